@@ -1,0 +1,20 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"wicket/internal/action"
+	"wicket/internal/places"
+)
+
+func insideSession() bool { return os.Getenv(places.SessionVariable) != "" }
+
+// personOnly is the PreRunE of every verb that a guarded agent may not use.
+func personOnly(cmd *cobra.Command, _ []string) error {
+	if insideSession() {
+		return refuse(action.ExitDenied, "`%s` is for the person, and is refused inside a guarded session. Run it in another terminal.", cmd.CommandPath())
+	}
+	return nil
+}

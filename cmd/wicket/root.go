@@ -1,0 +1,35 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// The groups that help sorts verbs into.
+const (
+	groupGuard  = "guard"
+	groupDecide = "decide"
+	groupLook   = "look"
+	groupSetUp  = "setup"
+)
+
+var verbs []func() *cobra.Command
+
+// register adds verbs. They are built only when a command line is parsed.
+func register(build ...func() *cobra.Command) { verbs = append(verbs, build...) }
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "wicket [flags] AGENT [ARG…]",
+		Short:         "A guard for coding agents",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddGroup(
+		&cobra.Group{ID: groupGuard, Title: "Guard and judge:"},
+		&cobra.Group{ID: groupDecide, Title: "Decide:"},
+		&cobra.Group{ID: groupLook, Title: "Look back:"},
+		&cobra.Group{ID: groupSetUp, Title: "Set up:"},
+	)
+	for _, build := range verbs {
+		root.AddCommand(build())
+	}
+	return root
+}

@@ -1,0 +1,93 @@
+// Package action holds the words that wicket's parts share: what an agent is
+// about to do, what the rules make of it, and what was decided.
+package action
+
+import "strings"
+
+// Depth is how closely an action was seen.
+type Depth string
+
+// The depths, from the agent's own words down to single system calls.
+const (
+	AtTool    Depth = "tool"    // a tool that never touches a shell: web fetch, MCP
+	AtScript  Depth = "script"  // a tool call's text, before any of it runs
+	AtProgram Depth = "program" // one exec, with its real arguments
+	AtEffect  Depth = "effect"  // one change to a file, or one connection
+)
+
+// An Action is something about to happen. Every source yields this one type.
+type Action struct {
+	Depth Depth
+	Dir   string
+	Env   []string // nil means the session's own
+
+	Script  string   // AtScript: the model's command, out of the agent's wrapper
+	Shell   string   // AtScript: "bash", "zsh" or "sh"; empty means bash
+	Program string   // AtProgram: the absolute path being executed
+	Argv    []string // AtProgram
+	Tool    string   // AtTool: the tool's name, such as mcp__github__create_issue
+	Input   string   // AtTool: its arguments, as JSON
+	Effects []Effect // AtEffect, and AtTool where the tool's effects are known
+
+	Actor Actor
+
+	// Shallow says that no deeper level will see this action, so script files
+	// are read and a destructive command with an unknown target asks.
+	Shallow bool
+	// Suspect says that the action follows output that the probe marked.
+	Suspect bool
+}
+
+// An Actor is the process behind an action at the program or effect depth.
+type Actor struct {
+	PID     int
+	Program string // absolute path
+	Argv    []string
+	Agent   bool // the agent's own process, so one of its file tools
+	Helper  bool // started by the agent for itself, outside any tool call
+}
+
+// Getenv returns the action's value for an environment variable.
+func (a *Action) Getenv(name string) string { return Getenv(a.Env, name) }
+
+// Getenv returns the last value that env gives name.
+func Getenv(env []string, name string) string {
+	for i := len(env) - 1; i >= 0; i-- {
+		if rest, ok := strings.CutPrefix(env[i], name); ok && strings.HasPrefix(rest, "=") {
+			return rest[1:]
+		}
+	}
+	return ""
+}
+
+// Text is the action as a person reads it, and as an approval binds it.
+func (a *Action) Text() string {
+	switch a.Depth {
+	case AtScript:
+		return a.Script
+	case AtProgram:
+		return Quote(a.Argv)
+	case AtTool:
+		return a.Tool + " " + a.Input
+	}
+	lines := make([]string, len(a.Effects))
+	for i, effect := range a.Effects {
+		lines[i] = effect.String()
+	}
+	if len(a.Actor.Argv) == 0 || a.Actor.Agent {
+		return strings.Join(lines, "\n")
+	}
+	return Quote(a.Actor.Argv) + "\n" + strings.Join(lines, "\n")
+}
+
+// Quote joins words into a command line that a POSIX shell splits back into them.
+func Quote(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if word == "" || strings.ContainsAny(word, " \t\r\n'\"\\$`!*?[](){}<>|&;#~^") {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

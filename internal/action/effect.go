@@ -1,0 +1,75 @@
+package action
+
+import "io/fs"
+
+// Op is a kind of effect. Rules name these words.
+type Op string
+
+// Effects on files and on the network.
+const (
+	Read      Op = "read"      // open a file's content
+	Create    Op = "create"    // make a file or folder, only where none is
+	Edit      Op = "edit"      // open for writing, keeping the content; creates if absent
+	Append    Op = "append"    // add to the end; creates if absent
+	Overwrite Op = "overwrite" // truncate or replace the content; creates if absent
+	Delete    Op = "delete"
+	Rename    Op = "rename" // move Target to To, replacing what is there
+	Copy      Op = "copy"   // copy Target to To, replacing what is there
+	Link      Op = "link"   // make To a hard or symbolic link to Target
+	Chmod     Op = "chmod"  // change the mode; Mode holds the new one if known
+	Chown     Op = "chown"
+	Connect   Op = "connect" // Target is a host name
+	Fetch     Op = "fetch"   // Target is a URL that is only read
+	Send      Op = "send"    // Target is a URL or host that receives data
+)
+
+// An Effect is one thing that an action does to one target.
+type Effect struct {
+	Op        Op           `json:"op"`
+	Target    string       `json:"target"` // an absolute path, a host or a URL
+	To        string       `json:"to,omitempty"`
+	Mode      *fs.FileMode `json:"mode,omitempty"`
+	Recursive bool         `json:"recursive,omitempty"`
+	Unknown   bool         `json:"unknown,omitempty"` // Target is as written: its value cannot be known yet
+}
+
+func (e Effect) String() string {
+	if e.To != "" {
+		return string(e.Op) + " " + e.Target + " to " + e.To
+	}
+	return string(e.Op) + " " + e.Target
+}
+
+// TargetKind says what sort of thing a Target is.
+type TargetKind string
+
+// The kinds of target that an approval binds.
+const (
+	Path     TargetKind = "path"
+	GitRef   TargetKind = "ref"
+	Remote   TargetKind = "remote"
+	Cluster  TargetKind = "cluster"
+	Account  TargetKind = "account" // a cloud profile, project or subscription
+	Host     TargetKind = "host"
+	Resource TargetKind = "resource" // anything else that a command names
+)
+
+// A Target is what an action touches, as resolved when it was judged.
+// All of it must be the same at release; while the action runs, only Identity.
+type Target struct {
+	Kind     TargetKind `json:"kind"`
+	Name     string     `json:"name"`            // as a person says it: notes, origin, prod-eu
+	Identity string     `json:"identity"`        // what that leads to: the real path, URL or server
+	State    string     `json:"state,omitempty"` // a fingerprint of what would be lost
+	Files    int        `json:"files,omitempty"`
+	Bytes    int64      `json:"bytes,omitempty"`
+}
+
+// A Keep names something to put in the undo store before an action runs:
+// a file or folder, or a ref of a repository.
+type Keep struct {
+	Path   string `json:"path,omitempty"`
+	GitDir string `json:"git_dir,omitempty"`
+	Ref    string `json:"ref,omitempty"` // a full name; refs/stash for one stash entry
+	Commit string `json:"commit,omitempty"`
+}

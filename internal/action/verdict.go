@@ -1,0 +1,103 @@
+package action
+
+import "fmt"
+
+// Level is how much an action could cost.
+type Level int8
+
+// The levels.
+const (
+	L0 Level = iota // reads only: runs
+	L1              // reversible, small reach: runs, logged
+	L2              // irreversible, or crosses a boundary: asks
+	L3              // production, secrets, outbound writes: asks twice
+)
+
+func (l Level) String() string { return "L" + string(rune('0'+l)) }
+
+// MarshalText writes a level as "L2".
+func (l Level) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
+// UnmarshalText reads "L0" to "L3", in either case.
+func (l *Level) UnmarshalText(text []byte) error {
+	if len(text) != 2 || text[0]|0x20 != 'l' || text[1] < '0' || text[1] > '3' {
+		return fmt.Errorf("level %q is not one of L0, L1, L2 and L3", text)
+	}
+	*l = Level(text[1] - '0')
+	return nil
+}
+
+// A Finding is one rule's word on one command or effect of an action.
+type Finding struct {
+	Level    Level  `json:"level"`
+	Block    bool   `json:"block,omitempty"` // never runs, whoever approves
+	Rule     string `json:"rule"`
+	RuleFile string `json:"rule_file,omitempty"`
+
+	Title     string   `json:"title,omitempty"` // completes "claude wants to": "delete files"
+	Reason    string   `json:"reason,omitempty"`
+	Safer     []string `json:"safer,omitempty"`
+	Questions []string `json:"questions,omitempty"` // yes/no questions for the person
+
+	Command string   `json:"command,omitempty"` // the simple command, as found
+	Effects []Effect `json:"effects,omitempty"`
+	Targets []Target `json:"targets,omitempty"`
+	Facts   []string `json:"facts,omitempty"`  // what was looked up, in words
+	Impact  string   `json:"impact,omitempty"` // "3 files, 14 KB, in notes/. 1 was never committed: ideas.md"
+
+	Keep         []Keep `json:"-"`
+	Undoable     bool   `json:"undoable,omitempty"`     // keeping Keep undoes all of it
+	Irreversible string `json:"irreversible,omitempty"` // otherwise, what cannot be undone
+
+	Unknown    bool `json:"unknown,omitempty"`    // no rule knows the program
+	Outbound   bool `json:"outbound,omitempty"`   // it reaches another machine
+	Background bool `json:"background,omitempty"` // an L1 that background mode allows: a GET, a temporary file
+	Reveals    bool `json:"reveals,omitempty"`    // it shows a secret, so approving it lifts masking
+	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
+	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
+}
+
+// stricter reports whether f outranks other.
+func (f *Finding) stricter(other *Finding) bool {
+	return f.Level > other.Level || f.Level == other.Level && f.Block && !other.Block
+}
+
+// A Verdict is what the rules make of an action. With no findings it is L0.
+type Verdict struct {
+	Findings     []Finding `json:"findings,omitempty"`
+	RulesVersion string    `json:"rules_version,omitempty"`
+}
+
+// Top returns the finding that decides: the first of the strictest.
+func (v Verdict) Top() Finding {
+	if len(v.Findings) == 0 {
+		return Finding{}
+	}
+	top := &v.Findings[0]
+	for i := range v.Findings {
+		if v.Findings[i].stricter(top) {
+			top = &v.Findings[i]
+		}
+	}
+	return *top
+}
+
+// Level returns the level of the strictest finding.
+func (v Verdict) Level() Level {
+	level := L0
+	for i := range v.Findings {
+		level = max(level, v.Findings[i].Level)
+	}
+	return level
+}
+
+// Asking returns the findings that need a person: those of L2 and above.
+func (v Verdict) Asking() []Finding {
+	var asking []Finding
+	for i := range v.Findings {
+		if v.Findings[i].Level >= L2 {
+			asking = append(asking, v.Findings[i])
+		}
+	}
+	return asking
+}
