@@ -21,6 +21,7 @@ const (
 	Connect   Op = "connect" // Target is a host name
 	Fetch     Op = "fetch"   // Target is a URL that is only read
 	Send      Op = "send"    // Target is a URL or host that receives data
+	Tamper    Op = "tamper"  // Target is wicket's own process or terminal
 )
 
 // An Effect is one thing that an action does to one target.

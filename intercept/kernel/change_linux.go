@@ -1,0 +1,113 @@
+package kernel
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"wicket/internal/action"
+)
+
+// change answers the calls that alter a file without opening it.
+func (c *call) change() error {
+	flags, value := c.arg(c.shape.flags), c.arg(c.shape.value)
+	follow := !c.shape.noFollow && flags&unix.AT_SYMLINK_NOFOLLOW == 0
+	switch c.shape.kind {
+	case createKind:
+		return c.changeOne(action.Effect{Op: action.Create}, false)
+	case deleteKind:
+		return c.changeOne(action.Effect{Op: action.Delete}, false)
+	case truncateKind:
+		if value == 0 {
+			return c.changeOne(action.Effect{Op: action.Overwrite}, true)
+		} else if c.shape.from.path == 0 {
+			return c.proceed() // an edit, as was judged when the file was opened
+		}
+		return c.changeOne(action.Effect{Op: action.Edit}, true)
+	case chmodKind:
+		return c.changeOne(action.Effect{Op: action.Chmod, Mode: new(fileMode(value))}, follow)
+	case chownKind:
+		return c.chown(follow)
+	case touchKind:
+		if !c.config.ReadOnly() {
+			return c.proceed()
+		}
+		return c.changeOne(action.Effect{Op: action.Append}, follow)
+	case symlinkKind:
+		return c.symlink()
+	case linkKind:
+		return c.changeTwo(action.Link, flags&unix.AT_SYMLINK_FOLLOW != 0, 0)
+	}
+	return c.changeTwo(action.Rename, false, flags)
+}
+
+func fileMode(bits uint64) fs.FileMode {
+	mode := fs.FileMode(bits) & fs.ModePerm
+	for bit, flag := range map[uint64]fs.FileMode{unix.S_ISUID: fs.ModeSetuid, unix.S_ISGID: fs.ModeSetgid, unix.S_ISVTX: fs.ModeSticky} {
+		if bits&bit != 0 {
+			mode |= flag
+		}
+	}
+	return mode
+}
+
+func (c *call) changeOne(effect action.Effect, follow bool) (err error) {
+	if effect.Target, err = c.pathOf(c.shape.from, follow && c.shape.from.path != 0); err != nil {
+		return err
+	}
+	return c.judge(effect)
+}
+
+// chown passes a call that changes nothing, as tar and cp -p make for every file.
+func (c *call) chown(follow bool) error {
+	path, err := c.pathOf(c.shape.from, follow)
+	if err != nil {
+		return err
+	}
+	const unchanged = ^uint32(0)
+	user, group := uint32(c.arg(c.shape.value)), uint32(c.arg(c.shape.value+1))
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || (user == unchanged || user == stat.Uid) && (group == unchanged || group == stat.Gid) {
+		return c.proceed()
+	}
+	return c.judge(action.Effect{Op: action.Chown, Target: path})
+}
+
+func (c *call) symlink() error {
+	target, err := c.nameAt(c.shape.from)
+	if err != nil {
+		return err
+	}
+	link, err := c.pathOf(c.shape.to, false)
+	if err != nil {
+		return err
+	}
+	if !strings.HasPrefix(target, "/") {
+		target = filepath.Join(filepath.Dir(link), target)
+	}
+	return c.judge(action.Effect{Op: action.Link, Target: filepath.Clean(target), To: link})
+}
+
+func (c *call) changeTwo(op action.Op, follow bool, renameFlags uint64) error {
+	to, err := c.pathOf(c.shape.to, false)
+	if err != nil {
+		return err
+	}
+	from, err := c.pathOf(c.shape.from, follow)
+	if err != nil && op == action.Link { // of a file with no name yet, from O_TMPFILE
+		return c.judge(action.Effect{Op: action.Create, Target: to})
+	} else if err != nil {
+		return err
+	}
+	effect := action.Effect{Op: op, Target: from, To: to}
+	switch {
+	case renameFlags&unix.RENAME_EXCHANGE != 0:
+		return c.judge(effect, action.Effect{Op: op, Target: to, To: from})
+	case renameFlags&unix.RENAME_NOREPLACE != 0 && unix.Faccessat(unix.AT_FDCWD, to, unix.F_OK, unix.AT_SYMLINK_NOFOLLOW) == nil:
+		c.listener.fail(c.id, unix.EEXIST)
+		return nil
+	}
+	return c.judge(effect)
+}

@@ -1,0 +1,197 @@
+package kernel
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"wicket/intercept"
+	"wicket/intercept/profile"
+	"wicket/intercept/standin"
+	"wicket/intercept/wire"
+	"wicket/internal/action"
+)
+
+// A heldExec is an exec that has been read, and waits for its answer.
+type heldExec struct {
+	*Source
+	notification
+	caller     *process
+	program    string // as executed; the action names an applet by the tool that it acts as
+	argv       []string
+	action     action.Action
+	next       *image // what the caller becomes if the program runs
+	call       intercept.Call
+	privileged bool      // setuid or setgid, which no_new_privs would defeat
+	pointers   [3]uint64 // an empty string, argv and envp, in the caller's memory
+}
+
+func (c *call) exec() error {
+	caller, err := c.caller()
+	if err != nil {
+		return err
+	}
+	if first := c.starting.Swap(nil); first != nil {
+		first.dir, _ = c.link("cwd")
+		first.actor.PID = caller.pid
+		caller.image.Store(first)
+		return c.proceed()
+	}
+	was := caller.image.Load()
+	if was.standIn != nil && was.standIn.arriving() {
+		return c.proceed()
+	}
+	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller}
+	if err := c.readExec(e); err != nil {
+		return err
+	}
+	if released := was.standIn.release(e.action.Argv); released != nil {
+		caller.image.Store(released)
+		return c.proceed()
+	}
+	e.program, e.argv = e.action.Program, e.action.Argv
+	if c.classify(e, was) {
+		ruling, ok := intercept.Ruling{}, false
+		if e.call == nil && !e.privileged {
+			ruling, ok = e.next.scope.Try(&e.action)
+		}
+		if !ok || !ruling.Run || ruling.Lend != nil {
+			go e.decide()
+			return nil
+		}
+	}
+	caller.image.Store(e.next)
+	return c.proceed()
+}
+
+func (c *call) readExec(e *heldExec) error {
+	from, a := c.shape.from, &e.action
+	name, err := c.nameAt(from)
+	if err != nil {
+		return err
+	}
+	// Shells try every folder on PATH. A program that is not there fails by itself.
+	dir, relative := throughSelf(c.dirAt(from), name)
+	reach := dir + "/" + relative
+	if strings.HasPrefix(relative, "/") {
+		reach = "root" + relative
+	}
+	var stat unix.Stat_t
+	switch err := unix.Fstatat(c.thread.dir, strings.TrimSuffix(reach, "/"), &stat, 0); {
+	case err == nil && (stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Mode&0o111 == 0):
+		return errNoFile
+	case (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR)) && !c.foreign():
+		return errNoFile
+	}
+	e.privileged = stat.Mode&(unix.S_ISUID|unix.S_ISGID) != 0 && os.Geteuid() != 0
+	e.pointers = [3]uint64{c.arg(from.path) + uint64(len(name)), c.arg(c.shape.value), c.arg(c.shape.value + 1)}
+	if a.Argv, a.Env, err = c.memory.listsAt(e.pointers[1], e.pointers[2]); err != nil {
+		return err
+	}
+	if a.Dir, err = c.link("cwd"); err != nil {
+		return err
+	}
+	if a.Program = relative; !strings.HasPrefix(relative, "/") {
+		base, err := c.link(dir)
+		if err != nil {
+			return err
+		}
+		a.Program = filepath.Join(base, relative)
+	}
+	if len(a.Argv) == 0 {
+		a.Argv = []string{a.Program}
+	}
+	a.Depth = action.AtProgram
+	return nil
+}
+
+// classify works out what the program is to the agent, and reports whether it needs judging.
+func (c *call) classify(e *heldExec, was *image) bool {
+	a, agent := &e.action, was.profile
+	if was.joined != nil {
+		agent = was.joined.Profile
+	}
+	script, isScript := profile.Script(a.Program, a.Argv)
+	if command, ok := c.toolCall(e, was, script, isScript); ok {
+		was.online.Store(true)
+		e.call = was.scope.ToolCall(agent != nil && agent.Known)
+		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, scope: e.call, judged: command}
+		a.Depth, a.Script, a.Shell = action.AtScript, command, profile.Dialect(a.Program)
+		return true
+	}
+	own := was.joined != nil || was.actor.Agent && c.isAgent(e, agent)
+	if applet := c.applets[a.Argv[0]]; applet != "" {
+		a.Program, a.Argv, own = filepath.Join(filepath.Dir(a.Program), applet), append([]string{applet}, a.Argv[1:]...), false
+	}
+	a.Actor = action.Actor{PID: e.caller.pid, Program: a.Program, Argv: a.Argv, Agent: own, Helper: agent != nil && agent.Known && !own}
+	e.next = &image{actor: a.Actor, env: a.Env, dir: a.Dir, scope: was.scope.Program(), profile: agent, git: isGit(a.Program)}
+	switch {
+	case own && agent.Known, agent != nil && agent.Keeps(a.Program, a.Argv):
+		return false
+	case was.git && (e.next.git || strings.HasPrefix(filepath.Base(a.Program), "git-")):
+		e.next.git = true
+		return false
+	}
+	return !isScript || script != was.judged || was.judged == ""
+}
+
+func (c *call) toolCall(e *heldExec, was *image, script string, isScript bool) (string, bool) {
+	switch {
+	case !isScript:
+		return "", false
+	case was.joined != nil:
+		return script, true
+	case was.profile == nil:
+		return "", false
+	}
+	return was.profile.Unwrap(profile.Start{
+		Program: e.action.Program, Argv: e.action.Argv, Env: e.action.Env, ByAgent: was.actor.Agent,
+		HasInput: func() bool {
+			input, _ := c.link("fd/0")
+			return !strings.HasPrefix(input, "/")
+		},
+	})
+}
+
+// isAgent reports whether the agent's own process is starting more of itself:
+// an interpreter in place of its launcher, a second copy, or a program that its profile names.
+func (c *call) isAgent(e *heldExec, agent *profile.Profile) bool {
+	if profile.IsShell(e.action.Program) {
+		return false
+	}
+	running := e.caller.image.Load().actor
+	if agent.Owns(e.action.Program) || running.PID == e.caller.pid {
+		return true
+	}
+	// A relaunch repeats the script that it runs. An MCP server on the same interpreter does not.
+	self, _ := c.link("exe")
+	return e.action.Program == self && (!agent.Known || len(running.Argv) < 2 || slices.Contains(e.action.Argv, running.Argv[1]))
+}
+
+// decide may wait for a person, and for the caller to stop.
+func (e *heldExec) decide() {
+	scope := e.next.scope
+	ctx, stop := wire.While(func() bool { return e.listener.held(e.id) })
+	ruling := intercept.Ruling{}
+	if e.listener.held(e.id) {
+		ruling = scope.Decide(ctx, &e.action)
+	}
+	stop()
+	task := standin.Task{Program: e.program, Lend: ruling.Lend, Relay: e.call != nil, Outside: e.privileged && ruling.Privileged}
+	switch {
+	case !ruling.Run:
+		if e.call != nil {
+			e.call.End()
+		}
+		task = standin.Refusal(scope, ruling.Decision)
+	case !task.Relay && !task.Outside && task.Lend == nil:
+		e.caller.image.Store(e.next)
+		e.listener.proceed(e.id)
+		return
+	}
+	e.standIn(task)
+}

@@ -1,0 +1,117 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+)
+
+var (
+	allow  = bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}
+	notify = bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
+	kill   = bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS}
+)
+
+func fail(errno unix.Errno) bpf.RetConstant {
+	return bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(errno)}
+}
+
+type program = []bpf.Instruction
+
+// Offsets in struct seccomp_data. Both architectures are little-endian.
+func loadLow(a argument) bpf.Instruction  { return bpf.LoadAbsolute{Off: 8 + 8*uint32(a), Size: 4} }
+func loadHigh(a argument) bpf.Instruction { return bpf.LoadAbsolute{Off: 12 + 8*uint32(a), Size: 4} }
+
+// when runs then, which must return, if the loaded word passes a test.
+func when(test bpf.JumpTest, value uint32, then ...bpf.Instruction) program {
+	return append(program{bpf.JumpIf{Cond: test, Val: value, SkipFalse: uint8(len(then))}}, then...)
+}
+
+// filterProgram passes in the kernel whatever needs no judging, since each trap costs microseconds.
+func filterProgram(watchReads bool, protected []int) program {
+	const x32Calls = 0x40000000
+	// 32-bit and x32 calls have other numbers, and would go through unseen.
+	code := slices.Concat(
+		program{bpf.LoadAbsolute{Off: 4, Size: 4}}, when(bpf.JumpNotEqual, auditArch, kill),
+		program{bpf.LoadAbsolute{Off: 0, Size: 4}}, when(bpf.JumpGreaterOrEqual, x32Calls, fail(unix.ENOSYS)),
+	)
+	for _, s := range slices.Concat(commonShapes, legacyShapes) {
+		code = append(code, when(bpf.JumpEqual, s.number, s.screen(watchReads, protected)...)...)
+	}
+	return slices.Concat(code,
+		// io_uring would bypass the filter. Runtimes fall back to plain calls on ENOSYS.
+		when(bpf.JumpEqual, unix.SYS_IO_URING_SETUP, fail(unix.ENOSYS)),
+		// Typing into a terminal could answer a card.
+		when(bpf.JumpEqual, unix.SYS_IOCTL, slices.Concat(program{loadLow(2)},
+			when(bpf.JumpEqual, unix.TIOCSTI, fail(unix.EPERM)),
+			when(bpf.JumpEqual, unix.TIOCLINUX, fail(unix.EPERM)), program{allow})...),
+		// The calls of a process that is not dumpable cannot be read, so ssh-agent and gpg could open nothing.
+		when(bpf.JumpEqual, unix.SYS_PRCTL, slices.Concat(
+			program{loadLow(1)}, when(bpf.JumpNotEqual, unix.PR_SET_DUMPABLE, allow),
+			program{loadLow(2)}, when(bpf.JumpNotEqual, 0, allow), program{fail(0)})...),
+		program{allow},
+	)
+}
+
+func (s shape) screen(watchReads bool, protected []int) program {
+	switch s.kind {
+	case openKind:
+		code := append(program{loadLow(s.flags)}, when(bpf.JumpBitsSet, unix.O_DIRECTORY|unix.O_PATH, allow)...)
+		if !watchReads {
+			code = append(code, when(bpf.JumpBitsNotSet, writeFlags, allow)...)
+		}
+		return append(code, notify)
+	case touchKind:
+		return notifyUnlessNull(s.from.path) // futimens: the file was judged when it was opened
+	case sigactionKind:
+		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpNotEqual, uint32(unix.SIGCHLD), allow), notifyUnlessNull(s.value))
+	case signalKind:
+		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpEqual, 0, allow), program{notify})
+	case reachKind:
+		code := program{loadLow(s.value)}
+		for _, pid := range protected {
+			code = append(code, when(bpf.JumpEqual, uint32(pid), notify)...)
+		}
+		return append(code, allow)
+	}
+	return program{notify}
+}
+
+func notifyUnlessNull(pointer argument) program {
+	return slices.Concat(
+		program{loadLow(pointer)}, when(bpf.JumpNotEqual, 0, notify),
+		program{loadHigh(pointer)}, when(bpf.JumpNotEqual, 0, notify), program{allow})
+}
+
+// install puts the calling thread, and no other, under the filter, and returns the listener.
+func install(code program) (int, error) {
+	raw, err := bpf.Assemble(code)
+	if err != nil {
+		return -1, err
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return -1, fmt.Errorf("no_new_privs: %w", err)
+	}
+	filter := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
+	load := func(flags uintptr) (int, unix.Errno) {
+		// Without SPEC_ALLOW, kernels before 5.16 slow every filtered process with a Spectre mitigation.
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+		fd, _, errno := unix.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter)))
+		return int(fd), errno
+	}
+	fd, errno := load(unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errno == unix.EINVAL { // before Linux 5.19, where a signal may interrupt a held call
+		fd, errno = load(0)
+	}
+	switch errno {
+	case 0:
+		return fd, nil
+	case unix.EBUSY:
+		return -1, errors.New("another program's seccomp filter already holds the listener")
+	}
+	return -1, fmt.Errorf("the kernel refused the seccomp filter: %w", errno)
+}

@@ -1,0 +1,22 @@
+package kernel
+
+import (
+	"errors"
+	"syscall"
+
+	"wicket/intercept/profile"
+)
+
+// A Source is never made on this system.
+type Source struct{}
+
+// New says why kernel enforcement cannot be had.
+func New(Config) (*Source, error) { return nil, errors.New("it needs Linux") }
+
+// Start is never reached.
+func (*Source) Start(Root, string, []string, *syscall.ProcAttr) (int, error) {
+	return 0, errors.ErrUnsupported
+}
+
+// Join is never reached.
+func (*Source) Join(int, *profile.Profile) error { return errors.ErrUnsupported }

@@ -1,0 +1,93 @@
+package kernel
+
+import (
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"wicket/intercept/wire"
+	"wicket/internal/action"
+)
+
+const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
+
+func (c *call) open(flags uint64) error {
+	name, err := c.nameAt(c.shape.from)
+	writes := flags&writeFlags != 0
+	switch {
+	case err != nil:
+		return err
+	case name == wire.SessionDoor || name == wire.TaskDoor:
+		return c.openDoor(name)
+	case flags&(unix.O_DIRECTORY|unix.O_PATH) != 0 || name == "/dev/null" || name == "":
+		return c.proceed()
+	case !writes && (c.config.WatchRead == nil || isSystemCode(name)):
+		return c.proceed()
+	}
+	exclusive := flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL
+	path, err := c.resolve(c.dirAt(c.shape.from), name, flags&unix.O_NOFOLLOW == 0 && !exclusive)
+	if err != nil {
+		return err
+	}
+	if what := c.ownPart(path); what != "" {
+		return c.judge(action.Effect{Op: action.Tamper, Target: what})
+	}
+	var effects []action.Effect
+	if flags&unix.O_WRONLY == 0 && !exclusive && c.config.WatchRead != nil && c.config.WatchRead(path) {
+		effects = append(effects, action.Effect{Op: action.Read, Target: path})
+	}
+	if writes {
+		effects = append(effects, action.Effect{Op: writeOp(flags, exclusive), Target: path})
+	}
+	if len(effects) == 0 || flags&unix.O_CREAT == 0 && unix.Access(path, unix.F_OK) == unix.ENOENT {
+		return c.proceed()
+	}
+	return c.judge(effects...)
+}
+
+func writeOp(flags uint64, exclusive bool) action.Op {
+	switch {
+	case exclusive:
+		return action.Create
+	case flags&unix.O_TRUNC != 0:
+		return action.Overwrite
+	case flags&unix.O_APPEND != 0:
+		return action.Append
+	}
+	return action.Edit
+}
+
+// isSystemCode passes the libraries and headers that are most of all reads, with no look-up.
+func isSystemCode(name string) bool {
+	system := strings.HasPrefix(name, "/usr/lib") || strings.HasPrefix(name, "/lib") || strings.HasPrefix(name, "/usr/include/")
+	return name == "/etc/ld.so.cache" || system && (!strings.Contains(name, "/../") || strings.HasPrefix(filepath.Clean(name), "/usr/"))
+}
+
+// openDoor answers with a socket to the session, or to a stand-in's task.
+func (c *call) openDoor(door string) error {
+	caller, err := c.caller()
+	if err != nil {
+		return err
+	}
+	server, pid := c.config.Server, caller.pid
+	serve := func(conn *wire.Conn) { server.Serve(conn, pid) }
+	if door == wire.TaskDoor {
+		task := caller.image.Load().standIn
+		if task == nil || task.pid != pid || !task.claim() {
+			return errNoFile
+		}
+		serve = task.serve
+	}
+	conn, theirs, err := wire.Pair()
+	if err != nil {
+		return err
+	}
+	// Adding a descriptor waits for the caller to run.
+	go func(l listener, id uint64) {
+		l.give(id, theirs)
+		_ = unix.Close(theirs)
+		serve(conn)
+	}(c.listener, c.id)
+	return nil
+}

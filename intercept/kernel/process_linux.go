@@ -1,0 +1,173 @@
+package kernel
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"wicket/intercept"
+	"wicket/intercept/profile"
+	"wicket/internal/action"
+)
+
+// An image is a running program: what one exec started, and its threads and forks share.
+type image struct {
+	actor   action.Actor
+	env     []string
+	dir     string // where it started
+	scope   intercept.Scope
+	profile *profile.Profile // the agent that it works for, outside any tool call
+	git     bool
+
+	// online is set once an agent has reached the network. Until then no model
+	// can have asked it for anything, so what it reads is its own settings.
+	online atomic.Bool
+	// judged is the script of the tool call that this shell runs.
+	judged string
+	// standIn is set while the image is wicket's binary in place of another program.
+	standIn *standIn
+	// joined is how the next program is treated, after wicket inside wicket asked to join.
+	joined *Root
+}
+
+// A process is a thread group.
+type process struct {
+	pid   int
+	image atomic.Pointer[image]
+	made  string // the last file that it created, whose mode is its own business
+}
+
+// A thread holds its folder in /proc open, which tells it from a later one with the same id.
+type thread struct {
+	dir     int
+	process *process
+}
+
+func (t *thread) alive() bool { return unix.Faccessat(t.dir, "stat", unix.F_OK, 0) == nil }
+
+// A table knows each guarded thread that has made a trapped call, and its ancestors.
+type table struct {
+	mu      sync.Mutex
+	threads map[int]*thread
+	// sessions finds the tool call of an orphan: agents give each call a session of its own.
+	sessions map[int]*image
+	stray    *image // for an orphan that left even that
+	sweepAt  int
+}
+
+// known returns a thread with no check that it is still the same one.
+func (t *table) known(tid int) *thread {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.threads[tid]
+}
+
+// find returns a living thread, or nil. Only the receiver may use its folder.
+func (t *table) find(tid int) *thread {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sweep()
+	return t.learn(tid)
+}
+
+func (t *table) learn(tid int) *thread {
+	if known := t.threads[tid]; known != nil {
+		if known.alive() {
+			return known
+		}
+		t.forget(tid)
+	}
+	dir, err := unix.Open("/proc/"+strconv.Itoa(tid), unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	learnt := &thread{dir: dir}
+	pid, parent := family(dir)
+	if pid != tid {
+		if leader := t.learn(pid); leader != nil {
+			learnt.process = leader.process
+		}
+	}
+	if learnt.process == nil {
+		learnt.process = &process{pid: tid}
+		learnt.process.image.Store(t.inherited(tid, parent))
+	}
+	t.threads[tid] = learnt
+	return learnt
+}
+
+func (t *table) inherited(pid, parent int) *image {
+	from := t.stray
+	if parent > 1 && parent != os.Getpid() {
+		if known := t.learn(parent); known != nil {
+			from = known.process.image.Load()
+		}
+	}
+	// An orphan's new parent is the supervisor, or the first process of the agent's sandbox.
+	if from == t.stray || from.profile != nil {
+		if session, err := unix.Getsid(pid); err == nil && t.sessions[session] != nil && session != pid {
+			return t.sessions[session]
+		}
+	}
+	return from
+}
+
+// lead records the image that orphans of a process's session belong to.
+func (t *table) lead(pid int, leader *image) {
+	if session, err := unix.Getsid(pid); err == nil && session == pid {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.sessions[session] = leader
+	}
+}
+
+// sweep forgets the dead each time the table has doubled.
+func (t *table) sweep() {
+	if len(t.threads) < t.sweepAt {
+		return
+	}
+	for tid, known := range t.threads {
+		if !known.alive() {
+			t.forget(tid)
+		}
+	}
+	for session := range t.sessions {
+		if unix.Kill(-session, 0) == unix.ESRCH {
+			delete(t.sessions, session)
+		}
+	}
+	t.sweepAt = 2*len(t.threads) + 32
+}
+
+func (t *table) forget(tid int) {
+	_ = unix.Close(t.threads[tid].dir)
+	delete(t.threads, tid)
+}
+
+// family returns a thread's process and that process's parent.
+func family(dir int) (pid, parent int) {
+	status := readStatus(dir)
+	return statusField(status, "\nTgid:\t"), statusField(status, "\nPPid:\t")
+}
+
+func readStatus(dir int) []byte {
+	fd, err := unix.Openat(dir, "status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	status := make([]byte, 320)
+	n, _ := unix.Read(fd, status)
+	return status[:max(n, 0)]
+}
+
+func statusField(status []byte, label string) int {
+	_, rest, _ := bytes.Cut(status, []byte(label))
+	end := max(bytes.IndexAny(rest, "\t\n"), 0)
+	value, _ := strconv.Atoi(string(rest[:end]))
+	return value
+}

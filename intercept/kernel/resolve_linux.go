@@ -1,0 +1,191 @@
+package kernel
+
+import (
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const maxLinks = 40 // the kernel's own limit
+
+// pathOf returns the real path of the file at one of the call's places, as wicket sees it.
+// The file need not exist, but its folder does.
+func (c *call) pathOf(p place, follow bool) (string, error) {
+	name, err := c.nameAt(p)
+	if err != nil {
+		return "", err
+	}
+	return c.resolve(c.dirAt(p), name, follow)
+}
+
+func (c *call) nameAt(p place) (string, error) {
+	if p.path == 0 {
+		return "", nil
+	}
+	return c.memory.pathAt(c.arg(p.path))
+}
+
+// dirAt names a place's folder within the caller's folder in /proc.
+func (c *call) dirAt(p place) string {
+	if fd := int32(c.arg(p.dir)); p.dir != 0 && fd != unix.AT_FDCWD {
+		return "fd/" + strconv.Itoa(int(fd))
+	}
+	return "cwd"
+}
+
+// link reads one of the caller's links in /proc.
+func (c *call) link(name string) (string, error) {
+	// A read through a thread's folder also proves that it is the caller's.
+	if c.thread == nil {
+		if known := c.table.known(int(c.tid)); known != nil {
+			if target, err := c.readLink(known.dir, name); err == nil {
+				c.thread = known
+				return target, nil
+			}
+		}
+	}
+	if _, err := c.caller(); err != nil {
+		return "", err
+	}
+	target, err := c.readLink(c.thread.dir, name)
+	if errors.Is(err, unix.ENOENT) {
+		err = unix.EBADF
+	}
+	return target, err
+}
+
+func (c *call) readLink(dir int, name string) (string, error) {
+	n, err := unix.Readlinkat(dir, name, c.memory.path[:])
+	return string(c.memory.path[:max(n, 0)]), err
+}
+
+// absolute joins a name to the caller's folder, without tidying: a/../b depends on what a is.
+func (c *call) absolute(dir, name string) (string, error) {
+	if strings.HasPrefix(name, "/") {
+		return name, nil
+	}
+	base, err := c.link(dir)
+	switch {
+	case err != nil:
+		return "", err
+	case !strings.HasPrefix(base, "/") || strings.HasSuffix(base, " (deleted)") && unix.Access(base, unix.F_OK) != nil:
+		return "", errNoFile
+	case name == "":
+		return base, nil
+	}
+	return base + "/" + name, nil
+}
+
+// resolve takes the quick way where the path holds no link and the caller sees wicket's own mounts.
+func (c *call) resolve(dir, name string, follow bool) (string, error) {
+	if c.foreign() {
+		return c.resolveAsCaller(dir, name, follow)
+	}
+	path, err := c.absolute(dir, name)
+	if err != nil {
+		return "", err
+	}
+	linkless := path
+	if slash := strings.LastIndexByte(name, '/'); !follow && slash != len(name)-1 {
+		if slash < 0 {
+			return filepath.Clean(path), nil // the kernel's name for a folder holds no link
+		}
+		linkless = path[:len(path)-len(name)+slash+1]
+	}
+	fd, err := unix.Openat2(unix.AT_FDCWD, linkless, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err == nil {
+		_ = unix.Close(fd)
+	} else if !errors.Is(err, unix.ENOENT) {
+		return c.resolveAsCaller(dir, name, follow)
+	}
+	return filepath.Clean(path), nil
+}
+
+// resolveAsCaller has the kernel open the file's folder from where the caller stands.
+func (c *call) resolveAsCaller(dir, name string, follow bool) (string, error) {
+	if _, err := c.caller(); err != nil {
+		return "", err
+	}
+	for range maxLinks {
+		dir, name = throughSelf(dir, name)
+		if name == "" { // the descriptor's own file
+			return c.nameOpened(unix.Openat(c.thread.dir, dir, unix.O_PATH|unix.O_CLOEXEC, 0))
+		}
+		if strings.HasSuffix(name, "/") || filepath.Base(name) == ".." {
+			name, follow = strings.TrimRight(name, "/"), true
+		}
+		folder, base := filepath.Split(name)
+		fd, err := c.openFolder(dir, folder)
+		if err != nil {
+			return "", errNoFile
+		}
+		target, notLink := c.readLink(fd, base)
+		if notLink != nil || !follow {
+			folder, err := c.nameOpened(fd, nil)
+			return filepath.Join(folder, base), err
+		}
+		_ = unix.Close(fd)
+		if name = target; !strings.HasPrefix(target, "/") {
+			name = folder + target
+		}
+	}
+	return "", errNoFile
+}
+
+func (c *call) openFolder(dir, folder string) (int, error) {
+	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
+	if !strings.HasPrefix(folder, "/") {
+		return unix.Openat(c.thread.dir, dir+"/"+folder, flags, 0)
+	}
+	if !c.foreign() {
+		return unix.Open(folder, flags, 0)
+	}
+	root, err := unix.Openat(c.thread.dir, "root", flags, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(root)
+	return unix.Openat2(root, folder, &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_IN_ROOT})
+}
+
+// throughSelf turns a path through /proc/self, which would mean wicket, into one from the caller's folder in /proc.
+func throughSelf(dir, name string) (string, string) {
+	for _, self := range [][2]string{{"/proc/self/", ""}, {"/proc/thread-self/", ""}, {"/dev/fd/", "fd/"}} {
+		rest, ok := strings.CutPrefix(name, self[0])
+		if !ok {
+			continue
+		}
+		parts := strings.SplitN(self[1]+rest, "/", 3)
+		switch {
+		case parts[0] == "fd" && len(parts) > 1:
+			return "fd/" + parts[1], strings.Join(parts[2:], "/")
+		case parts[0] == "cwd" || parts[0] == "root" || parts[0] == "exe":
+			return parts[0], strings.Join(parts[1:], "/")
+		}
+		return ".", rest
+	}
+	return dir, name
+}
+
+// nameOpened closes a descriptor and returns wicket's own path for its file.
+func (c *call) nameOpened(fd int, err error) (string, error) {
+	if err != nil {
+		return "", errNoFile
+	}
+	defer unix.Close(fd)
+	path, err := c.readLink(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(fd))
+	if err != nil {
+		return "", err
+	}
+	var theirs, ours unix.Stat_t
+	if !strings.HasPrefix(path, "/") || unix.Fstat(fd, &theirs) != nil || theirs.Nlink == 0 {
+		return "", errNoFile
+	}
+	if !c.foreign() || unix.Lstat(path, &ours) == nil && ours.Dev == theirs.Dev && ours.Ino == theirs.Ino {
+		return path, nil
+	}
+	return translate(c.thread.dir, fd, path)
+}

@@ -1,0 +1,145 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"wicket/intercept/profile"
+	"wicket/internal/action"
+)
+
+// A Source turns the trapped calls of one process tree into actions, and carries out the decisions.
+type Source struct {
+	config   Config
+	listener listener
+	binary   int // wicket's own, to run as the stand-in
+	shapes   [512]*shape
+	table    table
+	filtered chan func() // work for the one thread that is under the filter
+
+	starting  atomic.Pointer[image] // the root's image, until its exec
+	remounted bool                  // some process may see other mounts than wicket does
+	warned    atomic.Bool
+	applets   map[string]string
+}
+
+// New makes sure that kernel enforcement works here, and prepares it. The error says why it does not.
+func New(config Config) (*Source, error) {
+	s := &Source{config: config, filtered: make(chan func())}
+	for _, shape := range slices.Concat(commonShapes, legacyShapes) {
+		s.shapes[shape.number] = &shape
+	}
+	s.table.threads, s.table.sessions = map[int]*thread{}, map[int]*image{}
+	if err := canReadCallers(); err != nil {
+		return nil, err
+	}
+	installed := make(chan error)
+	// The supervisor must stay outside the filter, so one thread takes it, forks the agent and ends.
+	go func() {
+		runtime.LockOSThread()
+		fd, err := install(filterProgram(config.WatchRead != nil, []int{os.Getpid(), config.Front}))
+		s.listener = listener(fd)
+		installed <- err
+		if err == nil {
+			(<-s.filtered)()
+		}
+	}()
+	if err := <-installed; err != nil {
+		return nil, err
+	}
+	if _, err := s.listener.add(addition{fd: uint32(s.listener)}); !errors.Is(err, unix.ENOENT) {
+		return nil, errors.New("this kernel cannot hand a descriptor to a held call (Linux 5.9 can)")
+	}
+	var err error
+	if s.binary, err = unix.Open("/proc/self/exe", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		return nil, fmt.Errorf("opening wicket's own binary: %w", err)
+	}
+	go s.receive()
+	return s, nil
+}
+
+func canReadCallers() error {
+	word := make([]byte, 8)
+	own := memory{tid: uint32(os.Getpid())}
+	if err := own.read(uint64(uintptr(unsafe.Pointer(&probeWord))), word); err != nil {
+		return fmt.Errorf("process_vm_readv: %w", err)
+	}
+	// At these levels Yama lets nobody but root read even its own children.
+	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && (scope[0] == '3' || scope[0] == '2' && os.Geteuid() != 0) {
+		return fmt.Errorf("kernel.yama.ptrace_scope is %c", scope[0])
+	}
+	return nil
+}
+
+var probeWord uint64
+
+// Start runs the root process under the filter, once. Its exec is not judged again.
+func (s *Source) Start(root Root, program string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
+	first := root.image(program, argv, attr.Env)
+	s.table.stray = &image{scope: root.Scope, env: attr.Env}
+	s.starting.Store(first)
+	if root.Profile != nil {
+		s.applets = root.Profile.Applets
+	}
+	// The forking thread cannot be stopped until the receiver has answered its child.
+	// A collection in that moment would stop the receiver and then wait for the thread.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 3))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	done := make(chan struct{})
+	s.filtered <- func() {
+		defer close(done)
+		pid, err = syscall.ForkExec(program, argv, attr)
+	}
+	<-done
+	return pid, err
+}
+
+func (r Root) image(program string, argv, env []string) *image {
+	return &image{
+		actor: action.Actor{Program: program, Argv: argv, Agent: r.Profile != nil},
+		env:   env, scope: r.Scope, profile: r.Profile, git: isGit(program),
+	}
+}
+
+// Join makes the next program of a guarded process an agent of this session,
+// or with no profile a tool call. Either is judged as it starts.
+func (s *Source) Join(pid int, agent *profile.Profile) error {
+	known := s.table.known(pid)
+	if known == nil {
+		return errors.New("the session does not know this process")
+	}
+	was := known.process.image.Load()
+	known.process.image.Store(&image{actor: was.actor, env: was.env, scope: was.scope, joined: &Root{Profile: agent}})
+	return nil
+}
+
+// receive answers what is cheap and hands off the rest, so that no caller waits behind a card or a slow git.
+func (s *Source) receive() {
+	runtime.LockOSThread()
+	pace := pacer{listener: s.listener}
+	pace.set(true)
+	c := &call{Source: s, memory: memory{pages: map[uint64]*[pageSize]byte{}}}
+	for {
+		if errno := s.listener.receive(&c.notification); errno != 0 {
+			if errno != unix.EINTR && s.listener.hungUp() {
+				return
+			}
+			continue
+		}
+		c.memory.tid, c.thread = c.notification.tid, nil
+		c.shape = s.shapes[c.number]
+		pace.note(c.memory.tid)
+		if err := c.answer(); err != nil {
+			c.failed(err)
+		}
+	}
+}
