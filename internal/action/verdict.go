@@ -55,6 +55,8 @@ type Finding struct {
 	Reveals    bool `json:"reveals,omitempty"`    // it shows a secret, so approving it lifts masking
 	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
 	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
+	Unwatched  bool `json:"unwatched,omitempty"`  // a daemon does the work, where no deeper level sees it
+	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }
 
 // stricter reports whether f outranks other.
