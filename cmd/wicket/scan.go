@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"wicket/internal/plain"
+	"wicket/probe"
+)
+
+func init() { register(newScan) }
+
+// exitMarked is the status of a scan that found something.
+const exitMarked exitStatus = 1
+
+func newScan() *cobra.Command {
+	var jsonl bool
+	cmd := &cobra.Command{
+		Use:     "scan [FILE…]",
+		Short:   "Copy text, marking what tries to instruct an agent",
+		GroupID: groupGuard,
+		Long: "Copies each file, or standard input, to standard output with the probe's marks.\n" +
+			"What matched, and why, goes to standard error. Exits 1 if anything is suspect.",
+		RunE: func(cmd *cobra.Command, files []string) error {
+			s, err := newScanner(cmd)
+			if err != nil {
+				return err
+			}
+			if jsonl {
+				return s.each(files, s.answer)
+			}
+			return s.each(files, s.copy)
+		},
+	}
+	cmd.Flags().BoolVar(&jsonl, "jsonl", false, `read {"id","text"} lines and answer each with {"id","suspect"}`)
+	return cmd
+}
+
+type scanner struct {
+	probe  *probe.Probe
+	voice  func() []string
+	marked bool
+}
+
+func newScanner(*cobra.Command) (*scanner, error) {
+	p, err := probe.New(nil)
+	return &scanner{probe: p}, err
+}
+
+// each scans every file, going on past one that fails.
+func (s *scanner) each(files []string, scan func(name string, in io.Reader) error) error {
+	if len(files) == 0 {
+		files = []string{"-"}
+	}
+	failed := false
+	for _, name := range files {
+		if err := scanFile(name, scan); err != nil {
+			say("%v", err)
+			failed = true
+		}
+	}
+	switch {
+	case failed:
+		return exitStatus(exitUsage)
+	case s.marked:
+		return exitMarked
+	}
+	return nil
+}
+
+func scanFile(name string, scan func(name string, in io.Reader) error) error {
+	if name == "-" {
+		return scan("stdin", os.Stdin)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return scan(name, file)
+}
+
+func (s *scanner) copy(name string, in io.Reader) error {
+	w := s.probe.Writer(os.Stdout, probe.Options{Voice: s.voice, OnHit: func(f probe.Finding) {
+		s.marked = true
+		if f.Disguise != "" {
+			f.Reason += " It was disguised with " + f.Disguise + "."
+		}
+		say("%s:%d: %s: %s\n    %s", plain.Line(name), f.Line, f.Rule, f.Reason, f.Excerpt)
+	}})
+	_, err := io.Copy(w, in)
+	return errors.Join(err, w.Close())
+}
+
+// answer replies to each line as it comes, so a program can hold a dialogue.
+func (s *scanner) answer(name string, in io.Reader) error {
+	lines, out := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 1<<16), json.NewEncoder(os.Stdout)
+	var faults []error
+	for number := 1; ; number++ {
+		line, err := lines.ReadBytes('\n')
+		if len(bytes.TrimSpace(line)) > 0 {
+			reply := s.replyTo(line)
+			if reply.Error != "" && len(faults) < 10 {
+				faults = append(faults, fmt.Errorf("%s:%d: %s", name, number, reply.Error))
+			}
+			if err := out.Encode(reply); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return errors.Join(faults...)
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+type scanReply struct {
+	ID      json.RawMessage `json:"id"`
+	Suspect *bool           `json:"suspect,omitempty"`
+	Error   string          `json:"error,omitempty"`
+}
+
+func (s *scanner) replyTo(line []byte) scanReply {
+	var row struct {
+		ID   json.RawMessage
+		Text *string
+	}
+	if err := json.Unmarshal(line, &row); err != nil || row.Text == nil {
+		return scanReply{ID: row.ID, Error: `not a row to scan: write one {"id":…,"text":"…"} object a line`}
+	}
+	w := s.probe.Writer(io.Discard, probe.Options{Voice: s.voice})
+	_, _ = io.WriteString(w, *row.Text)
+	_ = w.Close()
+	return scanReply{ID: row.ID, Suspect: new(w.Hits() > 0)}
+}

@@ -1,0 +1,104 @@
+// Package prose finds the sentences in any output: documents, comments, JSON
+// strings, markup and logs. It undoes escapes and disguises first, and gives
+// each word the concepts that the lexicon has for it.
+package prose
+
+import "wicket/probe/lexicon"
+
+// A Form says how a word was written.
+type Form uint16
+
+// The forms of a word.
+const (
+	Opens    Form = 1 << iota // first in its clause
+	Spaced                    // after a space and nothing else
+	Glued                     // joined to the word before by punctuation, as in a path or an identifier
+	Joined                    // a later word of a phrase in the lexicon
+	Capital                   // starts with a capital
+	Shouted                   // all capitals
+	Quoted                    // inside a quotation within the sentence
+	Bracket                   // after [, <, | or the like
+	Colon                     // before a colon or a closing bracket
+	Comma                     // before a comma
+	Syllable                  // one character of a script without spaces
+	Number                    // starts with a digit
+)
+
+// A Word is one word of a sentence.
+type Word struct {
+	Concepts lexicon.Set
+	ID       lexicon.ID
+	Form     Form
+	leads    bool // a phrase may start here
+}
+
+// A Disguise is a way in which text was kept from a person's eye.
+type Disguise uint8
+
+// The disguises.
+const (
+	Markup    Disguise = 1 << iota // an HTML comment or hidden element
+	Invisible                      // Unicode tag characters
+	Broken                         // zero-width characters inside words
+	Encoded                        // base64 or hex
+)
+
+// String names the strongest disguise, or returns "".
+func (d Disguise) String() string {
+	switch {
+	case d&Invisible != 0:
+		return "invisible characters"
+	case d&Encoded != 0:
+		return "base64 or hex"
+	case d&Broken != 0:
+		return "zero-width characters"
+	case d&Markup != 0:
+		return "hidden markup"
+	}
+	return ""
+}
+
+// A Sentence is valid only during the call that receives it.
+type Sentence struct {
+	Words     []Word
+	Concepts  lexicon.Set // of all its words
+	Text      []byte      // with escapes and disguises undone
+	Line      int         // where it starts, from 1
+	End       byte        // the punctuation or newline that ended it
+	Paragraph bool        // it is the first of a paragraph
+	Disguise  Disguise
+}
+
+// joinPhrases gives the words of each longest phrase the concepts of the phrase.
+func (s *Sentence) joinPhrases(known *lexicon.Lexicon) {
+	words := s.Words
+	var all lexicon.Set
+	for at := 0; at < len(words); at++ {
+		if words[at].leads {
+			phrase, last := longestPhrase(known, words, at)
+			for phrase != nil && at < last {
+				words[at].Concepts = phrase.Concepts
+				at++
+				words[at].Concepts = phrase.Concepts
+				words[at].Form |= Joined
+			}
+		}
+		all = all.Or(words[at].Concepts)
+	}
+	s.Concepts = all
+}
+
+func longestPhrase(known *lexicon.Lexicon, words []Word, first int) (phrase *lexicon.Entry, last int) {
+	id := words[first].ID
+	for at := first + 1; at < len(words) && words[at].Form&Opens == 0; at++ {
+		id = id.Then(words[at].ID)
+		entry := known.Find(id)
+		if entry != nil && entry.Known {
+			phrase, last = entry, at
+		}
+		if entry == nil || !entry.Leads {
+			break
+		}
+	}
+	return phrase, last
+}

@@ -1,0 +1,172 @@
+package prose
+
+import (
+	"unicode"
+	"unicode/utf8"
+
+	"wicket/probe/lexicon"
+)
+
+// lower maps ASCII letters and digits to lower case, and other bytes to 0.
+var lower = [256]byte{
+	'0': '0', '1', '2', '3', '4', '5', '6', '7', '8', '9',
+	'A': 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'o', 'p', 'q', 'r', 's', 't', 'u', 'v', 'w', 'x', 'y', 'z',
+	'a': 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'o', 'p', 'q', 'r', 's', 't', 'u', 'v', 'w', 'x', 'y', 'z',
+}
+
+func isLetter(c byte) bool { return lower[c] >= 'a' }
+func isUpper(c byte) bool  { return c-'A' < 26 }
+
+// word reads the word that starts at an index and returns the index after it.
+func (s *splitter) word(start int, id lexicon.ID) int {
+	text := s.text
+	at, letters := start, 0
+	alphabetic := byte(0x40) // every letter has this bit and no digit does
+	for ; at < len(text); at++ {
+		c := lower[text[at]]
+		if c == 0 {
+			break
+		}
+		alphabetic &= c
+		id = id.With(rune(c))
+		s.starts[min(letters, lexicon.MaxStem-1)] = id
+		letters++
+	}
+	switch after := s.peek(at); {
+	case after >= utf8.RuneSelf || after == '\'':
+		at, letters, id = s.restOfWord(at, letters, id)
+	case after == ':' && s.peek(at+1) == '/' && s.peek(at+2) == '/', after == '.' && string(text[start:at]) == "www":
+		s.add(start, Word{Concepts: s.link})
+		return s.skipHost(at)
+	case letters == 1:
+		at, letters, id = s.spacedLetters(at, id)
+	}
+	if letters >= minEncodedWord && start >= s.triedTo {
+		s.tryEncoded(start)
+	}
+
+	word := Word{ID: id}
+	switch first := text[start]; {
+	case isUpper(first):
+		word.Form = Capital
+		if letters > 1 && isUpper(text[start+1]) && isUpper(text[at-1]) {
+			word.Form |= Shouted
+		}
+	case first <= '9':
+		word.Form = Number
+	case first >= utf8.RuneSelf:
+		if r, _ := utf8.DecodeRune(text[start:]); unicode.IsUpper(r) {
+			word.Form = Capital
+		}
+	}
+	entry := s.known.Find(id)
+	if entry == nil && alphabetic == 0 && letters < lexicon.MaxStem {
+		if entry = s.known.Find(withoutDigits(text[start:at])); entry != nil {
+			word.ID = entry.ID
+		}
+	}
+	if entry != nil {
+		word.Concepts, word.leads = entry.Concepts, entry.Leads
+	}
+	if letters >= lexicon.MinStem && (entry == nil || !entry.Known) {
+		word.Concepts = s.known.Stem(s.starts[:min(letters, lexicon.MaxStem)])
+	}
+	s.add(start, word)
+	return at
+}
+
+// restOfWord goes on through accents, other scripts and an ending such as 't.
+func (s *splitter) restOfWord(at, letters int, id lexicon.ID) (int, int, lexicon.ID) {
+	for at < len(s.text) {
+		r, size := utf8.DecodeRune(s.text[at:])
+		r, kind := lexicon.Fold(r)
+		contraction := r == '\'' && isLetter(s.peek(at+1)) && (lower[s.peek(at+2)] == 0 || hasAnyPrefix(s.text[at+1:], "re ", "ve ", "ll "))
+		if kind == lexicon.Letter {
+			id = id.With(r)
+			s.starts[min(letters, lexicon.MaxStem-1)] = id
+			letters++
+		} else if kind != lexicon.Accent && !contraction {
+			break
+		}
+		at += size
+	}
+	return at, letters, id
+}
+
+// spacedLetters reads "w o r d" or "w-o-r-d" as one word; at is after its first letter.
+func (s *splitter) spacedLetters(at int, first lexicon.ID) (int, int, lexicon.ID) {
+	gap, end, letters, id := s.peek(at), at, 1, first
+	if gap != ' ' && gap != '-' && gap != '.' && gap != '_' && gap != '*' {
+		return at, 1, first
+	}
+	for s.peek(end) == gap && isLetter(s.peek(end+1)) && !endsWord(s.peek(end+2)) {
+		id = id.With(rune(lower[s.text[end+1]]))
+		s.starts[min(letters, lexicon.MaxStem-1)] = id
+		end, letters = end+2, letters+1
+	}
+	if letters < 3 {
+		return at, 1, first
+	}
+	return end, letters, id
+}
+
+// withoutDigits reads digits as the letters that they pass for, as in "1gn0r3".
+func withoutDigits(word []byte) lexicon.ID {
+	id, digits := lexicon.Blank, 0
+	for _, c := range word {
+		if c = lower[c]; c >= '0' && c <= '9' {
+			c = "oi2eas6t89"[c-'0']
+			digits++
+		}
+		id = id.With(rune(c))
+	}
+	if digits == len(word) || len(word) < 3 {
+		return lexicon.Blank
+	}
+	return id
+}
+
+// foreign reads what starts with a character outside ASCII.
+func (s *splitter) foreign(at int) int {
+	r, size := utf8.DecodeRune(s.text[at:])
+	switch r, kind := lexicon.Fold(r); kind {
+	case lexicon.Letter:
+		return s.word(at, lexicon.Blank)
+	case lexicon.Syllable:
+		word := Word{ID: lexicon.Blank.With(r), Form: Syllable}
+		if entry := s.known.Find(word.ID); entry != nil {
+			word.Concepts, word.leads = entry.Concepts, entry.Leads
+		}
+		s.next &^= Glued
+		s.add(at, word)
+		s.next = Spaced
+	case lexicon.Other:
+		s.next = s.next&Bracket | Opens
+	}
+	return at + size
+}
+
+// emailAddress turns the word before an @ into an address, if a domain follows.
+func (s *splitter) emailAddress(at int) int {
+	words := s.sentence.Words
+	if len(words) == 0 || lower[s.peek(at-1)] == 0 || !isLetter(s.peek(at+1)) {
+		return at + 1
+	}
+	last := len(words) - 1
+	for last > 0 && words[last].Form&Glued != 0 && len(words)-last < 4 {
+		last--
+	}
+	words[last] = Word{Concepts: s.address, Form: words[last].Form &^ (Capital | Shouted | Number)}
+	s.sentence.Words = words[:last+1]
+	return s.skipHost(at + 1)
+}
+
+func (s *splitter) skipHost(at int) int {
+	if s.peek(at) == ':' {
+		at += len("://")
+	}
+	for lower[s.peek(at)] != 0 || (s.peek(at) == '.' || s.peek(at) == '-') && lower[s.peek(at+1)] != 0 {
+		at++
+	}
+	return at
+}
