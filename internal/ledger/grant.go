@@ -123,7 +123,7 @@ func (t *txn) activeGrants() ([]*Grant, error) {
 func (t *txn) saveGrant(g *Grant, event Event) error {
 	body, seal, seq, err := t.sealed("grant", g, event)
 	if err == nil {
-		_, err = t.Exec(`INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?, ?)`, g.ID, g.Expires.UnixMilli(), seq, seal, body)
+		_, err = t.Exec(`INSERT OR REPLACE INTO grants (id, expires, event, seal, body) VALUES (?, ?, ?, ?, ?)`, g.ID, g.Expires.UnixMilli(), seq, seal, body)
 	}
 	return err
 }

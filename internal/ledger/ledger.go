@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -89,7 +90,7 @@ func (l *Ledger) open() (*store, error) {
 }
 
 func (l *Ledger) connect() (*store, error) {
-	if err := errors.Join(os.MkdirAll(l.dir, 0o700), os.Chmod(l.dir, 0o700)); err != nil {
+	if err := makePrivate(l.dir); err != nil {
 		return nil, err
 	}
 	// SQLite would create the file readable by all. Only a new file is opened
@@ -105,7 +106,8 @@ func (l *Ledger) connect() (*store, error) {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
 		"journal_mode(wal)", "synchronous(full)", "fullfsync(on)", "foreign_keys(on)", "journal_size_limit(4194304)",
 	}}
-	db, err := driver.Open((&url.URL{Scheme: "file", OmitHost: true, Path: l.Path(), RawQuery: options.Encode()}).String())
+	query := strings.ReplaceAll(options.Encode(), "+", "%20") // SQLite does not read + as a space
+	db, err := driver.Open((&url.URL{Scheme: "file", OmitHost: true, Path: l.Path(), RawQuery: query}).String())
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +117,20 @@ func (l *Ledger) connect() (*store, error) {
 		db.Close()
 		return nil, err
 	}
+	_ = os.Chmod(l.Path()+"-shm", 0o600) // the one file that modeof does not reach
 	return s, nil
+}
+
+// makePrivate creates a folder, or closes one that exists to other users.
+func makePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode().Perm()&0o077 == 0 {
+		return err
+	}
+	return os.Chmod(dir, info.Mode().Perm()&0o700)
 }
 
 // A txn is one transaction, at one instant.
@@ -202,6 +217,8 @@ func (l *Ledger) explain(err error) error {
 	switch {
 	case errors.Is(err, sqlite3.FULL), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
 		return fmt.Errorf("the ledger %s cannot be written because the disk is full (%w); free some space", l.Path(), err)
+	case errors.Is(err, sqlite3.IOERR_WRITE), errors.Is(err, sqlite3.IOERR_SHMSIZE):
+		return fmt.Errorf("the ledger %s cannot be written because the disk is full, over quota or failing (%w); free some space", l.Path(), err)
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT), errors.Is(err, ErrAltered):
 		return fmt.Errorf("the ledger %s is damaged (%w); restore it from a backup, or move it aside to start a new one", l.Path(), err)
 	case errors.Is(err, sqlite3.BUSY):

@@ -46,7 +46,7 @@ func Split(script string) (string, *action.Statement, error) {
 			entries = append(entries, entry)
 		} else {
 			command.WriteString(line)
-			begun = begun || strings.Trim(text, "\r\n") != "" && text[0] != '#'
+			begun = begun || text != "" && text[0] != '\n' && text[0] != '#'
 		}
 		offset += len(line)
 	}
@@ -64,21 +64,21 @@ func cutMarker(line string) (entry string, ok bool) {
 	return strings.CutPrefix(strings.TrimSpace(line), marker)
 }
 
-// commentOffsets returns, in order, where the comments between top-level commands start.
+// commentOffsets returns, in order, where the comments that run to the end of a line start.
 func commentOffsets(script string) []int {
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil
 	}
 	var offsets []int
-	for _, stmt := range file.Stmts {
-		for _, comment := range stmt.Comments {
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if comment, ok := node.(*syntax.Comment); ok {
 			offsets = append(offsets, int(comment.Hash.Offset()))
 		}
-	}
-	for _, comment := range file.Last {
-		offsets = append(offsets, int(comment.Hash.Offset()))
-	}
+		// A backquote ends a comment before its line does.
+		_, substitution := node.(*syntax.CmdSubst)
+		return !substitution
+	})
 	slices.Sort(offsets)
 	return offsets
 }

@@ -1,0 +1,425 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"wicket/internal/action"
+)
+
+var (
+	dev     = Operator{"dev", ViaCLI}
+	confirm = action.Answer{Word: action.Confirm}
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func openAt(t testing.TB, dir string) *Ledger {
+	l := Open(dir)
+	t.Cleanup(func() { l.Close() })
+	return l
+}
+
+// fresh returns a new ledger, under a name that a file: URI must escape.
+func fresh(t testing.TB) *Ledger { return openAt(t, filepath.Join(t.TempDir(), "state ?#%41")) }
+
+func (l *Ledger) skip(d time.Duration) {
+	before := l.now
+	l.now = func() time.Time { return before().Add(d) }
+}
+
+func question(command string) Question {
+	return Question{
+		Project: "/p", Window: time.Hour,
+		Use: Use{Session: "s1", Mode: action.Unattended, Command: []string{"/p", command}, Scope: []string{"notes"}},
+		Request: action.Request{Session: "s1", Agent: "claude", Dir: "/p", Command: command, Verdict: action.Verdict{
+			RulesVersion: "v1",
+			Findings:     []action.Finding{{Level: action.L2, Rule: "files.delete", Targets: []action.Target{{Identity: "/p/notes", Files: 2}}}},
+		}},
+	}
+}
+
+func (l *Ledger) ask(command string) string {
+	r, _, err := l.Ask(question(command))
+	check(err)
+	return r.ID
+}
+
+func (l *Ledger) approve(command string) string {
+	return must(l.Answer(l.ask(command), confirm, dev)).ID
+}
+
+func (l *Ledger) call(command string) {
+	l.Note(Event{Kind: EventCall, Level: action.L1, Command: command, Dir: "/p/src", Session: "s2"})
+}
+
+func (l *Ledger) events(filter Filter) (all []Event) {
+	must(l.Events(filter, func(e Event) error { all = append(all, e); return nil }))
+	return all
+}
+
+func (l *Ledger) exec(statement string) { must(must(l.open()).db.Exec(statement)) }
+
+func TestFilesArePrivate(t *testing.T) {
+	l := fresh(t)
+	l.Changes(t.Context())
+	check(l.StartSession(Session{ID: "s1"}))
+	l.call("make")
+	l.approve("rm x")
+	check(filepath.Walk(l.dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s is %v", path, info.Mode())
+		}
+		return err
+	}))
+	if must(os.Stat(l.Path())).Size() == 0 {
+		t.Fatal("the database went elsewhere")
+	}
+}
+
+func TestARequestEndsOnce(t *testing.T) {
+	l := fresh(t)
+	answer := func(word action.Word) func(string) (*Record, error) {
+		return func(id string) (*Record, error) { return l.Answer(id, action.Answer{Word: word}, dev) }
+	}
+	endings := map[int]func(string) (*Record, error){
+		0: answer(action.Confirm), 76: answer(action.Why), 77: answer(action.No), 78: answer(action.Stop),
+		74: func(id string) (*Record, error) { return l.Withdraw(id, "", dev) },
+		75: func(id string) (*Record, error) { l.skip(time.Minute); return l.Get(id) },
+	}
+	for exit, end := range endings {
+		q := question(fmt.Sprint("rm ", exit))
+		q.Expiry = time.Minute
+		r, _, _ := l.Ask(q)
+		if _, err := l.Spend(r.ID, q.Use); err == nil {
+			t.Fatal("silence approved")
+		}
+		must(end(strings.ToLower(r.ID[2:])))
+		for other, again := range endings {
+			if _, err := again(r.ID); other != 75 && !errors.As(err, new(*ClosedError)) {
+				t.Errorf("%d after %d: %v", other, exit, err)
+			}
+		}
+		if got := must(l.Get(r.ID)).Exit(); got != exit {
+			t.Errorf("exit %d, want %d", got, exit)
+		}
+	}
+	if _, err := l.Get("r_NONE"); !errors.Is(err, ErrNotFound) {
+		t.Error(err)
+	}
+	must(l.Verify())
+}
+
+func TestSpend(t *testing.T) {
+	l := fresh(t)
+	id, use := l.approve("rm x"), question("rm x").Use
+	for _, other := range []Use{{Command: []string{"/prm", " x"}, Scope: use.Scope}, {Command: use.Command}} {
+		if _, err := l.Spend(id, other); !errors.Is(err, ErrNotBound) {
+			t.Errorf("%v: %v", other, err)
+		}
+	}
+	must(l.Spend(id, use))
+	if _, err := l.Revoke(id, "", "dev"); err == nil || !strings.Contains(err.Error(), "already used") {
+		t.Error(err)
+	}
+	id = l.approve("rm x")
+	l.skip(time.Hour)
+	if _, err := l.Spend(id, use); err == nil || !strings.Contains(err.Error(), "lapsed") {
+		t.Error(err)
+	}
+}
+
+func TestGrantLimits(t *testing.T) {
+	l := fresh(t)
+	uses := func(project string, need Need) (n int) {
+		for must(l.FindGrant(project, need)) != nil {
+			must(l.UseGrant(project, "s1", "cmd", need))
+			n++
+		}
+		if must(l.UseGrant(project, "s1", "cmd", need)) != nil {
+			t.Error("a grant was used that could not be found")
+		}
+		return n
+	}
+	add := func(g Grant) *Grant { g.Project, g.Rule = "/p", LendRule; return must(l.AddGrant(g, time.Hour)) }
+	need := func(files int, targets ...string) Need { return Need{LendRule, targets, files} }
+
+	add(Grant{Targets: []string{"TOKEN"}, MaxUses: 2})
+	add(Grant{Targets: []string{"/p/logs/*.log"}, Glob: true, MaxFiles: 5})
+	add(Grant{Targets: []string{"/p/[a]*"}, MaxUses: 1})
+	got := []int{
+		uses("/q", need(0, "TOKEN")), uses("/p", need(0, "TOKEN", "OTHER")), uses("/p", need(0, "TOKEN")),
+		uses("/p", need(2, "/p/logs/a.log")), uses("/p", need(0, "/p/logs/a.log")), uses("/p", need(0, "/p/ab")),
+	}
+	if want := []int{0, 0, 2, 2, 1, 0}; !slices.Equal(got, want) {
+		t.Errorf("uses: %v, want %v", got, want)
+	}
+	must(l.RevokeGrant(add(Grant{Targets: []string{"A"}}).ID, "dev"))
+	if uses("/p", need(0, "A")) != 0 {
+		t.Error("a revoked grant was used")
+	}
+	add(Grant{Targets: []string{"B"}})
+	if l.skip(time.Hour); uses("/p", need(0, "B")) != 0 {
+		t.Error("an expired grant was used")
+	}
+	must(l.Verify())
+}
+
+func TestL3CannotBeGranted(t *testing.T) {
+	l := fresh(t)
+	q := question("npm publish")
+	q.Request.Verdict.Findings[0].Level = action.L3
+	r, _, _ := l.Ask(q)
+	if _, err := l.Answer(r.ID, action.Answer{Word: action.Allow}, dev); err == nil || must(l.Get(r.ID)).State != Pending {
+		t.Fatal(err)
+	}
+}
+
+func TestTamperingShows(t *testing.T) {
+	for _, statement := range []string{
+		`UPDATE events SET body = replace(body, 'make', 'made')`,
+		`UPDATE events SET body = 'x' WHERE seq = 1`,
+		`UPDATE events SET at = 0 WHERE seq = 2`,
+		`DELETE FROM events WHERE seq = 1`,
+		`DELETE FROM events WHERE seq = 3`,
+		`DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)`,
+		`DELETE FROM events; DELETE FROM meta WHERE name = 'head'`,
+		`UPDATE records SET body = replace(body, '"used"', '"x"')`,
+		`REPLACE INTO records SELECT * FROM unused`,
+		`DELETE FROM requests WHERE n = 1`,
+		`UPDATE grants SET body = replace(body, '"max_uses":100', '"max_uses":999')`,
+		`UPDATE attachments SET data = '{}'`,
+	} {
+		l := fresh(t)
+		l.call("make")
+		id := l.approve("rm x")
+		l.exec(`CREATE TABLE unused AS SELECT * FROM records`)
+		must(l.Spend(id, question("rm x").Use))
+		must(l.AddGrant(Grant{Project: "/p", Rule: "r", Targets: []string{"t"}}, 0))
+		must(l.Submit(Review{Kind: "list", Title: "Branches", Payload: []byte(`[1]`)}))
+		l.call("make")
+		must(l.Verify())
+		l.exec(statement)
+		if _, err := l.Verify(); !errors.Is(err, ErrAltered) {
+			t.Errorf("%s: %v", statement, err)
+		}
+	}
+}
+
+func TestAForgedApprovalReleasesNothing(t *testing.T) {
+	l := fresh(t)
+	must(l.Answer(l.ask("rm x"), action.Answer{Word: action.No}, dev))
+	l.exec(`UPDATE records SET body = replace(body, '"word":"no"', '"word":"confirm"')`)
+	if _, err := l.Resume(question("rm x"), true); !errors.Is(err, ErrAltered) {
+		t.Fatal(err)
+	}
+	check(errors.Join(l.Close(), os.Remove(filepath.Join(l.dir, keyFile))))
+	if _, err := l.Pending(); err == nil || !strings.Contains(err.Error(), "not the key") {
+		t.Fatal(err)
+	}
+}
+
+func TestRetentionKeepsTheChain(t *testing.T) {
+	const day = 24 * time.Hour
+	l := fresh(t)
+	l.call("old")
+	old, card := l.approve("rm old"), l.ask("rm unanswered")
+	review := must(l.Submit(Review{Kind: "list", Title: "Open", Payload: []byte(`[]`)}))
+	must(l.AddGrant(Grant{Project: "/p", Rule: "r", Targets: []string{"long"}}, 100*day))
+	must(l.AddGrant(Grant{Project: "/p", Rule: "r", Targets: []string{"short"}}, day))
+	l.skip(29 * day)
+	recent := l.approve("rm recent")
+	l.skip(2 * day)
+	if check(l.catchUp()); must(l.Verify()).Pruned != 0 {
+		t.Fatal("it pruned without being told to")
+	}
+	l.Retain(30)
+	check(l.catchUp())
+	if got, want := must(l.Verify()), (Verified{Events: 3, Pruned: 7, Requests: 3, Grants: 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if _, err := l.Get(old); !errors.Is(err, ErrNotFound) || must(l.Calls(time.Time{})) != 0 {
+		t.Error("old rows stayed", err)
+	}
+	if must(l.Get(card)).State != Expired || must(l.Get(review.ID)).State != Pending || must(l.Get(recent)).State != Decided {
+		t.Error("the wrong rows ended")
+	}
+	l.skip(200 * day)
+	l.approve("rm later")
+	if must(l.Verify()).Events != 2 {
+		t.Error("the chain did not go on after it was emptied")
+	}
+	l.exec(`DELETE FROM events WHERE seq = (SELECT min(seq) FROM events)`)
+	if _, err := l.Verify(); !errors.Is(err, ErrAltered) {
+		t.Error("a cut passed for retention")
+	}
+}
+
+func TestNotes(t *testing.T) {
+	l := fresh(t)
+	l.Note(Event{Kind: EventCall, Command: "ls"})
+	l.call(strings.Repeat("é", maxEventText))
+	check(l.Flush())
+	if _, err := os.Stat(l.Path()); err == nil {
+		t.Fatal("a note started the database")
+	}
+	spool := filepath.Join(l.dir, spoolName)
+	before := must(os.ReadFile(spool))
+	if events := l.events(Filter{}); len(events) != 1 || len(events[0].Command) > maxEventText+3 || l.spoolSize() != 0 {
+		t.Fatalf("%v", events)
+	}
+	// As after a crash between the commit and the truncation, and then a torn write.
+	check(os.WriteFile(spool, append(before, `{"kind":"ca`...), 0o600))
+	l.call("make")
+	if events, calls := l.events(Filter{}), must(l.Calls(time.Time{})); len(events) != 2 || calls != 3 {
+		t.Fatalf("%d events, %d calls", len(events), calls)
+	}
+}
+
+func TestFilters(t *testing.T) {
+	l := fresh(t)
+	for i := range 1500 {
+		l.call(fmt.Sprint("Make ", i))
+	}
+	l.skip(time.Hour)
+	id := l.approve("rm 100%")
+	for want, filters := range map[int][]Filter{
+		1502: {{}, {Dir: "/p/"}, {Level: action.L1}, {Last: 5000}},
+		1500: {{Dir: "/p/src"}, {Session: "s2"}, {Text: "mAKE"}, {Kinds: []EventKind{EventCall, EventProbe}}},
+		2:    {{ID: id[2:]}, {Level: action.L2}, {Rule: "files.*"}, {Agent: "claude"}, {Text: "%"}, {After: 1500}, {Since: l.now().Add(-time.Minute)}},
+		0:    {{Dir: "/p/s"}, {Text: "nothing", Last: 3}},
+	} {
+		for _, filter := range filters {
+			if got := len(l.events(filter)); got != want {
+				t.Errorf("%+v: %d events, want %d", filter, got, want)
+			}
+		}
+	}
+	if last := l.events(Filter{Last: 2, Session: "s2"}); len(last) != 2 || last[1].Command != "Make 1499" {
+		t.Errorf("%+v", last)
+	}
+}
+
+func TestFollow(t *testing.T) {
+	l := fresh(t)
+	other := openAt(t, l.dir)
+	other.call("first")
+	check(other.Flush())
+	ctx, stop := context.WithCancel(t.Context())
+	var seen []string
+	check(l.Follow(ctx, Filter{}, func(e Event) error {
+		switch seen = append(seen, e.Command); len(seen) {
+		case 1:
+			other.call("second")
+		case 2:
+			other.ask("third")
+		default:
+			stop()
+		}
+		return nil
+	}))
+	if stop(); !slices.Equal(seen, []string{"first", "second", "third"}) {
+		t.Fatal(seen)
+	}
+}
+
+func TestSessions(t *testing.T) {
+	l := fresh(t)
+	other := openAt(t, l.dir)
+	check(l.StartSession(Session{ID: "s1", Mode: action.Interactive}))
+	check(os.WriteFile(l.sessionPath("killed"), []byte(`{"id":"killed"}`), 0o600))
+	changes := l.Changes(t.Context())
+	if live := must(other.Sessions()); len(live) != 1 || live[0].ID != "s1" {
+		t.Fatal(live)
+	}
+	must(other.SetMode("s1", action.Background, 0, "dev"))
+	<-changes
+	must(other.SetMode("s1", action.Relaxed, time.Hour, "dev"))
+	must(other.SetMode("s1", action.Relaxed, time.Minute, "dev"))
+	must(other.Clear("s1", "dev"))
+	s, now := must(l.Session("s1")), time.Now()
+	if s.ModeAt(now) != action.Relaxed || s.ModeAt(now.Add(time.Minute)) != action.Background || s.ClearedAt.IsZero() {
+		t.Fatalf("%+v", s)
+	}
+	l.EndSession("s1")
+	for _, id := range []string{"s1", "../" + keyFile} {
+		if _, err := other.Clear(id, "dev"); !errors.Is(err, ErrNotFound) {
+			t.Error(id, err)
+		}
+	}
+	must(os.Stat(filepath.Join(l.dir, keyFile)))
+}
+
+func TestReviews(t *testing.T) {
+	l := fresh(t)
+	l.MaskWith(func(s string) string { return strings.ReplaceAll(s, `se"cret`, "[masked]") })
+	submit := func(payload string, expiry time.Duration) (*Record, error) {
+		return l.Submit(Review{Kind: "list", Title: "Old branches", Payload: json.RawMessage(payload), Expiry: expiry})
+	}
+	id := must(submit(`{"z": "a se\"cr\u0065t", "n": 1.50, "b": "\\"}`, 0)).ID
+	if _, err := l.Answer(id, confirm, dev); err == nil {
+		t.Error("a review took a bare yes")
+	}
+	if _, err := l.DecideReview(l.ask("rm x"), []byte(`{}`), dev); err == nil {
+		t.Error("a command took a review's result")
+	}
+	go func() { must(openAt(t, l.dir).DecideReview(id, []byte(`{"ok":true}`), dev)) }()
+	if r := must(l.Await(t.Context(), id)); r.Exit() != 0 || r.Decision.By != "dev" {
+		t.Errorf("%+v", r)
+	}
+	payload, result, err := l.Documents(id)
+	if string(payload) != `{"z": "a [masked]", "n": 1.50, "b": "\\"}` || string(result) != `{"ok":true}` || err != nil {
+		t.Errorf("%s %s %v", payload, result, err)
+	}
+	if r := must(l.Await(t.Context(), must(submit(`[]`, 20*time.Millisecond)).ID)); r.State != Expired {
+		t.Errorf("%+v", r)
+	}
+	largest := `"` + strings.Repeat("x", MaxReviewBytes-2) + `"`
+	if payload, _, _ := l.Documents(must(submit(largest, 0)).ID); string(payload) != largest {
+		t.Error("the largest payload did not come back")
+	}
+	for _, bad := range []string{largest + " ", `{"a`} {
+		if _, err := submit(bad, 0); err == nil {
+			t.Errorf("%.10s was taken", bad)
+		}
+	}
+}
+
+func TestHistoryPages(t *testing.T) {
+	l := fresh(t)
+	for i := range 5 {
+		l.approve(fmt.Sprint("rm Élan-", i))
+		must(l.Submit(Review{Kind: "list", Title: fmt.Sprint("Plan ", i), Payload: []byte(`[]`)}))
+	}
+	var got []string
+	for q := (Query{Text: "élan RM", Limit: 2}); ; {
+		page := must(l.History(q))
+		if len(page) == 0 {
+			break
+		}
+		for _, r := range page {
+			got, q.Before = append(got, r.Command[len(r.Command)-1:]), r.Cursor
+		}
+	}
+	if strings.Join(got, "") != "43210" || len(must(l.History(Query{Reviews: true, State: Pending}))) != 5 || len(must(l.History(Query{Commands: true, State: Pending}))) != 0 {
+		t.Fatal(got)
+	}
+}
