@@ -73,4 +73,5 @@ type Keep struct {
 	GitDir string `json:"git_dir,omitempty"`
 	Ref    string `json:"ref,omitempty"` // a full name; refs/stash for one stash entry
 	Commit string `json:"commit,omitempty"`
+	Base   string `json:"base,omitempty"` // where Ref will point afterwards: history that need not be kept
 }
