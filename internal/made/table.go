@@ -1,0 +1,172 @@
+package made
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/fnv"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// The table is a sparse file of fixed size, read in place: there is nothing to
+// load or compact. A key picks a bucket, and a full bucket drops its oldest slot.
+const (
+	tableName   = "made.v1"
+	buckets     = 1 << 14
+	bucketSlots = 21
+	slotBytes   = 24
+	bucketBytes = 512 // so that no bucket spans two disk sectors
+)
+
+type slot struct {
+	key    uint64 // inode and base name, so a file keeps it when its folder moves
+	stamp  uint64 // type, size and time; 0 for a forgotten file
+	stored uint32 // Unix minutes
+	writer uint32 // the session whose process still writes the file
+}
+
+func inode(info fs.FileInfo) uint64 {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return stat.Ino
+	}
+	return 0
+}
+
+// describe leaves out the device number, which can change at every boot.
+func describe(path string, info fs.FileInfo) slot {
+	var size, modified uint64
+	if !info.IsDir() {
+		size, modified = uint64(info.Size()), uint64(info.ModTime().UnixNano())
+	}
+	return slot{
+		key:   digest(filepath.Base(path), inode(info)),
+		stamp: digest("", uint64(info.Mode().Type()), size, modified),
+	}
+}
+
+func digest(name string, numbers ...uint64) uint64 {
+	data := make([]byte, 0, 128)
+	for _, n := range numbers {
+		data = binary.LittleEndian.AppendUint64(data, n)
+	}
+	h := fnv.New64a()
+	_, _ = h.Write(append(data, name...))
+	return h.Sum64()
+}
+
+type bucket [bucketBytes]byte
+
+func bucketOffset(key uint64) int64 { return int64((key^key>>32)%buckets) * bucketBytes }
+
+func (b *bucket) slot(i int) slot {
+	data, le := b[i*slotBytes:], binary.LittleEndian
+	return slot{le.Uint64(data), le.Uint64(data[8:]), le.Uint32(data[16:]), le.Uint32(data[20:])}
+}
+
+func (b *bucket) set(i int, s slot) {
+	data, le := b[i*slotBytes:], binary.LittleEndian
+	le.PutUint64(data, s.key)
+	le.PutUint64(data[8:], s.stamp)
+	le.PutUint32(data[16:], s.stored)
+	le.PutUint32(data[20:], s.writer)
+}
+
+// place returns the slot that holds key, or else the oldest.
+func (b *bucket) place(key uint64) (i int, found bool) {
+	oldest, oldestTime := 0, ^uint32(0)
+	for i := range bucketSlots {
+		s := b.slot(i)
+		if s.key == key {
+			return i, true
+		}
+		if s.stored < oldestTime {
+			oldest, oldestTime = i, s.stored
+		}
+	}
+	return oldest, false
+}
+
+type table struct {
+	dir  string
+	mu   sync.Mutex
+	file *os.File
+}
+
+func (t *table) open(create bool) (*os.File, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.file != nil {
+		return t.file, nil
+	}
+	flags := os.O_RDWR
+	if create {
+		flags |= os.O_CREATE
+		if err := os.MkdirAll(t.dir, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	t.file, err = os.OpenFile(filepath.Join(t.dir, tableName), flags, 0o600)
+	return t.file, err
+}
+
+// get takes no lock: a slot read while it is written matches no file.
+func (t *table) get(key uint64) (slot, bool) {
+	file, err := t.open(false)
+	if err != nil {
+		return slot{}, false
+	}
+	var b bucket
+	_, _ = file.ReadAt(b[:], bucketOffset(key))
+	i, found := b.place(key)
+	return b.slot(i), found
+}
+
+func (t *table) put(slots []slot) error {
+	if len(slots) == 0 {
+		return nil
+	}
+	file, err := t.open(true)
+	if err != nil {
+		return err
+	}
+	// Without the lock, two sessions at one bucket could lose a slot, no more.
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+	defer func() { _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }()
+	now := uint32(time.Now().Unix() / 60)
+	for _, s := range slots {
+		var b bucket
+		if _, err := file.ReadAt(b[:], bucketOffset(s.key)); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		i, found := b.place(s.key)
+		switch {
+		case s.stamp != 0:
+			s.stored = now
+			b.set(i, s)
+		case found:
+			b.set(i, slot{})
+		default:
+			continue
+		}
+		if _, err := file.WriteAt(b[:], bucketOffset(s.key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *table) close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	file := t.file
+	if t.file = nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}
