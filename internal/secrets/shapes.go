@@ -1,0 +1,212 @@
+package secrets
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A shape is a stretch of text that is a secret by its look alone.
+//
+// A card must show all that a command does, so no shape takes in a space or a
+// character with which a shell starts or joins commands.
+type shape struct {
+	start, end int
+	name       string
+}
+
+// A tokenKind is a family of tokens that its issuer marks with a prefix.
+type tokenKind struct {
+	name     string
+	prefixes []string
+	extra    string // what follows the prefix, besides letters and digits
+	least    int    // and how much of it
+}
+
+var tokenKinds = [...]tokenKind{
+	{"GitHub token", []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}, "_", 20},
+	{"GitLab token", []string{"glpat-", "glrt-", "gldt-"}, "_-.", 20},
+	{"API key", []string{"sk-", "gsk_", "xai-", "hf_", "r8_", "pplx-"}, "_-", 20},
+	{"Stripe key", []string{"sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"}, "", 16},
+	{"Slack token", []string{"xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxe-", "xapp-"}, "-", 20},
+	{"AWS key", []string{"AKIA", "ASIA"}, "", 16},
+	{"Google key", []string{"AIza", "GOCSPX-", "ya29."}, "_-", 24},
+	{"registry token", []string{"npm_", "dckr_pat_"}, "", 27},
+	{"PyPI token", []string{"pypi-"}, "_-", 50},
+	{"SendGrid key", []string{"SG."}, "_-.", 40},
+	{"Vault token", []string{"hvs.", "hvb."}, "_-", 24},
+	{"access token", []string{"dop_v1_", "shpat_", "lin_api_", "sbp_", "sb_secret_", "tskey-", "glsa_", "sntrys_"}, "_-", 24},
+	{"age key", []string{"AGE-SECRET-KEY-"}, "", 50},
+	{jwt, []string{"eyJ"}, "_-.", 40},
+	{"webhook", []string{"hooks.slack.com/services/", "discord.com/api/webhooks/"}, "_-/", 30},
+}
+
+const jwt = "JWT"
+
+// tokens yields the well-known tokens in text.
+func tokens(text string) iter.Seq[shape] {
+	return func(yield func(shape) bool) {
+		for i := 0; i < len(text); {
+			length, name := tokenAt(text[i:])
+			if length > 0 && !yield(shape{i, i + length, name}) {
+				return
+			}
+			i += max(length, span(text[i:], "_-"), 1)
+		}
+	}
+}
+
+func tokenAt(text string) (length int, name string) {
+	if !isAlnum(text[0]) {
+		return 0, ""
+	}
+	// No token is longer, and a failed match must not cost the whole text each time.
+	text = text[:min(len(text), 8<<10)]
+	for i := range tokenKinds {
+		kind := &tokenKinds[i]
+		for _, prefix := range kind.prefixes {
+			if prefix[0] != text[0] || !strings.HasPrefix(text, prefix) {
+				continue
+			}
+			body := text[len(prefix):]
+			body = strings.TrimRight(body[:span(body, kind.extra)], ".")
+			generated := looksRandom(body) || len(body) == kind.least && len(pieces(body)) == 1 && !isPlaceholder(body)
+			if len(body) >= kind.least && generated && (kind.name != jwt || strings.Count(body, ".") >= 2) {
+				return len(prefix) + len(body), kind.name
+			}
+		}
+	}
+	return 0, ""
+}
+
+// A login is the user and password of a URL. The shape is the password, or
+// the user where that is a token.
+type login struct {
+	shape
+	user, host string
+}
+
+// logins yields the credentials in URLs. An authority ends at any of stops.
+func logins(text, stops string) iter.Seq[login] {
+	return func(yield func(login) bool) {
+		for i := 0; ; {
+			n := strings.Index(text[i:], "://")
+			if n < 0 {
+				return
+			}
+			i += n + len("://")
+			authority := text[i:]
+			if end := strings.IndexAny(authority, stops); end >= 0 {
+				authority = authority[:end]
+			}
+			at := strings.LastIndexByte(authority, '@')
+			if at < 0 {
+				continue
+			}
+			found := login{shape: shape{i, i + at, "password"}, host: authority[at+1:]}
+			user, password, _ := strings.Cut(authority[:at], ":")
+			switch {
+			case password != "":
+				found.start, found.user = i+len(user)+1, user
+			case looksRandom(user):
+				found.end = i + len(user)
+			default:
+				continue
+			}
+			if !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// assignments yields the values that follow a secret's name: NAME=value,
+// "name": "value", --name value and Bearer value.
+func assignments(text string) iter.Seq[shape] {
+	return func(yield func(shape) bool) {
+		for i := 0; i < len(text); {
+			name := text[i : i+span(text[i:], "_-")]
+			i += max(len(name), 1)
+			if name == "" || len(name) > 64 {
+				continue
+			}
+			gap := text[i:min(i+6, len(text))]
+			gap = gap[:len(gap)-len(strings.TrimLeft(gap, `=: "'\`))]
+			scheme := name == "Bearer" || name == "Basic" || name == "token"
+			assigned := strings.ContainsAny(gap, "=:")
+			if gap == "" || !assigned && !scheme && !strings.HasPrefix(name, "--") {
+				continue
+			}
+			start := i + len(gap)
+			value := text[start:min(start+8<<10, len(text))]
+			if value = value[:span(value, "_-+/=.~%@!#*^")]; len(value) < 6 {
+				continue
+			}
+			told := hintOf(name)
+			if scheme && !assigned {
+				name, told = "token", maybe
+			}
+			// In code, `token = response.token` is no secret.
+			literal := gap == "=" || strings.ContainsAny(gap, `"'`) || !assigned
+			secret := told >= maybe && looksRandom(value) ||
+				told == surely && literal && !couldBeOrdinary(value) && strings.ContainsAny(value, digits+"!@#%*^")
+			if secret && !isPlaceholder(value) && !isLocation(value) && !strings.HasPrefix(value, "-") {
+				if i = start + len(value); !yield(shape{start, i, strings.TrimLeft(name, "-")}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// keyLines yields each line of the body of each private key in text.
+func keyLines(text string) iter.Seq[shape] {
+	return func(yield func(shape) bool) {
+		for i := 0; ; {
+			n := strings.Index(text[i:], "-----BEGIN ")
+			if n < 0 {
+				return
+			}
+			i += n + len("-----BEGIN ")
+			label, rest, _ := strings.Cut(text[i:], "-----")
+			if !strings.Contains(label, "PRIVATE KEY") {
+				continue
+			}
+			body, _, _ := strings.Cut(rest, "-----")
+			i = len(text) - len(rest)
+			for end := i + len(body); i < end; i++ {
+				if text[i] == '\\' { // "\n" in a quoted key
+					i++
+					continue
+				}
+				line := text[i : i+span(text[i:end], "+/=")]
+				if looksRandom(line) && !isLocation(line) && !yield(shape{i, i + len(line), "private key"}) {
+					return
+				}
+				i += max(len(line)-1, 0)
+			}
+			i = min(i, len(text))
+		}
+	}
+}
+
+func maskShapes(text string) string {
+	shapes := slices.Collect(tokens(text))
+	for found := range logins(text, "/ \t\r\n\"'`;|&<>()") {
+		if !isReference(text[found.start:found.end]) {
+			shapes = append(shapes, found.shape)
+		}
+	}
+	shapes = slices.AppendSeq(slices.AppendSeq(shapes, assignments(text)), keyLines(text))
+	slices.SortStableFunc(shapes, func(a, b shape) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	var out strings.Builder
+	done := 0
+	for _, s := range shapes {
+		if s.start >= done {
+			out.WriteString(text[done:s.start] + mask(s.name))
+		}
+		done = max(done, s.end)
+	}
+	return out.String() + text[done:]
+}
