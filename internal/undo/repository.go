@@ -1,0 +1,70 @@
+package undo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// A repository is the path of a git folder.
+type repository string
+
+const gitPatience = 2 * time.Minute
+
+// command prepares git so that it runs no hook, monitor, pager or fetch of the repository's.
+func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{
+		"--git-dir", string(r), "--no-pager", "--no-replace-objects", "--no-optional-locks",
+		"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false",
+	}, args...)...)
+	cmd.Dir = string(r)
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "GIT_") {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "LC_ALL=C")
+	return cmd
+}
+
+// run runs git once adjust has set its streams.
+func (r repository) run(adjust func(*exec.Cmd), args ...string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
+	defer cancel()
+	cmd := r.command(ctx, args...)
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	adjust(cmd)
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git %s in %s: %w: %s", args[0], r, err, bytes.TrimSpace(complaint.Bytes()))
+	}
+	return nil
+}
+
+func (r repository) output(args ...string) (string, error) {
+	var out strings.Builder
+	err := r.run(func(cmd *exec.Cmd) { cmd.Stdout = &out }, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// resolve returns the object that a name stands for, or "".
+func (r repository) resolve(name string) string {
+	id, _ := r.output("rev-parse", "--quiet", "--verify", "--end-of-options", name)
+	return id
+}
+
+// branch returns the full name of the branch that is checked out, or "".
+func (r repository) branch() string {
+	name, _ := r.output("symbolic-ref", "--quiet", "HEAD")
+	return name
+}
+
+// holds reports whether a commit is there with all that it refers to.
+func (r repository) holds(commit string) bool {
+	_, err := r.output("rev-list", "--quiet", "--objects", "--missing=allow-promisor", commit, "--not", "--all")
+	return err == nil
+}
