@@ -3,12 +3,16 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"wicket/internal/ledger"
 	"wicket/internal/places"
 	"wicket/internal/plain"
+	"wicket/internal/secrets"
+	"wicket/rules/facts"
 )
 
 // ledgerVerb completes a verb that works on the ledger, which only the person may.
@@ -46,4 +50,12 @@ func completePending(_ *cobra.Command, args []string, _ string) (ids []cobra.Com
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// maskFor keeps the secrets of the project at dir out of what a person adds to the ledger.
+func maskFor(book *ledger.Ledger, dir string) {
+	known := sync.OnceValue(func() *secrets.Set {
+		return secrets.NewFinder(os.Environ(), facts.New(facts.Config{Dir: dir, Env: os.Environ()}).SecretFiles).Current()
+	})
+	book.MaskWith(func(text string) string { return known().Mask(text) })
 }
