@@ -64,24 +64,25 @@ func newLog() *cobra.Command {
 		if width > 0 && !*asJSON && !flags.Changed("last") && since == 0 {
 			filter.Last = 50
 		}
-		write := func(out io.Writer, event ledger.Event) error {
-			if *asJSON {
-				return writeJSONLine(out, event)
-			}
-			_, err := fmt.Fprintln(out, logLine(event, width))
-			return err
-		}
 		if *follow {
-			return book.Follow(cmd.Context(), filter, func(event ledger.Event) error { return write(os.Stdout, event) })
+			return book.Follow(cmd.Context(), filter, func(event ledger.Event) error { return writeEvent(os.Stdout, event, *asJSON, width) })
 		}
 		out := bufio.NewWriter(os.Stdout)
-		_, err := book.Events(filter, func(event ledger.Event) error { return write(out, event) })
+		_, err := book.Events(filter, func(event ledger.Event) error { return writeEvent(out, event, *asJSON, width) })
 		return cmp.Or(out.Flush(), err)
 	})
 }
 
 func joinKinds() string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(ledger.EventKinds()), "[]"), " ", ", ")
+}
+
+func writeEvent(out io.Writer, event ledger.Event, asJSON bool, width int) error {
+	if asJSON {
+		return writeJSONLine(out, event)
+	}
+	_, err := fmt.Fprintln(out, logLine(event, width))
+	return err
 }
 
 // logLine is one event on one line, cut to a width unless that is 0.
@@ -104,7 +105,7 @@ func logLine(event ledger.Event, width int) string {
 	if event.Command != "" && text != "" {
 		text = "  (" + text + ")"
 	}
-	line := plain.Line(fmt.Sprintf("%s  %-2s  %-9s  %-6s  %s", localTime(event.Time), level, event.Kind, cmp.Or(event.ID, "-"), event.Command+text))
+	line := plain.Line(fmt.Sprintf("%s  %-2s  %-9s  %-10s  %s", localTime(event.Time), level, event.Kind, cmp.Or(event.ID, "-"), event.Command+text))
 	if width > 0 {
 		return ansi.Truncate(line, width, "…")
 	}

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +22,8 @@ func newShow() *cobra.Command {
 	return ledgerVerb(cmd, func(book *ledger.Ledger, args []string) error {
 		r, err := book.Get(args[0])
 		switch {
+		case errors.Is(err, ledger.ErrNotFound):
+			return showEvents(book, args[0], *asJSON, err)
 		case err != nil:
 			return err
 		case *asJSON:
@@ -34,6 +39,15 @@ func newShow() *cobra.Command {
 		}
 		return nil
 	})
+}
+
+// showEvents shows an id that the log has and no request does: a tool call's, or a grant's.
+func showEvents(book *ledger.Ledger, id string, asJSON bool, notFound error) error {
+	_, err := book.Events(ledger.Filter{ID: id}, func(event ledger.Event) error {
+		notFound = nil
+		return writeEvent(os.Stdout, event, asJSON, 0)
+	})
+	return cmp.Or(err, notFound)
 }
 
 // recordFacts returns the labelled lines that follow a request's card.

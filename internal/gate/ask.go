@@ -106,6 +106,7 @@ func (h *hearing) wait(ctx context.Context, r *ledger.Record) (*ledger.Record, e
 func (h *hearing) card(r *ledger.Record) action.Request {
 	request := r.Request
 	request.Suspect = cmp.Or(ledger.Masked(h.gate.Ledger, h.Suspect), request.Suspect)
+	request.Note = cmp.Or(ledger.Masked(h.gate.Ledger, h.Note), request.Note)
 	request.Statement = cmp.Or(request.Statement, ledger.Masked(h.gate.Ledger, h.Statement))
 	return request
 }

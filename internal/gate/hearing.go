@@ -65,7 +65,7 @@ func (h *hearing) use() ledger.Use {
 	a := &h.Action
 	return ledger.Use{
 		Session: h.gate.Session, Mode: h.mode, Scope: h.judged,
-		Command: []string{string(a.Depth), a.Dir, a.Program, h.command, h.Note},
+		Command: []string{string(a.Depth), a.Dir, a.Program, h.command},
 	}
 }
 
