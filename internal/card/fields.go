@@ -32,8 +32,15 @@ func asked(verdict action.Verdict) []action.Finding {
 	if len(findings) == 0 {
 		return []action.Finding{verdict.Top()}
 	}
-	slices.SortStableFunc(findings, func(a, b action.Finding) int { return cmp.Compare(b.Level, a.Level) })
+	slices.SortStableFunc(findings, func(a, b action.Finding) int { return strictness(b) - strictness(a) })
 	return findings
+}
+
+func strictness(f action.Finding) int {
+	if f.Block {
+		return 2*int(f.Level) + 1
+	}
+	return 2 * int(f.Level)
 }
 
 // gather collects the distinct values that the findings have for one field.
