@@ -99,7 +99,7 @@ func TestSuspendAndResume(t *testing.T) {
 func TestClosingTheTerminalHangsUpProgramAndCard(t *testing.T) {
 	s := host(t, `trap 'echo hung up >fate; step over; exit 3' HUP; echo ready; step never`)
 	s.WaitFor("ready")
-	s.ask("r_ONE")
+	s.showCard()
 	s.HangUp()
 	s.waitForFile("fate", "hung up")
 	s.waitForFile("answers", "r_ONE")

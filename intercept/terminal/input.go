@@ -14,6 +14,8 @@ const (
 	sequenceWait = 250 * time.Millisecond
 	// pasteWait gives up on a paste whose closing mark never came.
 	pasteWait = 3 * time.Second
+	// typingPause ends an answer whose card has gone.
+	typingPause = 500 * time.Millisecond
 )
 
 // input routes what the person's terminal sends, to the program or to a card.
@@ -27,6 +29,9 @@ type input struct {
 	paste      pasteWatch
 	dropPaste  bool // the paste under way began during a loan
 	lastRead   time.Time
+	// answering is when a letter was last typed at a card, with no Enter since.
+	// If the card is withdrawn mid-word, the rest must not become the agent's prompt.
+	answering time.Time
 }
 
 func (h *Host) relayInput() {
@@ -61,7 +66,7 @@ func (h *Host) flushInput() (source, sink descriptor, limit time.Duration) {
 	source, sink, limit = h.in, none, forever
 	if len(in.queue) > 0 {
 		n, err := unix.Write(int(h.master), in.queue)
-		if n == len(in.queue) || err != nil && err != unix.EAGAIN && err != unix.EINTR { //nolint:errorlint // a bare errno
+		if n == len(in.queue) || err != nil && err != unix.EAGAIN && err != unix.EINTR {
 			in.queue = in.queue[:0]
 		} else {
 			in.queue, sink = in.queue[max(n, 0):], h.master
@@ -100,7 +105,7 @@ func (in *input) route(data []byte, now time.Time) {
 		switch {
 		case pasting && in.dropPaste:
 			keys = append(keys, pasteStart)
-		case pasting || in.loan == nil:
+		case pasting || in.loan == nil && now.Sub(in.answering) > typingPause:
 			in.queue = append(in.queue, part...)
 			in.dropPaste = false
 		default:
@@ -122,6 +127,9 @@ func (in *input) sort(keys []string, data []byte) []string {
 		switch kind {
 		case key:
 			keys = append(keys, string(rest[:length]))
+			if in.answering = in.lastRead; rest[0] < ' ' {
+				in.answering = time.Time{}
+			}
 		case reply:
 			in.queue = append(in.queue, rest[:length]...)
 		}

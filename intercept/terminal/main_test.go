@@ -146,10 +146,10 @@ func shell(t *testing.T, outer, script string) *stage {
 
 func (s *stage) order(line string) { fmt.Fprintln(s.orders, line) }
 
-func (s *stage) ask(id string) {
+func (s *stage) showCard() {
 	s.t.Helper()
-	s.order("ask " + id)
-	s.WaitFor(id)
+	s.order("ask r_ONE")
+	s.WaitFor("r_ONE")
 }
 
 func (s *stage) step(name string) {

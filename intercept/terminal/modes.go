@@ -30,7 +30,8 @@ type modes struct {
 	top, foot int // the scroll region; 0 is the screen's edge
 	keypad    bool
 	insert    bool
-	styled    bool // colours, attributes or line drawing may be on
+	styled    bool // colours or attributes may be on
+	lineArt   bool // letters draw lines
 }
 
 // keyboard is the kitty keyboard protocol's state. Each screen has its own.
@@ -55,8 +56,8 @@ func (m *modes) escape(sequence []byte) {
 		*m = modes{}
 	case "=", ">":
 		m.keypad = sequence[0] == '='
-	case "(0":
-		m.styled = true
+	case "(0", "(B":
+		m.lineArt = sequence[1] == '0'
 	}
 }
 
@@ -68,7 +69,7 @@ func (m *modes) control(parameters []byte, final byte) {
 	switch final {
 	case 'm':
 		if marker == 0 {
-			m.styled = m.styled || len(parameters) > 0
+			m.styled = len(parameters) > 2 || number(parameters) != 0
 		} else if resource, value := pair(parameters); marker == '>' && (resource == 4 || len(parameters) == 0) {
 			m.otherKeys = value
 		}

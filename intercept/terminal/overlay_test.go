@@ -16,7 +16,7 @@ func TestInlineProgramComesBackAsItWas(t *testing.T) {
 	s := host(t, `printf '\e[?2004h\e[>7u\e[>4;2m\e[?25l\e[2;20rhistory\n\e[31mred'; step card; printf ' held'; echo yes >wrote; step never`)
 	s.WaitFor("red")
 	before := s.modes()
-	s.ask("r_ONE")
+	s.showCard()
 	if during, want := s.modes(), "\x1b[?2004h\x1b[?7l\x1b[>7u\x1b[?1049h\x1b[>0u"; during != want {
 		t.Errorf("under the card, modes are %q, want %q", during, want)
 	}
@@ -37,7 +37,7 @@ func TestFullScreenProgramRepaints(t *testing.T) {
 	s := host(t, `paint() { printf '\e[H\e[JTUI %s' "$(stty size)"; }; trap paint WINCH; printf '`+fullScreen+`'; paint; step never`)
 	s.WaitFor("TUI 24 80")
 	before := s.modes()
-	s.ask("r_ONE")
+	s.showCard()
 	if during := s.modes(); strings.Contains(during, "1003") || strings.Contains(during, ">4;2m") {
 		t.Errorf("under the card, modes are %q", during)
 	}
@@ -51,7 +51,7 @@ func TestFullScreenProgramRepaints(t *testing.T) {
 func TestOutputPastTheHeldLimitIsNotLost(t *testing.T) {
 	s := host(t, `echo ready; step card; echo yes >writing; head -c 5000000 /dev/zero; echo end`)
 	s.WaitFor("ready")
-	s.ask("r_ONE")
+	s.showCard()
 	s.step("card")
 	s.waitForFile("writing", "yes")
 	s.Answer("confirm")
@@ -64,7 +64,7 @@ func TestOutputPastTheHeldLimitIsNotLost(t *testing.T) {
 func TestCardOverAProgramThatStalledMidSequence(t *testing.T) {
 	s := host(t, `printf 'ready\e[3'; step card; printf '1mred'; step never`)
 	s.WaitUntil("half a sequence", func() bool { return strings.HasSuffix(s.Output(), "\x1b[3") })
-	s.ask("r_ONE")
+	s.showCard()
 	s.step("card")
 	s.Answer("no")
 	s.WaitFor("readyred")
@@ -74,7 +74,7 @@ func TestRepliesReachTheProgramAndKeysDoNot(t *testing.T) {
 	const replies = "\x1b[5;1R\x1b]11;rgb:0/0/0\x1b\\\x1b[?62c\x1b[O"
 	s := host(t, `stty raw -echo; echo ready; exec cat >input`)
 	s.WaitFor("ready")
-	s.ask("r_ONE")
+	s.showCard()
 	s.Type("early\x1b[<35;1;1M" + replies + "\x1b[13;1:3u")
 	s.WaitFor("were ignored")
 	s.Answer("confirm")
@@ -90,7 +90,7 @@ func TestCardIsAnsweredWhileTheProgramReadsNothing(t *testing.T) {
 	s := host(t, `stty raw -echo; echo ready; step never`)
 	s.WaitFor("ready")
 	s.Type(pasteStart + strings.Repeat("text ", 100_000) + pasteEnd)
-	s.ask("r_ONE")
+	s.showCard()
 	s.Answer("confirm")
 	s.waitForFile("answers", "r_ONE confirm")
 }
@@ -98,7 +98,7 @@ func TestCardIsAnsweredWhileTheProgramReadsNothing(t *testing.T) {
 func TestCardsQueueAndLeaveWhenCancelled(t *testing.T) {
 	s := host(t, `echo ready; step never`)
 	s.WaitFor("ready")
-	s.ask("r_ONE")
+	s.showCard()
 	s.order("ask r_TWO\nask r_THREE\ncancel r_TWO")
 	s.waitForFile("answers", "r_TWO context canceled")
 	s.Answer("stop")
@@ -111,7 +111,7 @@ func TestCardsQueueAndLeaveWhenCancelled(t *testing.T) {
 func TestProgramEndsUnderACard(t *testing.T) {
 	s := host(t, `echo ready; step card; echo last words`)
 	s.WaitFor("ready")
-	s.ask("r_ONE")
+	s.showCard()
 	s.step("card")
 	s.Wait()
 	if s.Screen() != "ready\nlast words" || s.modes() != "" {

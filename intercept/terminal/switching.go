@@ -98,7 +98,7 @@ func (m *modes) undo() string {
 	if m.scrollRegion() != "" {
 		off += saveCursor + wholeScreen + restoreCursor
 	}
-	return off + when(m.changed(origin), setMode(origin, false)) + when(m.styled, plainPen)
+	return off + when(m.changed(origin), setMode(origin, false)) + when(m.styled || m.lineArt, plainPen)
 }
 
 // redo reverses undo.

@@ -29,6 +29,7 @@ func TestWhatIsSwitchedOffAtExit(t *testing.T) {
 		"\x1b[>4;2m\x1b[>4m":                          "",
 		"\x1b[2;9r":                                   "\x1b7\x1b[r\x1b8",
 		"\x1b[2;9r\x1b[r":                             "",
+		"\x1b[31m\x1b(0q\x1b(B\x1b[0m":                "",
 		"\x1b[31m":                                    plainPen,
 		"\x1b[?1049h\x1b[?1000h\x1bc":                 "",
 		"\x1b]0;✳ [?25l\a":                            "", // the title holds byte 0x9C
@@ -98,13 +99,26 @@ func TestAnOverlayWaitsForTheEndOfAFrame(t *testing.T) {
 	}
 }
 
+func TestTheRestOfAnAnswerToAWithdrawnCardIsDropped(t *testing.T) {
+	for gap, want := range map[time.Duration]string{100 * time.Millisecond: "next", 2 * time.Second: "firm\rnext"} {
+		in, now := input{waker: waker{none, none}}, time.Now()
+		in.divert(&Loan{})
+		in.route([]byte("con"), now)
+		in.divert(nil)
+		in.route([]byte("firm\r"), now.Add(gap))
+		in.route([]byte("next"), now.Add(gap))
+		if string(in.queue) != want {
+			t.Errorf("after %v the program gets %q, want %q", gap, in.queue, want)
+		}
+	}
+}
+
 func TestAPasteStaysWithWhoeverHadItsStart(t *testing.T) {
-	var in input
-	in.waker = waker{none, none}
+	in, now := input{waker: waker{none, none}}, time.Now()
 	loan := &Loan{keys: make(chan []string, 100)}
 	trickle := func(text string) {
 		for i := range len(text) {
-			in.route([]byte{text[i]}, time.Time{})
+			in.route([]byte{text[i]}, now)
 		}
 	}
 	trickle(pasteStart + "for the ")

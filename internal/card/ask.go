@@ -90,6 +90,9 @@ func burst(keys []string, more <-chan []string) []string {
 		case next := <-more:
 			keys = append(keys, next...)
 		case <-settled:
+			for range len(more) { // on a busy machine both were ready
+				keys = append(keys, <-more...)
+			}
 			return keys
 		}
 	}

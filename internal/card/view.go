@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"wicket/internal/action"
@@ -73,8 +74,8 @@ func (v *view) draw(hint, question string, line *editor) error {
 
 	v.room = min(max(v.rows-len(footer.rows)-1, 1), len(v.body))
 	v.top = max(min(v.top, len(v.body)-v.room), 0)
-	screen := append(v.body[v.top:v.top+v.room:v.top+v.room], v.paint(warning, clip(v.more(), v.columns)))
-	screen = append(screen, footer.rows...)
+	more := v.paint(warning, clip(v.more(), v.columns))
+	screen := slices.Concat(v.body[v.top:v.top+v.room], []string{more}, footer.rows)
 	if over := len(screen) - v.rows; over > 0 { // a tiny terminal still gets its prompt
 		screen = screen[over:]
 	}
