@@ -55,7 +55,8 @@ func (c *collector) setting(name, value, lead string) {
 		c.found = append(c.found, secret{name: name, value: value})
 		c.basicAuth(name, value)
 	}
-	if told != public || strings.Contains(value, "://") {
+	// The public key of a hosted database is often a JWT. No other kind of token is public.
+	if length, kind := tokenAt(value); told != public || strings.Contains(value, "://") || length > 0 && kind != jwt {
 		c.within(name, value)
 	}
 }
@@ -84,9 +85,6 @@ func (c *collector) basicAuth(name, value string) {
 func (c *collector) within(name, text string) {
 	for found := range logins(text, "/ \t\n\"") {
 		written := text[found.start:found.end]
-		if written == found.user && !looksRandom(written) {
-			continue
-		}
 		c.password(name, written, "//"+found.user+":", "@")
 		if decoded, err := url.PathUnescape(written); err == nil && decoded != written {
 			c.password(name, decoded, "", "")

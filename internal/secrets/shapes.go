@@ -84,7 +84,7 @@ func tokenAt(text string) (length int, name string) {
 // the user where that is a token.
 type login struct {
 	shape
-	user, host string
+	user string
 }
 
 // logins yields the credentials in URLs. An authority ends at any of stops.
@@ -104,7 +104,7 @@ func logins(text, stops string) iter.Seq[login] {
 			if at < 0 {
 				continue
 			}
-			found := login{shape: shape{i, i + at, "password"}, host: authority[at+1:]}
+			found := login{shape: shape{i, i + at, "password"}}
 			user, password, _ := strings.Cut(authority[:at], ":")
 			switch {
 			case password != "":

@@ -31,7 +31,7 @@ type batch struct {
 	lines   bytes.Buffer // entries that are not in the journal yet
 	blobs   int
 	bytes   int64
-	folders map[string]bool
+	folders map[string]int64 // each one's time when first seen, before it was emptied
 	copied  map[string]stamp
 	links   []string        // blobs whose other name should be gone by the end
 	refs    map[string]bool // kept, by git folder and name
@@ -43,7 +43,7 @@ func newBatch(store string, limits Limits, why Reason) *batch {
 		header:  header{Format: format, Request: cmp.Or(why.Request, "r_"+random[:6]), Session: why.Session, Command: why.Command, Approved: why.Approved, Time: now},
 		dir:     filepath.Join(store, now.Format("20060102-150405.000000-")+random[:6]),
 		limits:  limits,
-		folders: map[string]bool{}, copied: map[string]stamp{}, refs: map[string]bool{},
+		folders: map[string]int64{}, copied: map[string]stamp{}, refs: map[string]bool{},
 	}
 }
 
@@ -147,12 +147,13 @@ func (b *batch) keepPath(path string, info fs.FileInfo, going bool) error {
 
 func (b *batch) keepParents(path string) {
 	dir := filepath.Dir(path)
-	if dir == "/" || b.folders[dir] {
+	if _, seen := b.folders[dir]; seen || dir == "/" {
 		return
 	}
-	b.folders[dir] = true
+	b.folders[dir] = 0
 	b.keepParents(dir)
 	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+		b.folders[dir] = info.ModTime().UnixNano()
 		b.record(describe(parent, dir, info))
 	}
 }
@@ -172,8 +173,10 @@ func (b *batch) keepName(path string, info fs.FileInfo, going, linkFirst bool) e
 	case 0:
 		return b.keepFile(path, info, going, linkFirst)
 	case fs.ModeDir:
-		b.folders[path] = true
-		b.record(describe(Folder, path, info))
+		e := describe(Folder, path, info)
+		e.Modified = cmp.Or(b.folders[path], e.Modified)
+		b.folders[path] = e.Modified
+		b.record(e)
 	case fs.ModeNamedPipe:
 		b.record(describe(Pipe, path, info))
 	case fs.ModeSymlink:

@@ -81,9 +81,11 @@ func (s *Store) sweep() (total int64) {
 		return total
 	}
 	// Some room is freed beyond the need, or every next copy would start a sweep.
-	// Only approved requests can push out approved ones.
+	// It also leaves a tenth for edits when approved requests fill the rest.
 	goal, newest := s.limits.Bytes/10*9, tenants[len(tenants)-1]
-	evict(func(t *tenant) bool { return t != newest && t.approved && approved > goal && approved > t.bytes })
+	evict(func(t *tenant) bool {
+		return t != newest && t.approved && approved > max(goal, min(t.bytes, s.limits.Bytes))
+	})
 	evict(func(t *tenant) bool { return t != newest && !t.approved && total > goal })
 	evict(func(t *tenant) bool { return !t.approved && total > s.limits.Bytes })
 	return total

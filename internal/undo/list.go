@@ -89,13 +89,8 @@ func choose(entries []*entry) []*entry {
 			if !inGit[key] {
 				inGit[key], git = true, append(git, e)
 			}
-		case first == nil:
+		case first == nil || first.Kind == parent && e.Kind == Folder:
 			byPath[e.path()] = e
-		case first.Kind == parent && e.Kind == Folder:
-			// Emptying the folder has changed its time since it was first seen.
-			folder := *first
-			folder.Kind = Folder
-			byPath[e.path()] = &folder
 		}
 	}
 	for path, e := range byPath {
