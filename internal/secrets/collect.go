@@ -56,7 +56,7 @@ func (c *collector) setting(name, value, lead string) {
 		c.basicAuth(name, value)
 	}
 	// The public key of a hosted database is often a JWT. No other kind of token is public.
-	if length, kind := tokenAt(value); told != public || strings.Contains(value, "://") || length > 0 && kind != jwt {
+	if _, kind := tokenAt(value); told != public || strings.Contains(value, "://") || kind != "" && kind != jwt {
 		c.within(name, value)
 	}
 }

@@ -44,12 +44,16 @@ var tokenKinds = [...]tokenKind{
 
 const jwt = "JWT"
 
+// A candidate this long that proves no secret is passed over whole. Trying
+// again at each word within it would take quadratic time.
+const longCandidate = 200
+
 // tokens yields the well-known tokens in text.
 func tokens(text string) iter.Seq[shape] {
 	return func(yield func(shape) bool) {
 		for i := 0; i < len(text); {
 			length, name := tokenAt(text[i:])
-			if length > 0 && !yield(shape{i, i + length, name}) {
+			if name != "" && !yield(shape{i, i + length, name}) {
 				return
 			}
 			i += max(length, span(text[i:], "_-"), 1)
@@ -57,12 +61,12 @@ func tokens(text string) iter.Seq[shape] {
 	}
 }
 
+// tokenAt returns the length and kind of the token that starts text. With no
+// name there is none, and length bytes can be passed over.
 func tokenAt(text string) (length int, name string) {
 	if !isAlnum(text[0]) {
 		return 0, ""
 	}
-	// No token is longer, and a failed match must not cost the whole text each time.
-	text = text[:min(len(text), 8<<10)]
 	for i := range tokenKinds {
 		kind := &tokenKinds[i]
 		for _, prefix := range kind.prefixes {
@@ -70,10 +74,14 @@ func tokenAt(text string) (length int, name string) {
 				continue
 			}
 			body := text[len(prefix):]
-			body = strings.TrimRight(body[:span(body, kind.extra)], ".")
+			run := span(body, kind.extra)
+			body = strings.TrimRight(body[:run], ".")
 			generated := looksRandom(body) || len(body) == kind.least && len(pieces(body)) == 1 && !isPlaceholder(body)
 			if len(body) >= kind.least && generated && (kind.name != jwt || strings.Count(body, ".") >= 2) {
 				return len(prefix) + len(body), kind.name
+			}
+			if run > longCandidate {
+				return len(prefix) + run, ""
 			}
 		}
 	}
@@ -138,26 +146,31 @@ func assignments(text string) iter.Seq[shape] {
 			if gap == "" || !assigned && !scheme && !strings.HasPrefix(name, "--") {
 				continue
 			}
-			start := i + len(gap)
-			value := text[start:min(start+8<<10, len(text))]
-			if value = value[:span(value, "_-+/=.~%@!#*^")]; len(value) < 6 {
-				continue
-			}
 			told := hintOf(name)
 			if scheme && !assigned {
 				name, told = "token", maybe
 			}
+			if told < maybe {
+				continue
+			}
+			start := i + len(gap)
+			value := text[start : start+span(text[start:], "_-+/=.~%@!#*^")]
 			// In code, `token = response.token` is no secret.
 			literal := gap == "=" || strings.ContainsAny(gap, `"'`) || !assigned
-			secret := told >= maybe && looksRandom(value) ||
-				told == surely && literal && !couldBeOrdinary(value) && strings.ContainsAny(value, digits+"!@#%*^")
-			if secret && !isPlaceholder(value) && !isLocation(value) && !strings.HasPrefix(value, "-") {
+			if isAssignedSecret(value, told == surely && literal) {
 				if i = start + len(value); !yield(shape{start, i, strings.TrimLeft(name, "-")}) {
 					return
 				}
+			} else if len(value) > longCandidate {
+				i = start + len(value)
 			}
 		}
 	}
+}
+
+func isAssignedSecret(value string, mayBeWritten bool) bool {
+	written := mayBeWritten && !couldBeOrdinary(value) && strings.ContainsAny(value, digits+"!@#%*^")
+	return (written || looksRandom(value)) && !isPlaceholder(value) && !isLocation(value) && !strings.HasPrefix(value, "-")
 }
 
 // keyLines yields each line of the body of each private key in text.

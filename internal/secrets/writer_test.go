@@ -161,3 +161,15 @@ func BenchmarkCurrentUnchanged(b *testing.B) {
 		finder.Current()
 	}
 }
+
+// Each of these is a megabyte of near misses.
+func BenchmarkMaskWorstCases(b *testing.B) {
+	for _, unit := range []string{"SG.", "a=", "token=", "x://", "-----BEGIN ", "eyJ."} {
+		text := strings.Repeat(unit, 1<<20/len(unit))
+		b.Run(unit, func(b *testing.B) {
+			for b.Loop() {
+				maskShapes(text)
+			}
+		})
+	}
+}
