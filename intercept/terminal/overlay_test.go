@@ -3,6 +3,7 @@ package terminal
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/vt"
 )
@@ -46,6 +47,18 @@ func TestFullScreenProgramRepaints(t *testing.T) {
 	if screen := s.WaitFor("TUI 20 50"); screen != "TUI 20 50" || len(s.modes()) != len(before) {
 		t.Errorf("modes were %q and are %q, on:\n%s", before, s.modes(), screen)
 	}
+}
+
+// Claude Code is frozen until its command is released, and repaints only if it then finds a new size.
+func TestFrozenProgramRepaintsWhenItThaws(t *testing.T) {
+	s := host(t, `printf '`+fullScreen+`TUI'; step thaw; printf '\e[Hthawed at %s' "$(stty size)"; until [ "$(stty size)" = "24 80" ]; do sleep 0.02; done; echo ' restored'; step never`)
+	s.WaitFor("TUI")
+	s.showCard()
+	s.Answer("confirm")
+	s.WaitForGone("r_ONE")
+	time.Sleep(2 * repaintHold)
+	s.step("thaw")
+	s.WaitFor("thawed at 23 80 restored")
 }
 
 func TestOutputPastTheHeldLimitIsNotLost(t *testing.T) {

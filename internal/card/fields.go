@@ -92,6 +92,11 @@ func cautions(request action.Request, findings []action.Finding) []string {
 	}
 	if slices.ContainsFunc(findings, func(f action.Finding) bool { return f.Elevates }) {
 		all = append(all, "It runs with raised privileges, and its effects are unwatched.")
+	} else if slices.ContainsFunc(findings, func(f action.Finding) bool { return f.Unwatched }) {
+		all = append(all, "Another process does the work, so its effects are unwatched.")
+	}
+	if slices.ContainsFunc(findings, func(f action.Finding) bool { return f.Partial }) {
+		all = append(all, "Part of the command cannot be known until it runs.")
 	}
 	return all
 }

@@ -100,6 +100,14 @@ func TestPaddingCannotPushTheImpactOffTheScreen(t *testing.T) {
 	}
 }
 
+func TestWhatWicketCannotSeeIsSaid(t *testing.T) {
+	request := deletion()
+	request.Verdict.Findings[0].Unwatched, request.Verdict.Findings[0].Partial = true, true
+	if card := Render(request, 80); !strings.Contains(card, "effects are unwatched") || !strings.Contains(card, "cannot be known") {
+		t.Errorf("the card is:\n%s", card)
+	}
+}
+
 func TestTargetName(t *testing.T) {
 	for name, want := range map[string]string{
 		"prod-eu":                          "prod-eu",
