@@ -106,7 +106,7 @@ func notInName(r rune) bool {
 
 // cutValue takes the value at the start of text, and returns the lines after it.
 func cutValue(text string) (value, rest string, literal bool) {
-	if quoted := strings.TrimLeft(text, " \t"); quoted != "" && strings.Contains("\"'`", quoted[:1]) {
+	if quoted := strings.TrimLeft(text, " \t"); quoted != "" && strings.ContainsAny(quoted[:1], "\"'`") {
 		if end := closingQuote(quoted); end > 0 {
 			_, rest, _ = strings.Cut(quoted[end:], "\n")
 			if quoted[0] == '"' {

@@ -195,6 +195,7 @@ func TestShapesThatWereNeverSeen(t *testing.T) {
 		"TOKEN=$(cat token) x://a:$(reboot)\x00b":               "",
 		"x://a:$PASSWORD\x00b http://localhost:3000/\x00me":     "",
 		"token = response.token; grep -r password= src":         "",
+		"secret := handshake.ClientTrafficSecret(x)":            "",
 		"docker login --password-stdin registry1.example":       "",
 		"rm -rf task-runner-with-a-very-long-name2":             "",
 	} {

@@ -157,7 +157,8 @@ func assignments(text string) iter.Seq[shape] {
 			value := text[start : start+span(text[start:], "_-+/=.~%@!#*^")]
 			// In code, `token = response.token` is no secret.
 			literal := gap == "=" || strings.ContainsAny(gap, `"'`) || !assigned
-			if isAssignedSecret(value, told == surely && literal) {
+			inCode := !literal && (!strings.ContainsAny(value, digits) || strings.Contains(value, "."))
+			if !inCode && isAssignedSecret(value, told == surely && literal) {
 				if i = start + len(value); !yield(shape{start, i, strings.TrimLeft(name, "-")}) {
 					return
 				}

@@ -72,7 +72,8 @@ func isPlaceholder(value string) bool {
 }
 
 func isCounting(number string) bool {
-	return strings.HasPrefix("1234567890", number) || strings.Trim(number, "0") == ""
+	counted := digits[1:] + "0"
+	return strings.HasPrefix(counted, number) || strings.Trim(number, "0") == ""
 }
 
 // isReference reports whether value points at a secret that is kept elsewhere.

@@ -70,12 +70,12 @@ func TestOnlyTheStartOfASecretIsHeldBack(t *testing.T) {
 	var out strings.Builder
 	w := patient(ofEnv("TOKEN="+random), &out)
 	const live = "Password: \r 42% [====>   ]\xff\x00"
-	io.WriteString(w, live+random[:10])
+	_, _ = io.WriteString(w, live+random[:10])
 	if out.String() != live {
 		t.Errorf("got %q", &out)
 	}
 	w.Flush()
-	io.WriteString(w, random[10:]+"!")
+	_, _ = io.WriteString(w, random[10:]+"!")
 	if want := live + random[:10] + "[wicket: masked TOKEN]!"; out.String() != want {
 		t.Errorf("after a flush, got %q", &out)
 	}
@@ -136,7 +136,7 @@ func BenchmarkWriter(b *testing.B) {
 	w, chunk := typicalFinder(b).Current().Writer(io.Discard), []byte(strings.Repeat(logLine, 320))
 	b.SetBytes(int64(len(chunk)))
 	for b.Loop() {
-		w.Write(chunk)
+		_, _ = w.Write(chunk)
 	}
 }
 
