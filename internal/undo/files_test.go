@@ -154,9 +154,10 @@ func TestAWriteKeepsOnceUnlessSomeoneElseWrote(t *testing.T) {
 	edit(Reason{Request: "3"})
 	edit(Reason{Request: "4"})
 	edit(approved("5"))
+	must(t, s.store.KeepCopy(Reason{Request: "copy"}, action.Keep{Path: s.Path("notes/ideas.md")}))
 	s.keep(Reason{Request: "6"}, true, "notes/ideas.md")
 	s.Shell("rm notes/ideas.md")
-	s.expect("the list", s.requests(), "6 5 3 1")
+	s.expect("the list", s.requests(), "6 copy 5 3 1")
 	for id, want := range map[string]string{"1": "the only copy\n", "3": "by a person", "5": "then, 4.", "6": "then, 5."} {
 		s.restore(Selection{Request: id})
 		s.expect("version "+id, s.Read("notes/ideas.md"), want)

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -100,13 +101,23 @@ func TestHistoryThatStaysIsNotCopied(t *testing.T) {
 	}
 }
 
+func TestCommitsPastTheLimitAreRefused(t *testing.T) {
+	s := newScene(t, Limits{Bytes: 100000})
+	s.Shell("head -c 900000 /dev/urandom > big; git add big; git commit -qm Big")
+	err := s.store.Keep(approved("r_1"), action.Keep{GitDir: s.Path(".git"), Ref: "HEAD"}, false)
+	if !errors.Is(err, ErrTooLarge) || s.requests() != "" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestNothingThatTheRepositoryConfiguresRuns(t *testing.T) {
 	s := newScene(t, Limits{})
 	s.Shell(history)
 	trap := filepath.Join(s.Home, "trap")
 	s.Write("../trap", "#!/bin/sh\necho \"$0 $*\" >> '"+trap+".ran'\n")
 	const arm = `chmod +x ../trap; echo '* filter=x diff=x' > .git/info/attributes; git config log.showSignature true
-		for key in core.fsmonitor core.pager gpg.program filter.x.clean filter.x.smudge diff.x.textconv; do git config $key "$HOME/trap"; done
+		git config hook.a=b.event reference-transaction
+		for key in hook.a=b.command core.fsmonitor core.pager gpg.program filter.x.clean filter.x.smudge diff.x.textconv; do git config $key "$HOME/trap"; done
 		for hook in reference-transaction post-index-change pre-auto-gc; do ln -s "$HOME/trap" .git/hooks/$hook; done`
 	s.Shell("mkdir -p .git/info .git/hooks; " + arm)
 	s.keepRef(approved("r_1"), "refs/heads/topic", "topic", "")

@@ -51,6 +51,18 @@ func (r repository) output(args ...string) (string, error) {
 	return strings.TrimSuffix(out.String(), "\n"), err
 }
 
+// changeRefs runs a command that writes refs. Since git 2.54 a hook can also be
+// defined in the configuration, and such a hook is switched off only by its name.
+func (r repository) changeRefs(env []string, args ...string) error {
+	keys, _ := r.output("config", "--null", "--name-only", "--get-regexp", `^hook\..*\.event$`)
+	hooks := strings.FieldsFunc(keys, func(r rune) bool { return r == 0 })
+	for i, key := range hooks {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%senabled", i, strings.TrimSuffix(key, "event")), fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", i))
+	}
+	env = append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(hooks)))
+	return r.run(func(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, env...) }, args...)
+}
+
 // resolve returns the object that a name stands for, or "".
 func (r repository) resolve(name string) string {
 	id, _ := r.output("rev-parse", "--quiet", "--verify", "--end-of-options", name)

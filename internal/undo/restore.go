@@ -141,9 +141,9 @@ func (p *plan) restoreGit() (unnamed []Item, err error) {
 		case !e.movesRef():
 			unnamed = append(unnamed, step.Item)
 		case e.Commit == "":
-			_, err = repo.output("update-ref", "--no-deref", "-d", step.Ref)
+			err = repo.changeRefs(nil, "update-ref", "--no-deref", "-d", step.Ref)
 		default:
-			_, err = repo.output("update-ref", "--no-deref", "-m", "wicket undo", step.Ref, e.Commit)
+			err = repo.changeRefs(nil, "update-ref", "--no-deref", "-m", "wicket undo", step.Ref, e.Commit)
 		}
 		failures = append(failures, err)
 	}

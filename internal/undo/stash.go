@@ -3,7 +3,6 @@ package undo
 import (
 	"cmp"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 )
@@ -57,17 +56,16 @@ func (r repository) restoreStashes(kept []*entry) error {
 		}
 	}
 	for _, stash := range wanted[same:] {
-		err := r.run(func(cmd *exec.Cmd) {
-			if stash.Date != "" {
-				cmd.Env = append(cmd.Env, "GIT_COMMITTER_NAME="+stash.Name, "GIT_COMMITTER_EMAIL="+stash.Email, "GIT_COMMITTER_DATE="+stash.Date)
-			}
-		}, "update-ref", "--create-reflog", "-m", cmp.Or(stash.Message, "stash"), stashRef, stash.commit)
-		if err != nil {
+		var author []string
+		if stash.Date != "" {
+			author = []string{"GIT_COMMITTER_NAME=" + stash.Name, "GIT_COMMITTER_EMAIL=" + stash.Email, "GIT_COMMITTER_DATE=" + stash.Date}
+		}
+		if err := r.changeRefs(author, "update-ref", "--create-reflog", "-m", cmp.Or(stash.Message, "stash"), stashRef, stash.commit); err != nil {
 			return err
 		}
 	}
 	for range present[same:] {
-		if _, err := r.output("reflog", "delete", "--rewrite", fmt.Sprintf("%s@{%d}", stashRef, len(wanted)-same)); err != nil {
+		if err := r.changeRefs(nil, "reflog", "delete", "--rewrite", fmt.Sprintf("%s@{%d}", stashRef, len(wanted)-same)); err != nil {
 			return err
 		}
 	}

@@ -70,8 +70,8 @@ type batchKey struct {
 // A writtenFile was kept in this session because it was about to be written.
 type writtenFile struct {
 	path    string
-	batch   string // the folder that holds the copy
-	request string // that last opened it
+	batch   string   // the folder that holds the copy
+	request batchKey // that last opened it
 	settled bool
 	stamp   stamp // as that request found it or, once settled, left it
 }
@@ -101,8 +101,8 @@ func Open(dir string, limits Limits) *Store {
 // nothing is is recorded too, so that undoing removes what took its place.
 //
 // Going says that the name is about to be unlinked or renamed over. Otherwise
-// a file is about to be written, and unless that was approved it is kept only
-// once a session, or again after someone else has changed it.
+// a file is about to be written, and is kept once a session, once more for each
+// approved request, and again after someone else has changed it.
 func (s *Store) Keep(why Reason, what action.Keep, going bool) error {
 	var info fs.FileInfo
 	if what.Path != "" {
@@ -112,7 +112,7 @@ func (s *Store) Keep(why Reason, what action.Keep, going bool) error {
 		}
 	}
 	writing := info != nil && info.Mode().IsRegular() && !going
-	if writing && !why.Approved && s.keptAlready(what.Path, why.Request, stampOf(info)) {
+	if writing && s.keptAlready(what.Path, why, stampOf(info)) {
 		return nil
 	}
 
@@ -130,10 +130,19 @@ func (s *Store) Keep(why Reason, what action.Keep, going bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if delete(s.written, what.Path); writing {
-		file := &writtenFile{path: what.Path, batch: b.dir, request: why.Request, stamp: stampOf(info)}
+		file := &writtenFile{path: what.Path, batch: b.dir, request: batchKey{why.Request, why.Approved}, stamp: stampOf(info)}
 		s.written[what.Path], s.open = file, append(s.open, file)
 	}
 	return nil
+}
+
+// KeepCopy copies the present content, whatever was kept before. It is for a
+// command that will discard something by steps that nobody sees.
+func (s *Store) KeepCopy(why Reason, what action.Keep) error {
+	s.mu.Lock()
+	delete(s.written, what.Path)
+	s.mu.Unlock()
+	return s.Keep(why, what, false)
 }
 
 // lstat returns no info and no error where nothing is.
@@ -145,10 +154,10 @@ func lstat(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-func (s *Store) keptAlready(path, request string, now stamp) bool {
+func (s *Store) keptAlready(path string, why Reason, now stamp) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	file := s.written[path]
+	file, request := s.written[path], batchKey{why.Request, why.Approved}
 	if file == nil {
 		return false
 	}
@@ -156,7 +165,7 @@ func (s *Store) keptAlready(path, request string, now stamp) bool {
 		return file.stamp.inode == now.inode
 	}
 	// The copy may have been evicted since.
-	if file.stamp != now || syscall.Access(file.batch, 0) != nil {
+	if why.Approved || file.stamp != now || syscall.Access(file.batch, 0) != nil {
 		return false
 	}
 	if file.settled {
