@@ -105,6 +105,9 @@ func (h *Host) shutDown() error {
 	h.output.Lock()
 	defer h.output.Unlock()
 	h.giveBack()
+	if h.output.annotator != nil {
+		h.output.annotator.close()
+	}
 	h.repeatNotices()
 	h.output.closed = true
 	err := h.in.apply(h.original)

@@ -112,6 +112,17 @@ func TestClosingTheTerminalHangsUpProgramAndCard(t *testing.T) {
 	}
 }
 
+func TestAnnotationSkipsTheAlternateScreen(t *testing.T) {
+	s := host(t, `step set; printf 'one\n\e[?1049htwo\n\e[?1049lthree\n'`)
+	s.order("annotate it")
+	s.waitForFile("answers", "it done")
+	s.step("set")
+	s.Wait()
+	if want := "one\r\n!\r\n\x1b[?1049htwo\r\n\x1b[?1049lthree\r\n!\r\nclosed\r\n"; s.Output() != want {
+		t.Errorf("the output is %q, want %q", s.Output(), want)
+	}
+}
+
 func TestNoticeInLineOutput(t *testing.T) {
 	s := host(t, `printf working; step never`)
 	s.WaitFor("working")

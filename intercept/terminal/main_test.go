@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -17,7 +19,7 @@ import (
 )
 
 // The test binary doubles as a small wicket. It hosts the script that it is
-// given, and takes orders from a FIFO: "ask ID", "cancel ID" and "notice TEXT".
+// given, and takes orders from a FIFO: "ask ID", "cancel ID", "annotate ID" and "notice TEXT".
 // It writes how each card ended to the file "answers".
 func TestMain(m *testing.M) {
 	switch os.Getenv("TERMINAL_TEST_ROLE") {
@@ -80,8 +82,28 @@ func takeOrders(h *Host) {
 			cancels[word]()
 		case "notice":
 			h.Notice(word)
+		case "annotate":
+			h.Annotate(func(dst io.Writer) io.Writer { return exclaimer{dst} })
+			record(word, "done")
 		}
 	}
+}
+
+// An exclaimer adds a line after each one that it is given.
+type exclaimer struct{ dst io.Writer }
+
+func (e exclaimer) Write(data []byte) (int, error) {
+	for line := range bytes.Lines(data) {
+		if _, _ = e.dst.Write(line); bytes.HasSuffix(line, []byte("\n")) {
+			fmt.Fprintln(e.dst, "!")
+		}
+	}
+	return len(data), nil
+}
+
+func (e exclaimer) Close() error {
+	_, err := fmt.Fprintln(e.dst, "closed")
+	return err
 }
 
 func ask(id string) func(context.Context, *Loan) error {

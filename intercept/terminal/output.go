@@ -28,6 +28,7 @@ type output struct {
 	held    []byte
 	loan    *Loan
 
+	annotator  *annotator
 	repainting repainting
 	notices    notices
 }
@@ -64,8 +65,8 @@ func (h *Host) pump() (int, error) {
 		return 0, err
 	}
 	for o.wanted != nil && len(data) > 0 {
-		n := o.scanToBoundary(data)
-		_, _ = h.out.Write(data[:n])
+		n := o.nextBoundary(data)
+		h.show(data[:n])
 		data = data[n:]
 		if o.betweenFrames() {
 			close(o.wanted)
@@ -84,8 +85,12 @@ func (h *Host) pump() (int, error) {
 // show puts the program's output on the screen. A failed write means that the
 // terminal has gone, which the input relay notices.
 func (h *Host) show(data []byte) {
-	_, _ = h.out.Write(data)
-	h.output.scan(data)
+	if o := &h.output; o.annotator != nil {
+		o.annotator.relay(&o.tracker, data)
+	} else {
+		_, _ = h.out.Write(data)
+		o.scan(data)
+	}
 	h.showNotices()
 }
 

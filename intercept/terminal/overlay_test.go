@@ -83,6 +83,20 @@ func TestCardOverAProgramThatStalledMidSequence(t *testing.T) {
 	s.WaitFor("readyred")
 }
 
+func TestCardsOverABusyProgramCutNothing(t *testing.T) {
+	const frame = "\x1b[?2026h\x1b[31m界\x1b[m\r\x1b[?2026l"
+	s := host(t, `echo ready; until [ -e over ]; do printf '\e[?2026h\e[3'; printf '1m\xe7'; sleep 0.01; printf '\x95\x8c\e[m\r\e[?2026l'; done`)
+	s.WaitFor("界")
+	s.showCard()
+	s.Answer("no")
+	s.step("over")
+	s.Wait()
+	// On a stalled machine the wait for a boundary runs out, and the sequence is cancelled instead.
+	if before, _, _ := strings.Cut(s.Output(), "\x1b[?1049h"); !strings.HasSuffix(before, frame) && !strings.HasSuffix(before, cancelSequence) {
+		t.Errorf("the card began after %q", before[max(0, len(before)-30):])
+	}
+}
+
 func TestRepliesReachTheProgramAndKeysDoNot(t *testing.T) {
 	const replies = "\x1b[5;1R\x1b]11;rgb:0/0/0\x1b\\\x1b[?62c\x1b[O"
 	s := host(t, `stty raw -echo; echo ready; exec cat >input`)

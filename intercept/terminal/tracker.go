@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -53,11 +54,12 @@ func (t *tracker) scan(data []byte) {
 	}
 }
 
-// scanToBoundary scans until a point between frames, and returns how much it took.
-func (t *tracker) scanToBoundary(data []byte) int {
+// nextBoundary returns how much of data leads to a point between frames. It changes nothing.
+func (t *tracker) nextBoundary(data []byte) int {
+	ahead := tracker{modes: modes{flipped: slices.Clone(t.modes.flipped)}, state: t.state, partial: slices.Clone(t.partial)}
 	n := 0
-	for n < len(data) && !t.betweenFrames() {
-		n += t.step(data[n : n+1])
+	for n < len(data) && !ahead.betweenFrames() {
+		n += ahead.step(data[n : n+1])
 	}
 	return n
 }

@@ -94,7 +94,7 @@ func TestSwitchingIsReversible(t *testing.T) {
 
 func TestAnOverlayWaitsForTheEndOfAFrame(t *testing.T) {
 	const rest = "1mtext\x1b[?2026l"
-	if n := scanned("\x1b[?2026h\x1b[3").scanToBoundary([]byte(rest + "next")); n != len(rest) {
+	if n := scanned("\x1b[?2026h\x1b[3").nextBoundary([]byte(rest + "next")); n != len(rest) {
 		t.Errorf("stopped after %d bytes, want %d", n, len(rest))
 	}
 }
