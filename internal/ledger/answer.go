@@ -19,11 +19,13 @@ type ClosedError struct {
 }
 
 func (e *ClosedError) Error() string {
-	text := fmt.Sprintf("%s is already %s", e.Record.ID, e.Status)
-	if e.Status == "lapsed" {
-		text = fmt.Sprintf("the approval of %s has lapsed", e.Record.ID)
+	switch e.Status {
+	case "approved":
+		return fmt.Sprintf("%s is already approved; `wicket revoke %[1]s` takes that back", e.Record.ID)
+	case "lapsed":
+		return fmt.Sprintf("the approval of %s has lapsed; running the command again asks anew", e.Record.ID)
 	}
-	return text + "; see `wicket show " + e.Record.ID + "`"
+	return fmt.Sprintf("%s is already %s; see `wicket show %[1]s`", e.Record.ID, e.Status)
 }
 
 func (t *txn) closed(r *Record) error { return &ClosedError{r, r.Status(t.now)} }
@@ -233,7 +235,10 @@ func (t *txn) standing(use Use) (s Standing, err error) {
 		case same && r.live(t.now):
 			s.Answered = r
 		case r.Approved() && r.Decision.IsPerson():
-			s.Missed = r
+			// One that was used long ago is nothing that anyone still counts on.
+			if s.Missed = r; r.Used != nil && t.now.After(r.Decision.Until) {
+				s.Missed = nil
+			}
 		}
 	}
 	return s, err
