@@ -49,6 +49,8 @@ func (w *walker) expression(c *cursor) value {
 				return middle
 			}
 			return either(middle, w.expression(c))
+		case "not": // not in
+			c.next()
 		case "&&", "and":
 			left = w.after(c)
 		case "|", "<":

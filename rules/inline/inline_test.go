@@ -78,7 +78,7 @@ var readCases = []struct{ language, code, want string }{
 	{"node", "(async () => { await fs.promises.unlink('a') })()", "delete a"},
 	{"node", "console.log(/fs.rmSync('a')'/.test('x')); // fs.rmSync('b')\n/* fs.rmSync('c') */ fs.rmSync('d')", "delete d"},
 	{"node", "const p='package.json', j=JSON.parse(fs.readFileSync(p)); fs.writeFileSync(p, JSON.stringify(j))", "read package.json; edit package.json"},
-	{"node", "console.log(fs.readFileSync(os.homedir() + '/.npmrc', 'utf8'))", `read ~/.npmrc; $ cat -- "${HOME}"/.npmrc`},
+	{"node", "console.log(fs.readFileSync(os.homedir() + '/.npmrc', 'utf8'))", `read ~/.npmrc; $ cat -- "${HOME}"'/.npmrc'`},
 	{"node", "console.log(process.env.TOKEN, Object.keys(process.env), !!process.env.KEY)", "$ printenv TOKEN"},
 	{"node", "fetch('https://a.example/7', {method: 'DELETE'}).then(r => console.log(r.status))", "send https://a.example/7"},
 	{"node", "fetch('https://a.example').then(r => r.text()).then(eval)", "fetch https://a.example; runs a download"},
