@@ -1,0 +1,151 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"wicket"
+	"wicket/internal/plain"
+	"wicket/rules"
+)
+
+func init() { register(rulesCommand, trustCommand) }
+
+// rulesVerbs are the verbs under `wicket rules`. Another file may add to them from its init.
+var rulesVerbs = []func() *cobra.Command{rulesInitCommand, rulesCheckCommand, rulesListCommand}
+
+func rulesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "rules", GroupID: groupSetUp, Short: "Write, test and list rules", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	for _, build := range rulesVerbs {
+		cmd.AddCommand(build())
+	}
+	return cmd
+}
+
+func rulesInitCommand() *cobra.Command {
+	var forProject bool
+	cmd := &cobra.Command{
+		Use: "init", Short: "Write a commented rules file to start from", Args: cobra.NoArgs, PreRunE: personOnly,
+		RunE: func(*cobra.Command, []string) error {
+			path, project, err := rules.Paths(rules.Options{})
+			if err != nil {
+				return err
+			}
+			if forProject {
+				path = project
+			}
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				return err
+			}
+			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+			if errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("%s is already there; edit it, or move it away first", path)
+			} else if err != nil {
+				return err
+			}
+			_, err = file.WriteString(wicket.DefaultRules)
+			if err = errors.Join(err, file.Close()); err == nil {
+				say("wrote %s. Edit it, then run `wicket rules check`.", path)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&forProject, "project", false, "write this project's "+rules.ProjectFile+" instead of your own file")
+	return cmd
+}
+
+func rulesCheckCommand() *cobra.Command {
+	var options rules.Options
+	cmd := &cobra.Command{
+		Use: "check [FILE…]", Short: "Load the rule files and judge their examples",
+		RunE: func(cmd *cobra.Command, files []string) error {
+			options.Files = append(options.Files, files...)
+			engine, err := rules.Open(options)
+			if err != nil {
+				return err
+			}
+			examples, err := engine.CheckExamples()
+			if err != nil {
+				return err
+			}
+			for _, layer := range engine.Layers() {
+				note := ""
+				if !layer.Trusted {
+					note = "; it can only tighten until you run `wicket trust`"
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %d of its own%s\n", plain.Line(layer.Path), layer.Rules, note)
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Rules in force: %d. Examples of yours that hold: %d.\n", len(engine.Rules()), examples)
+			return err
+		},
+	}
+	ruleFlags(cmd, &options)
+	return cmd
+}
+
+func rulesListCommand() *cobra.Command {
+	var options rules.Options
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list [WORD]", Short: "List the rules in force, or those that mention a word", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			engine, err := rules.Open(options)
+			if err != nil {
+				return err
+			}
+			list := slices.DeleteFunc(engine.Rules(), func(r rules.Rule) bool {
+				return !strings.Contains(r.ID+" "+strings.Join(r.On, " "), strings.Join(args, ""))
+			})
+			slices.SortStableFunc(list, func(a, b rules.Rule) int { return strings.Compare(a.ID, b.ID) })
+			table, encoder := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0), json.NewEncoder(cmd.OutOrStdout())
+			for _, r := range list {
+				if asJSON {
+					err = errors.Join(err, encoder.Encode(r))
+					continue
+				}
+				level := r.Level.String()
+				if r.Block {
+					level = "block"
+				}
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plain.Line(r.ID), level, plain.Line(filepath.Base(r.File)), plain.Line(r.Reason))
+			}
+			return errors.Join(err, table.Flush())
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object a line")
+	ruleFlags(cmd, &options)
+	return cmd
+}
+
+func trustCommand() *cobra.Command {
+	var revoke bool
+	cmd := &cobra.Command{
+		Use: "trust", GroupID: groupSetUp, Args: cobra.NoArgs, PreRunE: personOnly,
+		Short: "Let this project's " + rules.ProjectFile + " loosen rules, as it is now",
+		RunE: func(*cobra.Command, []string) error {
+			change, message := rules.Trust, "%s is trusted until it changes."
+			if revoke {
+				change, message = rules.Distrust, "%s can now only tighten the rules."
+			}
+			path, err := change(rules.Options{})
+			if err == nil {
+				say(message, path)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting it")
+	return cmd
+}

@@ -1,0 +1,259 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/inline"
+	"wicket/rules/shell"
+)
+
+// isDownload reports whether code came from the network, rather than merely quoting something that did.
+func isDownload(code string) bool {
+	return strings.HasPrefix(strings.TrimSpace(code), shell.Downloaded) || strings.Contains(code, "\n"+shell.Downloaded)
+}
+
+// source finds the code that a form runs: in its words, in a file or on
+// standard input. params are the code's name and arguments.
+func (u use) source(inWords, inFile selectors, joiner string) (text, file string, params []string, ok bool) {
+	c := u.call
+	for _, o := range c.args.operands[u.taken:] {
+		params = append(params, o.text)
+	}
+	pieces := u.all(inWords)
+	if len(pieces) > 0 && pieces[0] != stdinValue {
+		if inWords[0].source == fromOperands {
+			params = params[min(len(params), max(inWords[0].first, 1)+len(pieces)-1):]
+		} else {
+			params = append([]string{c.name}, params...)
+		}
+		text = strings.Join(pieces, joiner)
+		c.runsDownload = c.runsDownload || isDownload(text)
+		return text, "", params, true
+	}
+	if len(pieces) == 0 {
+		pieces = u.first(inFile)
+	}
+	if len(pieces) == 0 {
+		return "", "", nil, false
+	}
+	if file = pieces[0]; len(params) == 0 || params[0] != file {
+		params = append([]string{file}, params...)
+	}
+	if file == "-" || file == stdinValue {
+		text, file, ok = c.Stdin.String(), stdinValue, c.Piped
+		c.runsUnknown = c.runsUnknown || shell.StartsUnknown(strings.TrimSpace(text))
+	} else {
+		file = c.Path(file)
+		text, ok = c.program(file)
+		if !strings.HasPrefix(file, shell.PipeFolder) && !isDownload(text) {
+			u.judgeByName(params)
+		}
+	}
+	c.runsDownload = c.runsDownload || isDownload(text)
+	return text, file, params, ok && !isDownload(text)
+}
+
+// judgeByName judges a script as the program that it is: manage.py, artisan or deploy.sh.
+func (u use) judgeByName(args []string) {
+	s, cmd := u.inner(slices.Clone(args))
+	cmd.Args[0] = baseName(args[0])
+	if t := s.policy.tool(cmd.Args[0]); t.described && t.level == action.L0 {
+		return // a script named test or sort is not that program
+	}
+	start := len(s.findings)
+	s.Run(cmd)
+	if last := len(s.findings) - 1; last == start && s.findings[last].Rule == "" {
+		s.findings = s.findings[:last] // it adds nothing to the interpreter's own
+		u.call.level = action.L1
+	}
+}
+
+// program returns the text of a script file, where reading it is up to this level.
+func (c *call) program(path string) (string, bool) {
+	s := c.scope
+	if written, ok := s.reader.Written(path); ok {
+		if written.Flow&shell.FromNetwork != 0 {
+			return shell.Downloaded, true
+		}
+		return written.String(), true
+	}
+	if !s.shallow || s.isInstalled(filepath.Clean(path)) {
+		return "", false
+	}
+	text, err := s.ReadFile(path)
+	return string(text), err == nil
+}
+
+// isInstalled reports whether a file belongs to a package or a tool. Such code is judged by its name.
+func (s *scope) isInstalled(path string) bool {
+	for _, root := range s.machine.Workspaces() {
+		if within(path, root) {
+			return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool {
+				return name == "node_modules" || name == "vendor" || name == "site-packages" || strings.HasSuffix(name, "venv")
+			})
+		}
+	}
+	return strings.Contains(path, "/.") || strings.Contains(path, "/bin/") || strings.Contains(path, "/node_modules/") ||
+		!within(path, s.machine.Home()) && !s.isScratch(path) && !s.foreign()
+}
+
+// followExecutable reads a program that is run by its path, if it is a script.
+func (c *call) followExecutable() {
+	s := c.scope
+	if !s.shallow && s.action.Depth == action.AtProgram {
+		return
+	}
+	path := c.Path(c.Args[0])
+	if _, written := s.reader.Written(path); c.tool.described && c.tool.level > action.L0 && !written {
+		return
+	}
+	text, ok := c.program(path)
+	if c.runsDownload = c.runsDownload || isDownload(text); !ok || strings.Contains(text, "\x00") || isDownload(text) {
+		return
+	}
+	interpreter := "sh"
+	if line, ok := strings.CutPrefix(text, "#!"); ok {
+		line, _, _ = strings.Cut(line, "\n")
+		for word := range strings.FieldsSeq(line) {
+			if interpreter = baseName(word); interpreter != "env" && word[0] != '-' {
+				break
+			}
+		}
+	}
+	c.level = action.L1
+	if slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh"}, interpreter) {
+		c.script(s, path, text, c.Command)
+	} else {
+		c.code(interpreter, path, text, c.Args[1:])
+	}
+}
+
+func (u use) followCode() {
+	if text, file, params, ok := u.source(u.Code, u.CodeFile, "\n"); ok && !u.call.scope.textOnly {
+		u.call.code(u.Language, file, text, params[min(len(params), 1):])
+	}
+}
+
+// code judges what a piece of Python, JavaScript or the like would do.
+func (c *call) code(language, file, text string, args []string) {
+	s := c.scope
+	if file == stdinValue {
+		file = ""
+	} else if file != "" {
+		if !s.enter(file) {
+			return
+		}
+		defer s.leave()
+	}
+	reader := inline.Reader{Args: args, File: file, Getenv: func(name string) (string, bool) {
+		value := action.Getenv(c.Env, name)
+		return value, value != "" && shell.Known(value) && !shell.SecretName(name)
+	}}
+	result := reader.Read(language, text)
+	c.runsDownload = c.runsDownload || result.RunsDownload
+	path := func(written string) string {
+		return c.Path(s.withHome(strings.ReplaceAll(written, inline.Hole, shell.Hole)))
+	}
+	for _, effect := range result.Effects {
+		if isNetwork(effect.Op) {
+			c.reach(effect.Op, strings.ReplaceAll(effect.Target, inline.Hole, shell.Hole))
+			continue
+		}
+		targets := []string{path(effect.Target)}
+		if strings.Contains(targets[0], "*") && shell.Known(targets[0]) {
+			targets = s.glob(targets[0])
+		}
+		to := effect.To
+		for _, effect.Target = range targets {
+			if effect.Unknown = false; to == "" {
+				c.touchFromCode(effect)
+				continue
+			}
+			effect.To = path(to)
+			if info, err := s.Stat(effect.To); err == nil && info.IsDir() {
+				effect.To += "/" + filepath.Base(effect.Target)
+			}
+			c.carry(effect)
+		}
+	}
+	inner := s
+	if s.action.Depth == action.AtProgram && !s.shallow { // no exec will show a library's calls
+		inner = &scope{judgement: s.judgement}
+	}
+	for _, command := range result.Commands {
+		cmd := &shell.Command{Dir: c.Dir, Env: c.Env}
+		if command.Dir != "" {
+			cmd.Dir = path(command.Dir)
+		}
+		s.reader.Run(inner, command.Script, "", cmd)
+	}
+}
+
+func (c *call) touchFromCode(effect action.Effect) {
+	how := facts.Unstated
+	switch effect.Op {
+	case action.Read:
+		how = facts.Prints // code written for one run has no other reason to open a secret
+		if len(c.scope.following) > 0 {
+			how = facts.Loads
+		}
+	case action.Overwrite:
+		if !shell.Known(effect.Target) {
+			effect.Op = action.Edit
+		}
+	}
+	c.touch(effect, how)
+}
+
+// query reads the statements that a form sends to a database.
+func (u use) query() {
+	c := u.call
+	statements := u.all(u.SQL)
+	files := u.all(u.SQLFile)
+	if at := slices.Index(statements, stdinValue); at >= 0 {
+		statements, files = slices.Delete(statements, at, at+1), append(files, stdinValue)
+	}
+	if u.Dialect == "redis" && len(statements) > 1 {
+		statements = []string{action.Quote(statements)}
+	}
+	for _, name := range files {
+		if name == "-" || name == stdinValue {
+			statements = append(statements, c.Stdin.String())
+		} else {
+			statements = append(statements, c.scope.reader.Content(c.scope, c.Path(name)).String())
+		}
+	}
+	read := inline.SQL
+	switch u.Dialect {
+	case "mongo":
+		read = inline.Mongo
+	case "redis":
+		read = inline.Redis
+	}
+	for _, text := range statements {
+		if shell.StartsUnknown(strings.TrimSpace(text)) {
+			c.sqlUnknown, c.level = true, action.L1
+		} else {
+			c.sql = max(c.sql, read(shell.Fill(text, "unknown")))
+		}
+	}
+	if c.sql == inline.Reads {
+		return
+	}
+	c.level = action.L1
+	op := action.Edit
+	if c.sql == inline.Loses {
+		op = action.Delete
+	}
+	for _, other := range c.uses {
+		for _, name := range other.first(other.Database) {
+			if name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?"); name != "" && name != ":memory:" && len(statements) > 0 {
+				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)
+			}
+		}
+	}
+}

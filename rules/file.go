@@ -1,0 +1,187 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"wicket/probe"
+	"wicket/rules/facts"
+)
+
+// MaxFile is the size of the largest rules file.
+const MaxFile = 4 << 20
+
+// formatVersion is the newest `version` that a rules file may state.
+const formatVersion = 1
+
+// A file is one rules file, decoded.
+type file struct {
+	facts.Knowledge
+	Version  int          `toml:"version"`
+	Disable  words        `toml:"disable"`
+	Settings settingsSpec `toml:"settings"`
+	Reviewer *Reviewer    `toml:"reviewer"`
+	Lend     []Loan       `toml:"lend"`
+	Probe    []probe.Rule `toml:"probe"`
+	Rules    []*rule      `toml:"rule"`
+	Programs []*program   `toml:"program"`
+
+	path, text string
+	trusted    bool
+	disabled   []glob
+}
+
+// phrases is a list of strings, which TOML may give as just one.
+type phrases []string
+
+func (p *phrases) UnmarshalTOML(value any) error {
+	list, ok := value.([]any)
+	if !ok {
+		list = []any{value}
+	}
+	for _, item := range list {
+		text, ok := item.(string)
+		if !ok {
+			return fmt.Errorf("%v is not text; write a quoted string, or a list of them", item)
+		}
+		*p = append(*p, text)
+	}
+	return nil
+}
+
+// words is a list of single words, several of which may share a string.
+type words []string
+
+func (w *words) UnmarshalTOML(value any) error {
+	var list phrases
+	err := list.UnmarshalTOML(value)
+	*w = strings.Fields(strings.Join(list, " "))
+	return err
+}
+
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (info.IsDir() || info.Mode()&os.ModeNamedPipe != 0) {
+		return nil, fmt.Errorf("%s is not a regular file; name a TOML file", path)
+	}
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	content, err := io.ReadAll(io.LimitReader(source, MaxFile+1))
+	if len(content) > MaxFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that a rules file may be; split or trim it", path, MaxFile>>20)
+	}
+	return content, err
+}
+
+// decode reads a rules file. An error names the file, the line and the cause.
+func decode(path string, content []byte) (*file, error) {
+	content, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f := &file{path: path, text: string(content)}
+	meta, err := toml.Decode(f.text, f)
+	if broken, ok := errors.AsType[toml.ParseError](err); ok {
+		return nil, f.errorAt(broken.Position.Line, errors.New(broken.Message))
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		key := unknown[0]
+		return nil, f.errorAt(f.lineOf(key[len(key)-1], ""), fmt.Errorf("unknown key %q; docs/rules.md lists the keys", key.String()))
+	}
+	return f, f.compile()
+}
+
+func (f *file) compile() error {
+	if f.Version > formatVersion {
+		return f.errorAt(f.lineOf("version", ""), fmt.Errorf("version %d is newer than this wicket reads; upgrade wicket", f.Version))
+	}
+	seen := map[string]bool{}
+	for i, r := range f.Rules {
+		r.file = f.path
+		err := r.compile()
+		if seen[r.ID] {
+			err = errors.New("an earlier rule in this file has the same id; rename one")
+		}
+		if seen[r.ID] = true; err != nil {
+			return f.errorAt(f.tableLine("rule", i), err)
+		}
+	}
+	for i, p := range f.Programs {
+		if err := p.compile(); err != nil {
+			return f.errorAt(f.tableLine("program", i), err)
+		}
+	}
+	var err error
+	if f.disabled, err = compileEach(f.Disable, compileGlob); err == nil {
+		err = errors.Join(f.Check(), f.checkSettings())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return nil
+}
+
+func compileEach[T any](texts []string, compile func(string) (T, error)) ([]T, error) {
+	compiled := make([]T, len(texts))
+	for i, text := range texts {
+		var err error
+		if compiled[i], err = compile(text); err != nil {
+			return nil, err
+		}
+	}
+	return compiled, nil
+}
+
+// The decoder keeps no positions, so errors of meaning are placed by searching the text.
+
+func (f *file) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }
+
+func (f *file) lineOf(key, value string) int {
+	pattern := regexp.MustCompile(`(?m)^([^#\n]*[\s{,.\["'])?` + regexp.QuoteMeta(key) + `["']?\s*[=\].].*` + regexp.QuoteMeta(value))
+	if at := pattern.FindStringIndex(f.text); at != nil {
+		return f.lineAt(at[1])
+	}
+	return 1
+}
+
+func (f *file) tableLine(table string, index int) int {
+	headers := regexp.MustCompile(`(?m)^[ \t]*\[\[\s*`+table+`\s*\]\]`).FindAllStringIndex(f.text, index+1)
+	if len(headers) <= index {
+		return f.lineOf(table, "")
+	}
+	return f.lineAt(headers[index][0])
+}
+
+// errorAt adds the file, the line, and the rule or program that the line is in.
+func (f *file) errorAt(line int, err error) error {
+	lines := strings.Split(f.text, "\n")
+	isHeader := func(text string) bool {
+		text = strings.TrimSpace(text)
+		return strings.HasPrefix(text, "[") && !strings.Contains(text, ".")
+	}
+	start := min(max(line, 1), len(lines)) - 1
+	for start > 0 && !isHeader(lines[start]) {
+		start--
+	}
+	table := lines[start+1:]
+	if end := slices.IndexFunc(table, isHeader); end >= 0 {
+		table = table[:end]
+	}
+	if name := regexp.MustCompile(`(?m)^\s*(?:id|name)\s*=[\s\[]*["']([^"']+)`).FindStringSubmatch(strings.Join(table, "\n")); name != nil {
+		return fmt.Errorf("%s:%d: %s %q: %w", f.path, line, strings.Trim(lines[start], "[] \t\r"), name[1], err)
+	}
+	return fmt.Errorf("%s:%d: %w", f.path, line, err)
+}

@@ -1,0 +1,171 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/shell"
+)
+
+// A judgement is the work on one action.
+type judgement struct {
+	*Engine
+	policy   *policy
+	action   *action.Action
+	view     *facts.View
+	reader   shell.Reader
+	findings []action.Finding
+
+	quick, gaveUp   bool
+	explains        bool
+	everyDeleteAsks bool
+	matched         map[string]bool // if not nil, collects the id of every rule that matches
+
+	listed     int              // folder entries read so far
+	following  []string         // the script files and tasks being followed
+	mentioned  []*shell.Command // undescribed commands, which may have read their operands
+	downloaded string           // the last URL fetched
+}
+
+func (e *Engine) begin(p *policy, a *action.Action, quick bool) *judgement {
+	if a.Env == nil {
+		a.Env = e.options.Env
+	}
+	if a.Dir == "" {
+		a.Dir = e.options.Dir
+	}
+	return &judgement{Engine: e, policy: p, action: a, view: e.machine.View(a, quick), quick: quick, everyDeleteAsks: p.settings.EveryDeleteAsks}
+}
+
+func (j *judgement) verdict() (verdict action.Verdict) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			j.findings = append(j.findings, action.Finding{
+				Level: action.L2, Rule: "wicket.failed", Title: "run what wicket could not judge",
+				Reason: fmt.Sprintf("wicket failed while judging this: %v.", fault), Safer: []string{"Run it as several simpler commands."},
+			})
+		}
+		for i := range j.findings {
+			j.finish(&j.findings[i])
+		}
+		verdict = action.Verdict{Findings: j.findings, RulesVersion: j.policy.version}
+	}()
+	a := j.action
+	top := &scope{judgement: j, shallow: a.Shallow}
+	switch a.Depth {
+	case action.AtScript:
+		j.reader.Run(top, a.Script, a.Shell, &shell.Command{Args: []string{"bash"}, Dir: a.Dir, Env: a.Env})
+	case action.AtProgram:
+		top.Run(&shell.Command{Args: programWords(a), Dir: a.Dir, Env: a.Env})
+	case action.AtTool:
+		j.toolCall()
+		fallthrough
+	default:
+		var outcomes []facts.Outcome
+		for _, effect := range a.Effects {
+			outcomes = append(outcomes, j.view.Apply(effect, facts.Actor{Actor: a.Actor})...)
+		}
+		top.weigh(outcomes, nil)
+	}
+	j.noteLimit()
+	return verdict
+}
+
+// programWords names the program by its file, not by what it was told to call itself.
+func programWords(a *action.Action) []string {
+	if len(a.Argv) == 0 {
+		return []string{a.Program}
+	}
+	if a.Program == "" || baseName(a.Program) == baseName(a.Argv[0]) {
+		return a.Argv
+	}
+	if name := baseName(a.Program); name == "busybox" || name == "coreutils" || name == "toybox" || strings.HasPrefix(a.Program, "/proc/") {
+		return a.Argv
+	}
+	return append([]string{a.Program}, a.Argv[1:]...)
+}
+
+func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// noteLimit adds a finding if the script could not be followed to its end.
+func (j *judgement) noteLimit() {
+	err := j.reader.Err
+	tooComplex := errors.Is(err, shell.ErrTooComplex)
+	if err == nil || !j.action.Shallow && (tooComplex || j.action.Depth == action.AtProgram && !errors.Is(err, shell.ErrForkBomb)) {
+		return
+	}
+	f := action.Finding{
+		Level: action.L3, Block: true, Rule: "shell.limit", Title: "run a command that is too large to judge",
+		Reason: "wicket cannot judge this: " + err.Error() + ".", Safer: []string{"Write large content with a file tool, and run smaller commands."},
+	}
+	if tooComplex {
+		f.Level, f.Block = action.L2, false
+	} else if errors.Is(err, shell.ErrForkBomb) {
+		f.Rule, f.Title, f.Reason, f.Safer = "shell.fork-bomb", "start processes without end", "This is a fork bomb: "+err.Error()+".", []string{"Give the recursion an end."}
+	}
+	j.findings = append(j.findings, f)
+}
+
+// finish gives a finding that asks everything that a card shows.
+func (j *judgement) finish(f *action.Finding) {
+	if f.Level < action.L2 {
+		return
+	}
+	target := "this"
+	if len(f.Targets) > 0 {
+		target = f.Targets[0].Name
+	}
+	if f.Title == "" {
+		f.Title = "run a command that needs approval"
+	}
+	if len(f.Safer) == 0 {
+		f.Safer = []string{"Say what needs doing, and let the person do it."}
+	}
+	if len(f.Questions) == 0 {
+		f.Questions = []string{"Did you ask for this?"}
+	}
+	f.Questions = slices.Clone(f.Questions[:min(len(f.Questions), 2)])
+	for _, text := range []*string{&f.Title, &f.Reason, &f.Irreversible, &f.Questions[0], &f.Questions[len(f.Questions)-1]} {
+		*text = strings.ReplaceAll(*text, "{target}", target)
+	}
+	if !f.Undoable && f.Irreversible == "" && !f.Block {
+		f.Irreversible = "wicket cannot undo this."
+	}
+}
+
+// circumstance answers the conditions that every kind of rule may use.
+func (s *scope) circumstance(name string) bool {
+	switch name {
+	case "suspect":
+		return s.action.Suspect
+	case "agent":
+		return s.action.Actor.Agent
+	case "helper":
+		return s.action.Actor.Helper
+	case "shallow":
+		return s.shallow
+	case "every-delete-asks":
+		return s.everyDeleteAsks
+	}
+	return false
+}
+
+func (j *judgement) noteMatch(r *rule) {
+	if j.matched != nil {
+		j.matched[r.ID] = true
+	}
+}
+
+// shown writes a word for a person, with … for what is not known.
+func shown(word string) string { return shell.Fill(word, "…") }
+
+func commandText(cmd *shell.Command) string {
+	if len(cmd.Args) == 0 {
+		return strings.TrimRight(cmd.Written[:min(len(cmd.Written), 500)], "; \n")
+	}
+	return shown(action.Quote(cmd.Args))
+}

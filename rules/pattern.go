@@ -1,0 +1,242 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+
+	"wicket/internal/action"
+)
+
+// A pattern matches a command's words.
+type pattern struct {
+	program glob // nil in a program's own description
+	env     []envTest
+	steps   []step // those that may take an operand, in order
+	tests   []step // flags, and negations
+	closed  bool   // no operand may follow
+}
+
+type envTest struct {
+	name  string
+	value glob
+}
+
+// A step is one word of a pattern. Its alternatives may mix flags and operands.
+type step struct {
+	operands glob
+	flags    []flagTest
+	negated  bool
+	skips    bool
+}
+
+type flagTest struct {
+	name, value string
+	valued      bool
+}
+
+func splitWords(text string) ([]string, error) {
+	parser := shellwords.NewParser()
+	parser.ParseEnv, parser.ParseBacktick = false, false
+	list, err := parser.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q has an open quote or a bare bracket; quote the word", text)
+	}
+	if parser.Position >= 0 {
+		return nil, fmt.Errorf("%q has a shell operator; give one command, and write alternatives as {a,b}", text)
+	}
+	return list, nil
+}
+
+// compileCommand compiles a pattern that starts with a program.
+func compileCommand(text string) (*pattern, error) {
+	list, err := splitWords(text)
+	if err != nil {
+		return nil, err
+	}
+	p := &pattern{}
+	for ; len(list) > 0 && strings.Contains(list[0], "="); list = list[1:] {
+		name, value, _ := strings.Cut(list[0], "=")
+		test := envTest{name: name}
+		if test.value, err = compileGlob(strings.ToLower(value)); err != nil {
+			return nil, err
+		}
+		p.env = append(p.env, test)
+	}
+	if len(list) == 0 || list[0] == "" {
+		return nil, fmt.Errorf("pattern %q names no program", text)
+	}
+	if p.program, err = compileGlob(list[0]); err != nil {
+		return nil, err
+	}
+	for i, name := range p.program {
+		p.program[i] = name[strings.LastIndexByte(name, '/')+1:]
+	}
+	return p, p.addWords(list[1:])
+}
+
+// compileWords compiles a pattern of the words after a program.
+func compileWords(text string) (*pattern, error) {
+	list, err := splitWords(text)
+	if err != nil {
+		return nil, err
+	}
+	p := &pattern{}
+	return p, p.addWords(list)
+}
+
+const maxSteps = 12
+
+func (p *pattern) addWords(list []string) error {
+	for _, word := range list {
+		if word == "$" {
+			p.closed = true
+			continue
+		}
+		s := step{skips: word == "..."}
+		word, s.negated = strings.CutPrefix(word, "!")
+		alternatives, err := compileGlob(word)
+		if err != nil {
+			return err
+		}
+		for _, alternative := range alternatives {
+			if len(alternative) < 2 || alternative[0] != '-' {
+				s.operands = append(s.operands, alternative)
+				continue
+			}
+			name, value, valued := strings.Cut(alternative, "=")
+			s.flags = append(s.flags, flagTest{name, strings.ToLower(value), valued})
+		}
+		if s.negated || s.operands == nil {
+			p.tests = append(p.tests, s)
+		} else {
+			p.steps = append(p.steps, s)
+		}
+	}
+	if len(p.steps) > maxSteps || len(slices.DeleteFunc(slices.Clone(p.steps), func(s step) bool { return !s.skips })) > 3 {
+		return errors.New("a pattern may have 12 operands, 3 of them `...`; shorten it")
+	}
+	return nil
+}
+
+func (t flagTest) holds(a *arguments) bool {
+	for i := range a.flags {
+		f := &a.flags[i]
+		value, ok := a.is(f, t.name)
+		switch {
+		case !ok:
+		case t.valued:
+			if (f.valued || value != "") && matchOne(t.value, strings.ToLower(value)) {
+				return true
+			}
+		case !f.joined || f.spec != nil && f.spec.values > 0 || value != "false" && value != "none":
+			return true
+		}
+	}
+	return false
+}
+
+func (s *step) hasFlag(a *arguments) bool {
+	for _, test := range s.flags {
+		if test.holds(a) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *step) isAnywhere(a *arguments) bool {
+	return s.hasFlag(a) || s.operands != nil && slices.ContainsFunc(a.operands, func(o operand) bool { return s.operands.match(o.text) })
+}
+
+// match reports whether the words fit, and how many operands the pattern took.
+func (p *pattern) match(a *arguments) (int, bool) {
+	taken, ok := p.follow(a, p.steps, 0)
+	if !ok {
+		return 0, false
+	}
+	for i := range p.tests {
+		if p.tests[i].isAnywhere(a) == p.tests[i].negated {
+			return 0, false
+		}
+	}
+	for _, test := range p.env {
+		if value := action.Getenv(a.env, test.name); value == "" || !test.value.match(strings.ToLower(value)) {
+			return 0, false
+		}
+	}
+	return taken, true
+}
+
+// maxSkipped is how far into the operands a pattern's words are looked for.
+const maxSkipped = 32
+
+func (p *pattern) follow(a *arguments, steps []step, at int) (int, bool) {
+	if len(steps) == 0 {
+		return at, !p.closed || !slices.ContainsFunc(a.operands[at:], func(o operand) bool { return !o.loose || at == 0 })
+	}
+	s := &steps[0]
+	if s.skips || s.hasFlag(a) || a.anyOrder && s.isAnywhere(a) {
+		if taken, ok := p.follow(a, steps[1:], at); ok {
+			return taken, true
+		}
+	}
+	if at == len(a.operands) || at > maxSkipped {
+		return 0, false
+	}
+	if !s.skips && s.operands.match(a.operands[at].text) {
+		if taken, ok := p.follow(a, steps[1:], at+1); ok {
+			return taken, true
+		}
+	}
+	if s.skips || a.operands[at].loose {
+		return p.follow(a, steps, at+1)
+	}
+	return 0, false
+}
+
+type patterns []*pattern
+
+func (list patterns) match(a *arguments) (int, bool) {
+	for _, p := range list {
+		if taken, ok := p.match(a); ok {
+			return taken, true
+		}
+	}
+	return 0, false
+}
+
+func (list patterns) holds(a *arguments) bool {
+	_, ok := list.match(a)
+	return ok
+}
+
+// naming returns the patterns that are about a program.
+func (list patterns) naming(name string) patterns {
+	var kept patterns
+	for _, p := range list {
+		if p.program.match(name) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// UnmarshalTOML reads patterns without a program; true is the one that always holds.
+func (list *patterns) UnmarshalTOML(value any) error {
+	if always, ok := value.(bool); ok {
+		if always {
+			*list = patterns{{}}
+		}
+		return nil
+	}
+	var texts phrases
+	err := texts.UnmarshalTOML(value)
+	if err == nil {
+		*list, err = compileEach(texts, compileWords)
+	}
+	return err
+}

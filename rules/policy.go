@@ -1,0 +1,178 @@
+package rules
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+)
+
+// A policy is the built-in packs with the layers over them. It never changes.
+type policy struct {
+	layers   []*file
+	settings Settings
+	version  string
+
+	effectRules func() map[action.Op][]*rule
+	toolRules   func() []*rule
+	tools       sync.Map // by program name
+	cached      atomic.Int32
+}
+
+func newPolicy(layers []*file) *policy {
+	p := &policy{layers: layers, settings: defaultSettings()}
+	sum := sha256.New()
+	fmt.Fprint(sum, builtIn().sum)
+	for _, layer := range layers {
+		p.settings.add(layer)
+		fmt.Fprintln(sum, layer.trusted, len(layer.text), layer.text)
+	}
+	p.version = fmt.Sprintf("%x", sum.Sum(nil)[:6])
+	p.toolRules = sync.OnceValue(func() []*rule { return p.rules("tool") })
+	p.effectRules = sync.OnceValue(func() map[action.Op][]*rule {
+		byOp := map[action.Op][]*rule{}
+		for _, r := range p.rules("effect") {
+			for _, op := range r.Effect {
+				byOp[action.Op(op)] = append(byOp[action.Op(op)], r)
+			}
+		}
+		return byOp
+	})
+	return p
+}
+
+func (p *policy) knowledge() facts.Knowledge {
+	var all facts.Knowledge
+	for _, b := range builtIn().rest {
+		all.Add(b.decoded().Knowledge)
+	}
+	for _, layer := range p.layers {
+		if layer.trusted {
+			all.Add(layer.Knowledge)
+		} else {
+			all.Add(layer.Tightening())
+		}
+	}
+	return all
+}
+
+// rules returns the rules in force that have the key match, effect or tool; with "", all.
+func (p *policy) rules(key string) []*rule {
+	var list []*rule
+	for _, b := range builtIn().blocks {
+		if b.key == key || key == "" && b.key != "name" {
+			list = append(list, b.decoded().Rules...)
+		}
+	}
+	return slices.DeleteFunc(p.layered(list), func(r *rule) bool { return key != "" && r.summary().Kind != key })
+}
+
+// layered applies the layers to some built-in rules. Later layers come first,
+// so that their words are the ones shown where levels tie.
+func (p *policy) layered(list []*rule) []*rule {
+	for _, layer := range p.layers {
+		if !layer.trusted {
+			list = append(list, tightening(layer.Rules)...)
+			continue
+		}
+		replaced := make(map[string]bool, len(layer.Rules))
+		for _, r := range layer.Rules {
+			replaced[r.ID] = true
+		}
+		list = slices.Concat(layer.Rules, slices.DeleteFunc(list, func(r *rule) bool { return replaced[r.ID] || matchAny(layer.disabled, r.ID) }))
+	}
+	return list
+}
+
+// tightening returns what is left of an untrusted file's rules: they can only add a question.
+func tightening(list []*rule) []*rule {
+	var strict []*rule
+	for _, r := range list {
+		if r.inProduction >= action.L2 && (r.level >= action.L2 || r.level < r.inProduction) {
+			bare := *r
+			bare.Marks, bare.Relaxes = nil, nil
+			if r.level < action.L2 {
+				bare.level, bare.when = r.inProduction, append(slices.Clip(r.when), []condition{{name: "production", tags: facts.Production}})
+			}
+			strict = append(strict, &bare)
+		}
+	}
+	return strict
+}
+
+// maxCached bounds the cache of tools, since builds make up program names without end.
+const maxCached = 4096
+
+// tool returns what is known of a program, by its base name.
+func (p *policy) tool(name string) *tool {
+	if cached, ok := p.tools.Load(name); ok {
+		return cached.(*tool)
+	}
+	t, named := p.gather(name)
+	for plainer := withoutVersion(name); !named && plainer != ""; plainer = withoutVersion(plainer) {
+		if other, ok := p.gather(plainer); ok {
+			t, named = other, true
+		}
+	}
+	if p.cached.Add(1) <= maxCached {
+		p.tools.Store(strings.Clone(name), t)
+	}
+	return t
+}
+
+// withoutVersion takes one suffix off: @latest, .exe, .12 or 3. It returns "" if there is none.
+func withoutVersion(name string) string {
+	if at := strings.LastIndexByte(name, '@'); at > 0 {
+		return name[:at]
+	}
+	if bare, ok := strings.CutSuffix(name, ".exe"); ok {
+		return bare
+	}
+	if bare := strings.TrimRight(name, "0123456789"); bare != name && len(name) < 64 {
+		return strings.TrimRight(bare, ".-")
+	}
+	return ""
+}
+
+// gather builds a tool, and reports whether anything names it other than by a bare *.
+func (p *policy) gather(name string) (*tool, bool) {
+	var programs []*program
+	var list []*rule
+	for _, i := range builtInNames().blocks(name) {
+		f := builtIn().blocks[i].decoded()
+		programs, list = append(programs, f.Programs...), append(list, f.Rules...)
+	}
+	for _, layer := range p.layers {
+		if layer.trusted {
+			programs = append(programs, layer.Programs...)
+		}
+	}
+	t := &tool{level: action.L1, aliases: map[string]string{}}
+	for _, described := range programs {
+		if matchAny(described.names, name) {
+			t.describe(described)
+		}
+	}
+	named := t.described
+	for _, r := range p.layered(list) {
+		if match := r.match.naming(name); match != nil {
+			t.rules = append(t.rules, boundRule{r, match, r.except.naming(name)})
+			named = named || slices.ContainsFunc(match, func(p *pattern) bool { return slices.Contains(p.program, name) })
+		}
+	}
+	// A rule for unlisted verbs comes last, once it is known whether another has listed this one.
+	slices.SortStableFunc(t.rules, func(a, b boundRule) int { return order(a.fallback) - order(b.fallback) })
+	return t, named
+}
+
+func order(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
+}

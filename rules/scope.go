@@ -1,0 +1,180 @@
+package rules
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/shell"
+)
+
+// A scope is the place where commands run: this machine, a container or
+// another host. It is the shell reader's Host.
+type scope struct {
+	*judgement
+	where   string // empty for the session itself
+	wrapper *call  // the command that leads to a container or a host
+	mounts  []mount
+	shallow bool // no deeper level will see what runs here
+	// textOnly is set for a script that a running program hands to a shell. Each
+	// of its commands will be judged as it starts, so only flows are judged now.
+	textOnly bool
+	lenient  bool // a path with holes is let by, even where no deeper level will see it
+}
+
+type mount struct {
+	outside, inside string
+	readOnly        bool
+}
+
+func (s *scope) foreign() bool { return s.where == whereContainer || s.where == whereRemote }
+
+// onMachine returns where a path of the scope is on this machine, if it is.
+func (s *scope) onMachine(path string, writes bool) (string, bool) {
+	if !s.foreign() {
+		return path, true
+	}
+	var best mount
+	clean := filepath.Clean(path)
+	for _, m := range s.mounts {
+		if within(clean, m.inside) && len(m.inside) > len(best.inside) {
+			best = m
+		}
+	}
+	return best.outside + strings.TrimPrefix(clean, best.inside), best.inside != "" && (!writes || !best.readOnly)
+}
+
+func look[T any](s *scope, path string, how func(string) (T, error)) (result T, err error) {
+	path, ok := s.onMachine(path, false)
+	if !ok || !shell.Known(path) {
+		return result, fs.ErrNotExist
+	}
+	return how(path)
+}
+
+func (s *scope) Stat(path string) (fs.FileInfo, error)  { return look(s, path, s.view.Stat) }
+func (s *scope) Lstat(path string) (fs.FileInfo, error) { return look(s, path, s.view.Lstat) }
+
+// ReadFile never returns a secret file, whose content would end up in findings.
+func (s *scope) ReadFile(path string) ([]byte, error) {
+	return look(s, path, func(path string) ([]byte, error) {
+		if s.isSecret(path) {
+			return nil, fs.ErrPermission
+		}
+		return s.view.ReadFile(path)
+	})
+}
+
+func (s *scope) isSecret(path string) bool {
+	if !s.machine.MayBeSecret(filepath.Clean(path)) {
+		return false
+	}
+	return flowOf(s.view.Apply(action.Effect{Op: action.Read, Target: path}, facts.Actor{Use: facts.Loads})) != 0
+}
+
+// The most folder entries that one judgement reads for globs and find.
+const (
+	maxListed        = 400_000
+	maxListedQuickly = 1000
+)
+
+func (s *scope) ReadDir(path string) ([]fs.DirEntry, error) {
+	if s.exhausted() {
+		return nil, shell.ErrTooMany
+	}
+	entries, err := look(s, path, s.view.ReadDir)
+	s.listed += len(entries) + 8
+	return entries, err
+}
+
+func (s *scope) exhausted() bool {
+	s.gaveUp = s.gaveUp || s.quick && s.listed > maxListedQuickly
+	return s.gaveUp || s.listed > maxListed
+}
+
+// Redirect judges a file that the shell opens.
+func (s *scope) Redirect(cmd *shell.Command, op action.Op, path string) shell.Flow {
+	c := &call{Command: cmd, scope: s}
+	if socket, ok := cutAnyPrefix(path, "/dev/tcp/", "/dev/udp/"); ok {
+		host, _, _ := strings.Cut(socket, "/")
+		if op == action.Read {
+			c.reach(action.Fetch, host)
+		} else {
+			c.reach(action.Send, host)
+		}
+	} else {
+		c.touch(action.Effect{Op: op, Target: path}, facts.Unstated)
+	}
+	s.weigh(c.outcomes, cmd)
+	return c.flow
+}
+
+func cutAnyPrefix(text string, prefixes ...string) (string, bool) {
+	for _, prefix := range prefixes {
+		if rest, ok := strings.CutPrefix(text, prefix); ok {
+			return rest, true
+		}
+	}
+	return text, false
+}
+
+// Source returns the text of a sourced file. Of a .env file it gives the settings, with holes for secrets.
+func (s *scope) Source(cmd *shell.Command, path string) string {
+	c := &call{Command: cmd, scope: s}
+	c.touch(action.Effect{Op: action.Read, Target: path}, facts.Loads)
+	s.weigh(c.outcomes, cmd)
+	if c.flow&shell.FromSecret == 0 || s.foreign() {
+		text, _ := c.program(path)
+		return text
+	}
+	var text strings.Builder
+	for _, setting := range s.view.Dotenv(path) {
+		name, value, _ := strings.Cut(setting, "=")
+		if shell.SecretName(name) {
+			value = shell.Secret
+		}
+		text.WriteString("export " + name + "=" + action.Quote([]string{withoutPassword(value, shell.Secret)}) + "\n")
+	}
+	return text.String()
+}
+
+func flowOf(outcomes []facts.Outcome) shell.Flow {
+	for i := range outcomes {
+		if outcomes[i].Op == action.Read && outcomes[i].Tags.Any(facts.Secret|facts.Credential) {
+			return shell.FromSecret
+		}
+	}
+	return 0
+}
+
+// glob returns the paths that match a pattern with * and **.
+func (s *scope) glob(pattern string) []string {
+	found := []string{""}
+	for part := range strings.SplitSeq(strings.TrimPrefix(pattern, "/"), "/") {
+		var next []string
+		for i := 0; i < len(found); i++ {
+			dir := found[i]
+			if !isWild(part) {
+				if _, err := s.Lstat(dir + "/" + part); err == nil {
+					next = append(next, dir+"/"+part)
+				}
+				continue
+			}
+			if part == "**" {
+				next = append(next, dir)
+			}
+			entries, _ := s.ReadDir(dir + "/")
+			for _, entry := range entries {
+				if path := dir + "/" + entry.Name(); part != "**" && matchOne(part, entry.Name()) {
+					next = append(next, path)
+				} else if part == "**" && entry.IsDir() && entry.Name() != ".git" {
+					found = append(found, path)
+				}
+			}
+		}
+		found = next
+	}
+	return found
+}

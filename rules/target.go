@@ -1,0 +1,218 @@
+package rules
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/shell"
+)
+
+// An aim is what a command is pointed at.
+type aim struct {
+	target                            action.Target
+	facts                             []string
+	found, unknown, local, production bool
+	hinted                            bool // its hints have been read
+}
+
+func (c *call) target() *aim {
+	if c.aim != nil {
+		return c.aim
+	}
+	c.aim = &aim{}
+	for _, u := range slices.Backward(c.uses) {
+		if u.Target != nil && u.aimAt(c.aim) {
+			break
+		}
+	}
+	// Seen from a container or another host, "this machine" is that place.
+	if wrapper := c.scope.wrapper; wrapper != nil && (c.aim.local || !c.aim.found) {
+		outer := *wrapper.target()
+		outer.production = wrapper.production()
+		outer.local = outer.local || !outer.found && c.scope.where == whereContainer
+		outer.hinted = false
+		c.aim = &outer
+	}
+	return c.aim
+}
+
+func (u use) aimAt(a *aim) bool {
+	c, named := u.call, ""
+	for i := range u.Target {
+		s := &u.Target[i]
+		if s.source != fromState {
+			if named == "" {
+				named = u.last(u.Target[i : i+1])
+			}
+			continue
+		}
+		if context := c.context(s.name, named); context.Target.Name != "" {
+			*a = aim{target: context.Target, found: true, local: context.Tags.Any(facts.Local), production: context.Tags.Any(facts.Production)}
+			if context.Fact != "" {
+				a.facts = []string{context.Fact}
+			}
+			return true
+		}
+	}
+	if named == "" {
+		return false
+	}
+	machine := c.scope.machine
+	address := shown(withoutPassword(named, "…"))
+	kind := action.TargetKind(cmp.Or(u.Kind, "host"))
+	*a = aim{target: action.Target{Kind: kind, Name: address, Identity: address}, found: true, unknown: !shell.Known(hostOf(named))}
+	if kind == action.Host {
+		a.target.Name = cmp.Or(hostOf(address), address)
+	}
+	a.production = machine.IsProduction(address)
+	a.local = !a.unknown && machine.IsLocal(address)
+	return true
+}
+
+// context asks where a tool's own state points it.
+func (c *call) context(kind, named string) facts.Context {
+	if c.scope.foreign() || !shell.Known(hostOf(named)) {
+		return facts.Context{}
+	}
+	return c.scope.view.Context(kind, shown(named), c.knownDir(), c.Env)
+}
+
+func (c *call) knownDir() string {
+	if shell.Known(c.Dir) {
+		return c.Dir
+	}
+	return c.scope.action.Dir
+}
+
+// switchContext notes a command such as `kubectl config use-context`, for the commands after it.
+func (u use) switchContext() {
+	name := u.last(u.Switches)
+	if name == "" {
+		return
+	}
+	for _, other := range u.call.uses {
+		for _, s := range other.Target {
+			if s.source == fromState {
+				u.call.scope.view.SetContext(s.name, shown(name))
+			}
+		}
+	}
+}
+
+// dotenv returns a variable of the nearest .env file.
+func (c *call) dotenv(name string) string {
+	if c.scope.foreign() {
+		return ""
+	}
+	for _, dir := range []string{c.knownDir(), c.scope.project} {
+		if value := action.Getenv(c.scope.view.Dotenv(filepath.Join(dir, ".env")), name); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+func (c *call) production() bool {
+	a := c.target()
+	if a.production || a.hinted {
+		return a.production
+	}
+	a.hinted = true
+	var hints []string
+	described := false
+	for _, u := range c.uses {
+		hints = append(hints, u.all(u.Hints)...)
+		described = described || u.Hints != nil || u.Target != nil
+	}
+	if !described {
+		hints = c.Args
+	}
+	for _, hint := range hints {
+		if hint = shown(withoutPassword(hint, "…")); c.scope.machine.IsProduction(hint) {
+			a.production, a.facts = true, append(slices.Clip(a.facts), hint+" is a production name")
+			break
+		}
+	}
+	return a.production
+}
+
+// describe says what a command rule's finding is about.
+func (c *call) describe(f *action.Finding) {
+	a := c.target()
+	if c.runsDownload && c.scope.downloaded != "" {
+		url := shown(withoutPassword(c.scope.downloaded, "…"))
+		f.Targets = []action.Target{{Kind: action.Host, Name: hostOf(url), Identity: url}}
+		f.Impact = "Code from " + url + " runs with your permissions."
+		return
+	}
+	if a.found {
+		f.Targets = append(f.Targets, a.target)
+	}
+	if f.Level < action.L2 {
+		f.Facts = a.facts
+		return
+	}
+	what := []string{c.name}
+	for _, o := range c.args.operands {
+		what = append(what, shown(withoutPassword(o.text, "…")))
+	}
+	resource := action.Target{Kind: action.Resource, Name: what[len(what)-1], Identity: action.Quote(what)}
+	if len(resource.Name) > 60 || resource.Name == "" || strings.ContainsAny(resource.Name, " \n…") {
+		resource.Name = c.name
+	}
+	f.Targets = append(f.Targets, resource)
+	place := "Acts on " + resource.Name
+	if a.found {
+		place = "Acts on the " + string(a.target.Kind) + " " + a.target.Name
+	}
+	switch {
+	case a.unknown:
+		f.Impact = "Its " + string(a.target.Kind) + " cannot be known before it runs."
+	case c.production():
+		f.Impact = place + ", in production."
+	case a.found && !a.local:
+		f.Impact = place + ", not on this machine."
+	default:
+		f.Impact = place + "."
+	}
+	f.Facts = a.facts
+}
+
+// authority returns where the user, host and port of a URL or of host:path lie.
+func authority(address string) (from, to int) {
+	if scheme := strings.Index(address, "://"); scheme >= 0 {
+		from = scheme + 3
+	}
+	if end := strings.IndexAny(address[from:], "/?#"); end >= 0 {
+		return from, from + end
+	}
+	return from, len(address)
+}
+
+func hostOf(address string) string {
+	from, to := authority(address)
+	host := address[from:to]
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	if inside, _, ok := strings.Cut(host, "]"); ok {
+		return strings.TrimPrefix(inside, "[")
+	}
+	host, _, _ = strings.Cut(host, ":")
+	return host
+}
+
+func withoutPassword(address, mask string) string {
+	from, to := authority(address)
+	at := strings.LastIndexByte(address[from:to], '@')
+	if at < 0 || from == 0 {
+		return address
+	}
+	user, _, ok := strings.Cut(address[from:from+at], ":")
+	if !ok {
+		return address
+	}
+	return address[:from] + user + ":" + mask + address[from+at:]
+}
