@@ -37,7 +37,7 @@ func (u use) affect() {
 	u.transfer(recursive)
 	each(u.Creates, action.Effect{Op: action.Create}, facts.Unstated)
 	for _, name := range u.all(u.Folders) {
-		c.touch(action.Effect{Op: action.Create, Target: strings.TrimSuffix(u.path(name), "/") + "/"}, facts.Unstated)
+		c.touch(action.Effect{Op: action.Create, Target: u.path(name), Recursive: true}, facts.Unstated)
 	}
 	each(u.Edits, action.Effect{Op: action.Edit}, facts.Unstated)
 	u.write(u.Appends, action.Append)

@@ -105,7 +105,7 @@ func (s *scope) Redirect(cmd *shell.Command, op action.Op, path string) shell.Fl
 			c.reach(action.Send, host)
 		}
 	} else {
-		c.touch(action.Effect{Op: op, Target: path}, facts.Unstated)
+		c.touch(action.Effect{Op: op, Target: path, Recursive: op == action.Create && strings.HasSuffix(path, "/")}, facts.Unstated)
 	}
 	s.weigh(c.outcomes, cmd)
 	return c.flow

@@ -48,7 +48,7 @@ type Loan struct {
 func defaultSettings() Settings {
 	return Settings{
 		Statement: "known", WatchReads: true, ApprovalWindow: time.Hour, PendingAfter: 15 * time.Minute,
-		LogDays: 90, UndoBytes: 2 << 30, UndoFileBytes: 256 << 20, UndoDays: 30,
+		LogDays: 90, UndoBytes: 2 << 30, UndoFileBytes: 100 << 20, UndoDays: 14,
 	}
 }
 

@@ -15,15 +15,18 @@ import (
 // follow judges whatever a form says that the command runs.
 func (u use) follow() {
 	c := u.call
+	if task := u.all(u.PackageScript); len(task) > 0 {
+		_, cmd := u.inner(nil)
+		// Some package managers take a word that names no script for a program.
+		if c.runsUnknown = !c.followPackageScript(cmd, task); !c.runsUnknown || !c.scope.shallow {
+			return
+		}
+	}
 	if u.Runs != nil || u.Script != nil || u.ScriptFile != nil {
 		u.followCommand()
 	}
 	if u.Code != nil || u.CodeFile != nil {
 		u.followCode()
-	}
-	if task := u.all(u.PackageScript); len(task) > 0 {
-		_, cmd := u.inner(nil)
-		c.runsUnknown = !c.followPackageScript(cmd, task)
 	}
 	if u.MakeTargets != nil {
 		_, cmd := u.inner(nil)
@@ -57,6 +60,7 @@ func (u use) followCommand() {
 		cmd.Stdin, cmd.Piped = shell.Stream{}, false
 	}
 	if u.Feeds != "" {
+		text, _, _ = strings.Cut(text, " :::")
 		for _, item := range u.items(true) {
 			c.script(s, "", withItem(text, cmp.Or(u.last(u.Placeholder), "{}"), action.Quote([]string{item})), cmd)
 		}

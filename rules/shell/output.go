@@ -159,6 +159,8 @@ func listing(files FS, name string, cmd *Command) (string, bool) {
 			}
 		}
 		return Hole + "/" + words[0] + "\n", true
+	case name == "pgrep", name == "pidof": // the name stays, for a rule about killing that program
+		return Hole + strings.Join(strings.Fields(words[len(words)-1]), "_") + "\n", true
 	case name == "seq" && len(opts) == 0 && len(words) <= 2:
 		return seq(append([]string{"1"}, words...)[len(words)-1:])
 	case name == "printenv":
