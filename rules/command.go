@@ -255,6 +255,8 @@ func (c *call) holds(cond condition) bool {
 		return c.runsDownload
 	case "runs-unknown":
 		return c.runsUnknown && c.scope.shallow
+	case "unknown-operand":
+		return slices.ContainsFunc(c.args.operands, func(o operand) bool { return shell.StartsUnknown(o.text) })
 	case "undescribed":
 		return !c.tool.described
 	case "exists":

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"path"
 	"strings"
 )
 
@@ -11,21 +10,9 @@ type glob []string
 
 const maxAlternatives = 4096
 
-func compileGlob(text string) (glob, error) {
-	alternatives, err := expandBraces(text)
-	for _, alternative := range alternatives {
-		if isWild(alternative) && err == nil {
-			if _, bad := path.Match(alternative, ""); bad != nil {
-				err = fmt.Errorf("%q is not a valid glob; close its [ or remove it", text)
-			}
-		}
-	}
-	return alternatives, err
-}
-
 func isWild(text string) bool { return strings.ContainsAny(text, "*?[") }
 
-func expandBraces(text string) ([]string, error) {
+func compileGlob(text string) (glob, error) {
 	var done []string
 	for pending := []string{text}; len(pending) > 0; {
 		word := pending[0]
@@ -71,18 +58,54 @@ func (g glob) match(word string) bool {
 	return false
 }
 
+// matchOne matches a pattern with *, ? and [sets] of ASCII. A [ that is never closed is a letter.
 func matchOne(pattern, word string) bool {
-	if pattern == "" || word == "" {
-		return strings.Trim(pattern, "*") == word
+	p, w, star, resume := 0, 0, -1, 0
+	for w < len(word) {
+		if p < len(pattern) && pattern[p] == '*' {
+			p++
+			star, resume = p, w
+			if p == len(pattern) {
+				return true
+			}
+		} else if width := matchLetter(pattern[p:], word[w]); width > 0 {
+			p, w = p+width, w+1
+		} else if star >= 0 {
+			resume++
+			p, w = star, resume
+		} else {
+			return false
+		}
 	}
-	if first := pattern[0]; first != word[0] && first != '*' && first != '?' && first != '[' {
-		return false
+	return strings.Trim(pattern[p:], "*") == ""
+}
+
+// matchLetter returns how much of the pattern a letter takes, or 0.
+func matchLetter(pattern string, letter byte) int {
+	if pattern == "" {
+		return 0
 	}
-	if !isWild(pattern) {
-		return pattern == word
+	if pattern[0] == '[' {
+		if end := strings.IndexByte(pattern, ']'); end > 1 {
+			set := strings.TrimLeft(pattern[1:end], "!^")
+			inSet := false
+			for i := 0; i < len(set); i++ {
+				low := set[i]
+				if i+2 < len(set) && set[i+1] == '-' {
+					i += 2
+				}
+				inSet = inSet || low <= letter && letter <= set[i]
+			}
+			if negated := len(set) < end-1; inSet != negated {
+				return end + 1
+			}
+			return 0
+		}
 	}
-	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(word, "/", "\x00"))
-	return matched
+	if pattern[0] == letter || pattern[0] == '?' {
+		return 1
+	}
+	return 0
 }
 
 func matchAny(globs []glob, word string) bool {

@@ -169,11 +169,11 @@ var builtInNames = sync.OnceValue(func() *nameIndex {
 func (x *nameIndex) add(word string, block int) {
 	names := []string{word}
 	if strings.Contains(word, "{") {
-		names, _ = expandBraces(word)
+		names, _ = compileGlob(word)
 	}
 	for _, name := range names {
 		name = name[strings.LastIndexByte(name, '/')+1:]
-		if isWild(name) {
+		if isWild(name) && name != "[" {
 			if entry := (wildName{name, block}); !slices.Contains(x.wild, entry) {
 				x.wild = append(x.wild, entry)
 			}
