@@ -75,7 +75,7 @@ func (s *scope) identify(cmd *shell.Command) *call {
 	c.args.parse(0)
 	c.resolveAlias()
 	c.findUses()
-	if !t.described {
+	if !t.named {
 		c.args.operands = slices.DeleteFunc(c.args.operands, func(o operand) bool { return o.loose && takesValue(raw[o.index-1]) })
 	}
 	c.level = t.level

@@ -95,7 +95,7 @@ func tightening(list []*rule) []*rule {
 	for _, r := range list {
 		if r.inProduction >= action.L2 && (r.level >= action.L2 || r.level < r.inProduction) {
 			bare := *r
-			bare.Marks, bare.Relaxes = nil, nil
+			bare.Marks, bare.Relaxes, bare.untrusted = nil, nil, true
 			if r.level < action.L2 {
 				bare.level, bare.when = r.inProduction, append(slices.Clip(r.when), []condition{{name: "production", tags: facts.Production}})
 			}
@@ -113,10 +113,10 @@ func (p *policy) tool(name string) *tool {
 	if cached, ok := p.tools.Load(name); ok {
 		return cached.(*tool)
 	}
-	t, named := p.gather(name)
-	for plainer := withoutVersion(name); !named && plainer != ""; plainer = withoutVersion(plainer) {
-		if other, ok := p.gather(plainer); ok {
-			t, named = other, true
+	t := p.gather(name)
+	for plainer := withoutVersion(name); !t.named && plainer != ""; plainer = withoutVersion(plainer) {
+		if other := p.gather(plainer); other.named {
+			t = other
 		}
 	}
 	if p.cached.Add(1) <= maxCached {
@@ -139,8 +139,7 @@ func withoutVersion(name string) string {
 	return ""
 }
 
-// gather builds a tool, and reports whether anything names it other than by a bare *.
-func (p *policy) gather(name string) (*tool, bool) {
+func (p *policy) gather(name string) *tool {
 	var programs []*program
 	var list []*rule
 	for _, i := range builtInNames().blocks(name) {
@@ -158,16 +157,16 @@ func (p *policy) gather(name string) (*tool, bool) {
 			t.describe(described)
 		}
 	}
-	named := t.described
+	t.named = t.described
 	for _, r := range p.layered(list) {
 		if match := r.match.naming(name); match != nil {
 			t.rules = append(t.rules, boundRule{r, match, r.except.naming(name)})
-			named = named || slices.ContainsFunc(match, func(p *pattern) bool { return slices.Contains(p.program, name) })
+			t.named = t.named || !r.untrusted && slices.ContainsFunc(match, func(p *pattern) bool { return p.program[0] != "*" })
 		}
 	}
 	// A rule for unlisted verbs comes last, once it is known whether another has listed this one.
 	slices.SortStableFunc(t.rules, func(a, b boundRule) int { return order(a.fallback) - order(b.fallback) })
-	return t, named
+	return t
 }
 
 func order(later bool) int {

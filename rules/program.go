@@ -154,6 +154,7 @@ func (f *form) compile() (err error) {
 // A tool is all that the rules say about one program name.
 type tool struct {
 	described bool
+	named     bool // it is described, or a rule names it other than by a bare *
 	standsFor []string
 	style     string
 	anyOrder  bool

@@ -49,8 +49,9 @@ type rule struct {
 	hosts               []glob
 	input               map[string]glob
 	when, unless        [][]condition // all of (any of); none of (all of)
-	fallback            bool          // it is for unlisted verbs
-	needsText           bool          // only a script's text shows its conditions
+	untrusted           bool
+	fallback            bool // it is for unlisted verbs
+	needsText           bool // only a script's text shows its conditions
 }
 
 // A condition is one word of `when` or `unless`.
