@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
+	"wicket/internal/action"
+	"wicket/internal/gate"
 	"wicket/internal/ledger"
-	"wicket/rules/facts"
+	"wicket/rules"
 )
 
 func init() { register(newGrant) }
@@ -36,11 +39,13 @@ func newGrantAdd() *cobra.Command {
 	uses := cmd.Flags().Int("uses", 0, fmt.Sprintf("how many commands it releases (%d if there is no limit in files)", ledger.DefaultGrantUses))
 	files := cmd.Flags().Int("files", 0, "how many files those may touch in all")
 	asJSON := cmd.Flags().Bool("json", false, "print the grant")
+	var options rules.Options
+	ruleFlags(cmd, &options)
 	return ledgerVerb(cmd, func(book *ledger.Ledger, args []string) error {
 		if cmd.Flags().Changed("uses") && *uses < 1 || cmd.Flags().Changed("files") && *files < 1 {
 			return errors.New("--uses and --files must be at least 1")
 		}
-		project, err := grantProject(args[0])
+		project, err := grantProject(options, args[0])
 		if err != nil {
 			return err
 		}
@@ -135,13 +140,22 @@ func writeGrants(grants []*ledger.Grant, asJSON bool) error {
 	return writeColumns(rows)
 }
 
-func grantProject(string) (string, error) {
-	dir, err := os.Getwd()
+// grantProject returns the project that a grant made here belongs to, if its rule can ever be granted.
+func grantProject(options rules.Options, id string) (string, error) {
+	engine, err := rules.Open(options)
 	if err != nil {
 		return "", err
 	}
-	if workspaces := facts.New(facts.Config{Dir: dir, Env: os.Environ()}).Workspaces(); len(workspaces) > 0 {
+	inForce := engine.Rules()
+	switch i := slices.IndexFunc(inForce, func(r rules.Rule) bool { return r.ID == id }); {
+	case id == ledger.LendRule, id == gate.RaisedRule:
+	case i < 0:
+		return "", fmt.Errorf("there is no rule %q; `wicket check COMMAND` names the one that asks, and --rules adds a file", id)
+	case inForce[i].Block || inForce[i].Level > action.L2:
+		return "", fmt.Errorf("%s is %s, and only L2 can be granted; each such command needs its own approval", id, inForce[i].Level)
+	}
+	if workspaces := engine.Facts().Workspaces(); len(workspaces) > 0 {
 		return workspaces[0], nil
 	}
-	return dir, nil
+	return os.Getwd()
 }

@@ -12,7 +12,7 @@ import (
 	"wicket/internal/places"
 	"wicket/internal/plain"
 	"wicket/internal/secrets"
-	"wicket/rules/facts"
+	"wicket/rules"
 )
 
 // ledgerVerb completes a verb that works on the ledger, which only the person may.
@@ -55,7 +55,12 @@ func completePending(_ *cobra.Command, args []string, _ string) (ids []cobra.Com
 // maskFor keeps the secrets of the project at dir out of what a person adds to the ledger.
 func maskFor(book *ledger.Ledger, dir string) {
 	known := sync.OnceValue(func() *secrets.Set {
-		return secrets.NewFinder(os.Environ(), facts.New(facts.Config{Dir: dir, Env: os.Environ()}).SecretFiles).Current()
+		var files func() []string
+		// A broken rule file must not keep a person from saying no.
+		if engine, err := rules.Open(rules.Options{Dir: dir}); err == nil {
+			files = engine.Facts().SecretFiles
+		}
+		return secrets.NewFinder(os.Environ(), files).Current()
 	})
 	book.MaskWith(func(text string) string { return known().Mask(text) })
 }

@@ -1,0 +1,169 @@
+package insight
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"wicket/internal/action"
+	"wicket/internal/ledger"
+	"wicket/internal/plain"
+)
+
+// How many like answers, with none against, make a habit.
+const (
+	habitOfApproval = 5
+	habitOfDenial   = 3
+)
+
+// A Suggestion is a rule that would give the answer that a person always gives.
+type Suggestion struct {
+	Project string `json:"project"`
+	Command string `json:"command"`
+	Rule    string `json:"rule"`  // the one that asks now
+	Block   bool   `json:"block"` // otherwise it lets the command run
+
+	// Changes are the past requests that would not have been asked, newest first.
+	Changes []Change `json:"changes"`
+	TOML    string   `json:"toml"`
+}
+
+// A Change is a past request that a suggestion would have settled.
+type Change struct {
+	ID     string    `json:"id"`
+	At     time.Time `json:"at"`
+	Status string    `json:"status"`
+	Text   string    `json:"command"`
+}
+
+type subject struct{ project, rule, command string }
+
+// A habit is how a person has answered one rule about one command.
+type habit struct {
+	approved, denied int // answers that count towards a rule
+	anyYes, anyNo    bool
+	weighty          bool // never to be loosened
+	alone, among     []Change
+}
+
+// Suggest finds the commands that were always approved, or always denied, since a time.
+func Suggest(book *ledger.Ledger, since time.Time) ([]Suggestion, error) {
+	// A rule can spell out only words that mean nothing else, in a shell or in a pattern.
+	literal := regexp.MustCompile(`^[\pL\pN_./][\pL\pN_./+-]*( [\pL\pN_./@:=+,%-]+)*$`)
+	habits := map[subject]*habit{}
+	err := book.Each(ledger.Query{Commands: true, Since: since}, func(r *ledger.Record) {
+		var subjects []subject
+		for _, finding := range r.Verdict.Asking() {
+			s := subject{r.Project, finding.Rule, finding.Command}
+			if habits[s] == nil {
+				habits[s] = &habit{}
+			}
+			habits[s].weighty = habits[s].weighty || finding.Level > action.L2 || finding.Elevates
+			if !slices.Contains(subjects, s) {
+				subjects = append(subjects, s)
+			}
+		}
+		for _, s := range subjects {
+			// No command rule sees an action that was met only as an effect or a tool.
+			if r.Depth == action.AtScript || r.Depth == action.AtProgram {
+				habits[s].add(r, len(subjects) == 1)
+			}
+		}
+	})
+	var all []Suggestion
+	for s, h := range maps.All(habits) {
+		suggestion := Suggestion{Project: s.project, Command: s.command, Rule: s.rule, Changes: h.alone}
+		switch {
+		case !literal.MatchString(s.command) || strings.Contains(s.command, "..."):
+			continue
+		case h.denied >= habitOfDenial && !h.anyYes:
+			suggestion.Block, suggestion.Changes = true, slices.Concat(h.alone, h.among)
+			slices.SortFunc(suggestion.Changes, func(a, b Change) int { return b.At.Compare(a.At) })
+			suggestion.TOML = suggestion.rule(h.denied)
+		case h.approved >= habitOfApproval && !h.anyNo && !h.weighty && len(h.alone) > 0:
+			suggestion.TOML = suggestion.rule(h.approved)
+		default:
+			continue
+		}
+		all = append(all, suggestion)
+	}
+	slices.SortFunc(all, func(a, b Suggestion) int {
+		return cmp.Or(cmp.Compare(a.Project, b.Project), len(b.Changes)-len(a.Changes), cmp.Compare(a.TOML, b.TOML))
+	})
+	return all, err
+}
+
+// add counts a request. alone says that nothing else in it asked.
+func (h *habit) add(r *ledger.Record, alone bool) {
+	change := Change{r.ID, r.Created, r.Status(time.Now()), r.Command}
+	if alone {
+		h.alone = append(h.alone, change)
+	} else {
+		h.among = append(h.among, change)
+	}
+	// An answer after suspect output says little about the command on an ordinary day.
+	telling := answeredByPerson(r) && r.Suspect == ""
+	switch {
+	case denied(r), r.Revoked != nil:
+		if h.anyNo = true; telling && alone && denied(r) {
+			h.denied++
+		}
+	case r.Approved():
+		if h.anyYes = true; telling {
+			h.approved++
+		}
+	}
+}
+
+func (s *Suggestion) rule(answers int) string {
+	name := strings.Fields(s.Command)[0]
+	name = strings.ToLower(name[strings.LastIndexByte(name, '/')+1:])
+	digest := sha256.Sum256([]byte(s.Rule + " " + s.Command))
+	pattern := s.Command[strings.LastIndexByte(strings.Fields(s.Command)[0], '/')+1:]
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "[[rule]]\nid       = \"learned.%s-%x\"\nmatch    = %q\n", name, digest[:3], pattern+" $")
+	if s.Block {
+		fmt.Fprintf(&text, "level    = \"L3\"\nblock    = true\nreason   = \"The user refused this %d times.\"\n", answers)
+		text.WriteString("safer    = [\"Leave it to the user.\"]\n")
+	} else {
+		fmt.Fprintf(&text, "level    = \"L1\"\nrelaxes  = %q\nreason   = \"The user approved this %d times.\"\n", s.Rule, answers)
+	}
+	fmt.Fprintf(&text, "examples = { matches = [%q], passes = [%q] }\n", s.Command, s.Command+" other")
+	return text.String()
+}
+
+// WriteTOML prints suggestions as a rule file, with what each would change in comments.
+func WriteTOML(out io.Writer, suggestions []Suggestion) error {
+	const mostChanges = 10
+	var text strings.Builder
+	comment := func(format string, args ...any) {
+		text.WriteString("# " + plain.Line(fmt.Sprintf(format, args...)) + "\n")
+	}
+	for i, s := range suggestions {
+		if i == 0 || s.Project != suggestions[i-1].Project {
+			comment("For %s/.wicket.toml. A rule that loosens counts after `wicket trust`.", s.Project)
+			text.WriteString("\n")
+		}
+		if s.Block {
+			comment("These %d would have been refused without asking:", len(s.Changes))
+		} else {
+			comment("These %d would have run without asking:", len(s.Changes))
+		}
+		for _, change := range s.Changes[:min(len(s.Changes), mostChanges)] {
+			comment("  %s  %s  %-9s  %.60s", change.ID, change.At.Local().Format(time.DateOnly), change.Status, change.Text)
+		}
+		if more := len(s.Changes) - mostChanges; more > 0 {
+			comment("  and %d more, which --json lists", more)
+		}
+		text.WriteString(s.TOML + "\n")
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
