@@ -31,7 +31,7 @@ func (c *call) judge(effects ...action.Effect) error {
 		a.Actor.Agent, a.Actor.Helper = false, true
 	}
 	held := heldEffect{c.listener, c.id, caller.pid, running}
-	if ruling, ok := running.scope.Try(a); ok && ruling.Run && !ruling.Withhold {
+	if running.scope.Try(a) {
 		if first.Op == action.Create && c.shape.kind != createKind && unix.Access(first.Target, unix.F_OK) != nil {
 			caller.made = first.Target
 		}

@@ -26,6 +26,8 @@ type heldExec struct {
 	action     action.Action
 	next       *image // what the caller becomes if the program runs
 	call       intercept.Call
+	held       *hold // if the caller is a tool call's traced shell
+	allowed    bool
 	privileged bool      // setuid or setgid, which no_new_privs would defeat
 	pointers   [3]uint64 // an empty string, argv and envp, in the caller's memory
 }
@@ -45,7 +47,7 @@ func (c *call) exec() error {
 	if was.standIn != nil && was.standIn.arriving() {
 		return c.proceed()
 	}
-	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller}
+	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller, held: caller.hold.Load()}
 	if err := c.readExec(e); err != nil {
 		return err
 	}
@@ -54,15 +56,13 @@ func (c *call) exec() error {
 		return c.proceed()
 	}
 	e.program, e.argv = e.action.Program, e.action.Argv
-	if c.classify(e, was) {
-		ruling, ok := intercept.Ruling{}, false
-		if e.call == nil && !e.privileged {
-			ruling, ok = e.next.scope.Try(&e.action)
-		}
-		if !ok || !ruling.Run || ruling.Lend != nil {
-			go e.decide()
-			return nil
-		}
+	e.allowed = !c.classify(e, was)
+	if !e.allowed && e.call == nil && !e.privileged {
+		e.allowed = e.next.scope.Try(&e.action)
+	}
+	if !e.allowed || e.held != nil {
+		go e.decide()
+		return nil
 	}
 	caller.image.Store(e.next)
 	return c.proceed()
@@ -119,7 +119,7 @@ func (c *call) classify(e *heldExec, was *image) bool {
 	if command, ok := c.toolCall(e, was, script, isScript); ok {
 		was.online.Store(true)
 		e.call = was.scope.ToolCall(agent != nil && agent.Known)
-		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, scope: e.call, judged: command}
+		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, scope: e.call}
 		a.Depth, a.Script, a.Shell = action.AtScript, command, profile.Dialect(a.Program)
 		return true
 	}
@@ -127,16 +127,19 @@ func (c *call) classify(e *heldExec, was *image) bool {
 	if applet := c.applets[a.Argv[0]]; applet != "" {
 		a.Program, a.Argv, own = filepath.Join(filepath.Dir(a.Program), applet), append([]string{applet}, a.Argv[1:]...), false
 	}
-	a.Actor = action.Actor{PID: e.caller.pid, Program: a.Program, Argv: a.Argv, Agent: own, Helper: agent != nil && agent.Known && !own}
-	e.next = &image{actor: a.Actor, env: a.Env, dir: a.Dir, scope: was.scope.Program(), profile: agent, git: isGit(a.Program)}
+	becomes := action.Actor{PID: e.caller.pid, Program: a.Program, Argv: a.Argv, Agent: own, Helper: agent != nil && agent.Known && !own}
+	a.Actor = action.Actor{PID: e.caller.pid, Program: was.actor.Program, Argv: was.actor.Argv, Helper: becomes.Helper}
+	e.next = &image{actor: becomes, env: a.Env, dir: a.Dir, scope: was.scope.Program(), profile: agent, git: isGit(a.Program)}
 	switch {
 	case own && agent.Known, agent != nil && agent.Keeps(a.Program, a.Argv):
 		return false
 	case was.git && (e.next.git || strings.HasPrefix(filepath.Base(a.Program), "git-")):
 		e.next.git = true
 		return false
+	case isScript && was.actor.Agent: // a hook of the user's, or a tool call in a wrapper that the profile no longer knows
+		a.Depth, a.Script, a.Shell = action.AtScript, script, profile.Dialect(a.Program)
 	}
-	return !isScript || script != was.judged || was.judged == ""
+	return true
 }
 
 func (c *call) toolCall(e *heldExec, was *image, script string, isScript bool) (string, bool) {
@@ -172,23 +175,30 @@ func (c *call) isAgent(e *heldExec, agent *profile.Profile) bool {
 	return e.action.Program == self && (!agent.Known || len(running.Argv) < 2 || slices.Contains(e.action.Argv, running.Argv[1]))
 }
 
-// decide may wait for a person, and for the caller to stop.
+// decide may wait for a person, and for the caller to stop or end.
 func (e *heldExec) decide() {
-	scope := e.next.scope
-	ctx, stop := wire.While(func() bool { return e.listener.held(e.id) })
-	ruling := intercept.Ruling{}
-	if e.listener.held(e.id) {
-		ruling = scope.Decide(ctx, &e.action)
+	ruling := intercept.Ruling{Decision: action.Decision{Run: e.allowed}}
+	if !e.allowed && e.listener.held(e.id) {
+		ctx, stop := wire.While(func() bool { return e.listener.held(e.id) })
+		ruling = e.next.scope.Decide(ctx, &e.action)
+		stop()
 	}
-	stop()
-	task := standin.Task{Program: e.program, Lend: ruling.Lend, Relay: e.call != nil, Outside: e.privileged && ruling.Privileged}
+	task := standin.Task{Program: e.program, Lend: ruling.Lend}
 	switch {
 	case !ruling.Run:
 		if e.call != nil {
 			e.call.End()
 		}
-		task = standin.Refusal(scope, ruling.Decision)
-	case !task.Relay && !task.Outside && task.Lend == nil:
+		task = standin.Refusal(e.next.scope, ruling.Decision)
+	case e.privileged && ruling.Privileged:
+		task.Outside = true
+	case e.held != nil:
+		task.Wait = true
+	case e.call != nil:
+		if task.Relay = true; e.holdShell() {
+			return
+		}
+	case task.Lend == nil:
 		e.caller.image.Store(e.next)
 		e.listener.proceed(e.id)
 		return

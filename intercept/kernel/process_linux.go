@@ -26,8 +26,6 @@ type image struct {
 	// online is set once an agent has reached the network. Until then no model
 	// can have asked it for anything, so what it reads is its own settings.
 	online atomic.Bool
-	// judged is the script of the tool call that this shell runs.
-	judged string
 	// standIn is set while the image is wicket's binary in place of another program.
 	standIn *standIn
 	// joined is how the next program is treated, after wicket inside wicket asked to join.
@@ -38,7 +36,8 @@ type image struct {
 type process struct {
 	pid   int
 	image atomic.Pointer[image]
-	made  string // the last file that it created, whose mode is its own business
+	hold  atomic.Pointer[hold] // set while it is a tool call's traced shell
+	made  string               // the last file that it created, whose mode is its own business
 }
 
 // A thread holds its folder in /proc open, which tells it from a later one with the same id.

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -10,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"wicket/intercept/job"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
@@ -41,12 +39,21 @@ func (s *standIn) release(argv []string) *image {
 
 func (s *standIn) serve(conn *wire.Conn) {
 	defer conn.Close()
+	finish := func() {}
+	if held := s.exec.held; held != nil {
+		finish = held.output.Finish
+	}
+	if s.task.Program == "" {
+		finish()
+	}
 	_ = conn.Send(s.task)
 	switch {
 	case s.task.Relay:
 		standin.ServeRelay(conn, s.exec.call)
 	case s.task.Outside:
-		standin.ServeOutside(conn, s.pid, &s.exec.action)
+		standin.ServeOutside(conn, s.pid, &s.exec.action, finish)
+	case s.task.Wait:
+		standin.ServeWait(conn, finish)
 	}
 }
 
@@ -84,36 +91,36 @@ func (e *heldExec) standIn(task standin.Task) {
 // redirect fails the held exec and has the caller make another at once, of wicket's binary.
 // It writes no memory: after vfork that would be the parent's. With an error, the exec is still held.
 func (e *heldExec) redirect() error {
-	runtime.LockOSThread() // a tracer is a thread
-	defer runtime.UnlockOSThread()
-	defer job.PauseReaping()()
 	binary, err := e.listener.add(addition{id: e.id, fd: uint32(e.binary), newFlags: unix.O_CLOEXEC})
 	if err != nil {
 		return err
 	}
 	tid := int(e.tid)
+	repeat := func() {
+		var regs unix.PtraceRegs
+		if unix.PtraceGetRegs(tid, &regs) == nil {
+			repeatAs(&regs, e.after, unix.SYS_EXECVEAT, [5]uint64{uint64(binary), e.pointers[0], e.pointers[1], e.pointers[2], unix.AT_EMPTY_PATH})
+			_ = unix.PtraceSetRegs(tid, &regs)
+		}
+	}
+	if e.held != nil {
+		e.caller.hold.Store(nil)
+		e.held.giveWay(repeat)
+		e.listener.fail(e.id, unix.EPERM)
+		return nil
+	}
+	runtime.LockOSThread() // a tracer is a thread
+	defer runtime.UnlockOSThread()
 	if err := unix.PtraceSeize(tid); err != nil {
 		return fmt.Errorf("ptrace: %w", err)
 	}
 	_ = unix.PtraceInterrupt(tid)
 	e.listener.fail(e.id, unix.EPERM)
-	for {
-		var status unix.WaitStatus
-		if _, err := unix.Wait4(tid, &status, unix.WALL, nil); errors.Is(err, unix.EINTR) {
-			continue
-		} else if err != nil || !status.Stopped() {
-			return unix.ESRCH
-		}
-		break
+	if _, stopped := nextStop(tid); !stopped {
+		return unix.ESRCH
 	}
-	var regs unix.PtraceRegs
-	if unix.PtraceGetRegs(tid, &regs) == nil {
-		repeatAs(&regs, e.after, unix.SYS_EXECVEAT, [5]uint64{uint64(binary), e.pointers[0], e.pointers[1], e.pointers[2], unix.AT_EMPTY_PATH})
-		_ = unix.PtraceSetRegs(tid, &regs)
-	}
-	if unix.PtraceDetach(tid) != nil { // it was killed, and its parent learns that only once its tracer has
-		_, _ = unix.Wait4(tid, nil, unix.WALL, nil)
-	}
+	repeat()
+	detach(tid)
 	return nil
 }
 

@@ -22,9 +22,14 @@ func ServeRelay(standIn *wire.Conn, call intercept.Call) {
 		call.End()
 		return
 	}
-	output := relay.Start(ends, call)
-	_, _ = standIn.Receive(&nothing) // the shell ended, or the stand-in was killed
-	output.Finish()
+	ServeWait(standIn, relay.Start(ends, call).Finish)
+}
+
+// ServeWait calls finish when the stand-in's program has ended, and only then lets the stand-in end.
+func ServeWait(standIn *wire.Conn, finish func()) {
+	var nothing struct{}
+	_, _ = standIn.Receive(&nothing) // an error says that the stand-in was killed
+	finish()
 	_ = standIn.Send(nothing)
 }
 
@@ -38,33 +43,37 @@ func runRelayed(session *wire.Conn, shell string, argv, env []string) (syscall.W
 		return 0, err
 	}
 	attr := &syscall.ProcAttr{Env: env, Files: []uintptr{0, uintptr(diversion.Stdout), uintptr(diversion.Stderr)}, Sys: dieWithParent()}
-	ownTerminal := leadsTerminal(diversion)
-	if ownTerminal {
-		restore, err := moveIn(diversion, attr)
-		if err != nil {
-			return 0, err
-		}
-		defer restore()
-	} else {
+	if !leadsTerminal(diversion) {
 		wire.CloseAll(diversion.Ends)
+		return runAndWait(session, shell, argv, attr, nil)
 	}
+	restore, err := moveIn(diversion, attr)
+	if err != nil {
+		return 0, err
+	}
+	defer restore()
+	return runAndWait(session, shell, argv, attr, func() { relay.CopySize(1, diversion.Master) })
+}
+
+// runAndWait runs a program as this process's other self. resize is set if it has a terminal of its own.
+func runAndWait(session *wire.Conn, program string, argv []string, attr *syscall.ProcAttr, resize func()) (syscall.WaitStatus, error) {
 	runtime.LockOSThread() // a parent-death signal is tied to the thread that forked
-	pid, err := syscall.ForkExec(shell, argv, attr)
-	diversion.Close()
+	pid, err := syscall.ForkExec(program, argv, attr)
 	if err != nil {
 		return 0, err
 	}
 	go ForwardSignals(func(signal syscall.Signal) {
 		switch {
-		case !ownTerminal:
+		case resize == nil:
 			_ = syscall.Kill(pid, signal)
 		case signal == syscall.SIGWINCH:
-			relay.CopySize(1, diversion.Master)
+			resize()
 		default:
 			_ = syscall.Kill(-pid, signal)
 		}
 	})
 	status, err := wait(pid)
+	var nothing struct{}
 	if session.Send(nothing) == nil {
 		_, _ = session.Receive(&nothing)
 	}

@@ -18,7 +18,8 @@ import (
 type Task struct {
 	Program string   `json:",omitempty"` // empty refuses
 	Lend    []string `json:",omitempty"`
-	Relay   bool     `json:",omitempty"`
+	Relay   bool     `json:",omitempty"` // divert its output, and end once that is delivered
+	Wait    bool     `json:",omitempty"` // the same, where the output is diverted already
 	Outside bool     `json:",omitempty"`
 
 	Exit    int    `json:",omitempty"`
@@ -48,6 +49,8 @@ func Run(session *wire.Conn, task Task, argv []string) {
 		os.Exit(task.Exit)
 	case task.Relay:
 		status, err = runRelayed(session, task.Program, argv, env)
+	case task.Wait:
+		status, err = runAndWait(session, task.Program, argv, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}, Sys: dieWithParent()}, nil)
 	case task.Outside:
 		status, err = runOutside(session)
 	default:

@@ -2,7 +2,10 @@
 // about to do, what the rules make of it, and what was decided.
 package action
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // Depth is how closely an action was seen.
 type Depth string
@@ -36,9 +39,11 @@ type Action struct {
 	Shallow bool
 	// Suspect says that the action follows output that the probe marked.
 	Suspect bool
+	// Deadline, if set, is when the source must have an answer: an agent runs a command whose hook times out.
+	Deadline time.Time
 }
 
-// An Actor is the process behind an action at the program or effect depth.
+// An Actor is the process behind an action: the one that has an effect, or that starts a program.
 type Actor struct {
 	PID     int
 	Program string // absolute path

@@ -1,0 +1,107 @@
+package profile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func load(t *testing.T, argv ...string) *Profile {
+	t.Helper()
+	p, err := For(argv)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestUnwrap(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	const claude = `source /s.sh || true && { 'eval' 'x=1' || :; } && eval `
+	const gemini = "shopt -u promptvars; _f=/tmp/b\n(\n  trap 'jobs -p > \"$_f\"' EXIT\n"
+	const no = "not a tool call"
+	for _, c := range []struct {
+		agent, script, env string
+		helper, input      bool
+		want               string
+	}{
+		{agent: "claude", script: claude + `'echo '"'"'a b'"'"' "$HOME" *' < /dev/null && pwd -P >| /tmp/c`, want: `echo 'a b' "$HOME" *`},
+		{agent: "claude", script: claude + "ls < /dev/null && pwd -P >| /tmp/c", want: "ls"},
+		{agent: "claude", script: claude + "'# c\neval \"rm x\"' && pwd -P >| /tmp/c", want: "# c\neval \"rm x\""},
+		{agent: "claude", script: "run ls; pwd -P >| /tmp/c", want: "run ls; pwd -P >| /tmp/c"},
+		{agent: "claude", script: "env", want: no},
+		{agent: "gemini", script: gemini + "(\nls\n)\n)\n__code=$?\nexit $__code", want: "(\nls\n)"},
+		{agent: "gemini", script: "shopt -u promptvars; { ls; }", want: "shopt -u promptvars; { ls; }"},
+		{agent: "gemini", script: "command -v code", want: no},
+		{agent: "codex", script: "__CODEX_SNAPSHOT_OVERRIDE_SET_0=x; exec bash -c ls", env: "CODEX_TOOL_CALL_ID=1", want: no},
+		{agent: "codex", script: "ls # __CODEX_SNAPSHOT_OVERRIDE_SET_0=", env: "CODEX_TOOL_CALL_ID=1", helper: true, want: "ls # __CODEX_SNAPSHOT_OVERRIDE_SET_0="},
+		{agent: "codex", script: "ls", want: no},
+		{agent: "opencode", script: "ls", want: "ls"},
+		{agent: "opencode", script: "mcp-server", input: true, want: no},
+		{agent: "aider", script: "ls", input: true, want: "ls"},
+		{agent: "aider", script: "mcp-server", helper: true, want: no},
+	} {
+		got, ok := load(t, c.agent).Unwrap(Start{
+			Program: "/bin/bash", Argv: []string{"bash", "-c", c.script}, Env: []string{c.env},
+			ByAgent: !c.helper, HasInput: func() bool { return c.input },
+		})
+		if !ok {
+			got = no
+		}
+		if got != c.want {
+			t.Errorf("%s, %q: got %q, want %q", c.agent, c.script, got, c.want)
+		}
+	}
+}
+
+func TestScript(t *testing.T) {
+	for line, want := range map[string]string{
+		"bash -c S": "S", "zsh -lc S x": "S", "bash -c -l S": "S", "bash --norc -o pipefail -ec S": "S", "sh -c -- S": "S",
+		"bash --rcfile c -c S": "S", "bash script -c S": "", "bash -i": "", "python -c S": "",
+	} {
+		argv := strings.Fields(line)
+		if got, ok := Script(argv[0], argv); ok != (want != "") || ok && got != want {
+			t.Errorf("%s: %q, %v", line, got, ok)
+		}
+	}
+}
+
+func TestCommandAndNames(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	for line, want := range map[string]string{
+		"/bin/codex exec hi":          "/bin/codex --no-daemon exec hi",
+		"codex --no-daemon":           "codex --no-daemon",
+		"npx -y @openai/codex@latest": "npx -y @openai/codex@latest --no-daemon",
+		"npx prettier codex":          "npx prettier codex",
+	} {
+		argv := strings.Fields(line)
+		if got := strings.Join(load(t, argv...).Command(argv), " "); got != want {
+			t.Errorf("%s: %s", line, got)
+		}
+	}
+	for _, name := range Names() {
+		if !load(t, name).Known {
+			t.Errorf("%s is not known", name)
+		}
+	}
+}
+
+func TestAUsersProfile(t *testing.T) {
+	config := t.TempDir()
+	t.Setenv("XDG_CONFIG_HOME", config)
+	t.Setenv("HOME", "/home/dev")
+	file := filepath.Join(config, "wicket", "agents", "aider.toml")
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	_ = os.WriteFile(file, []byte("state = ['~/.aider', './.aider*', '$UNSET_IN_TESTS/x']\n"), 0o600)
+	if got := load(t, "aider").StatePaths("/p"); !slices.Equal(got, []string{"/home/dev/.aider", "/p/.aider*"}) {
+		t.Error(got)
+	}
+	_ = os.WriteFile(file, []byte("stat = []\n"), 0o600)
+	if _, err := For([]string{"aider"}); err == nil || !strings.Contains(err.Error(), `aider.toml: unknown key "stat"`) {
+		t.Error(err)
+	}
+}
