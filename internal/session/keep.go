@@ -1,0 +1,103 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"wicket/internal/action"
+	"wicket/internal/undo"
+)
+
+// unwatched reports whether no deeper level will see an action's effects one by one.
+func unwatched(h *hearing) bool {
+	return h.Shallow || h.Depth == action.AtProgram && (filepath.Base(h.Program) == "git" ||
+		slices.ContainsFunc(h.verdict.Findings, func(f action.Finding) bool { return f.Unwatched || f.Elevates }))
+}
+
+// keeps returns what to put in the undo store now. That is left to the deepest level
+// that sees it, where a file about to go needs only a link.
+func keeps(h *hearing) (all []action.Keep) {
+	if h.Depth == action.AtEffect || unwatched(h) {
+		for i := range h.verdict.Findings {
+			all = append(all, h.verdict.Findings[i].Keep...)
+		}
+	}
+	return all
+}
+
+// keep makes an action that may run reversible. If that fails, it becomes a question.
+func (sc *scope) keep(ctx context.Context, h *hearing, decision action.Decision) action.Decision {
+	all := keeps(h)
+	if len(all) == 0 {
+		return decision
+	}
+	s, record := sc.session, sc.record(h)
+	reason := undo.Reason{Request: record.id, Session: s.ID, Command: record.maskedCommand()}
+	if h.approval != nil {
+		reason.Request, reason.Approved = h.approval.request, true
+	}
+	var failure error
+	for _, keep := range all {
+		var err error
+		if unwatched(h) {
+			err = s.undo.KeepCopy(reason, keep)
+		} else {
+			err = s.undo.Keep(reason, keep, going(h, keep))
+		}
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			failure = err
+		}
+	}
+	// The person has already accepted the loss, by the card's words or by an earlier answer here.
+	if failure == nil || !undoable(h.verdict) || sc.findCover(func(c *cover) bool { return c.Rule == unkeptRule && c.approval != nil }) != nil {
+		return decision
+	}
+	question := action.Verdict{RulesVersion: h.verdict.RulesVersion, Findings: []action.Finding{{
+		Level: action.L2, Rule: unkeptRule, Title: "change files with no copy kept", Reason: "wicket could not keep a copy first.",
+		Irreversible: failure.Error(), Effects: h.Effects,
+		Safer: []string{"Commit or copy the files first, or free some disk space."}, Questions: []string{"Can these files be lost?"},
+	}}}
+	decision = sc.ask(ctx, h, question, "", func() action.Verdict { return question })
+	if decision.Run {
+		sc.remember(h, question, decision)
+	}
+	return decision
+}
+
+const unkeptRule = "wicket.unkept"
+
+// going reports whether the held call is about to take away the kept file's name.
+func going(h *hearing, keep action.Keep) bool {
+	return slices.ContainsFunc(h.Effects, func(e action.Effect) bool {
+		return e.Op == action.Delete && e.Target == keep.Path || e.Op == action.Rename && e.To == keep.Path && len(h.Effects) == 1
+	})
+}
+
+// noteMade follows which files are the guarded processes' own work.
+func (s *Session) noteMade(effect action.Effect) {
+	switch effect.Op {
+	case action.Delete:
+		s.made.Forget(effect.Target)
+	case action.Rename:
+		s.made.Moved(effect.Target, effect.To)
+	case action.Link:
+		s.noteWritten(effect.To)
+	case action.Create, action.Edit, action.Append, action.Overwrite:
+		s.noteWritten(effect.Target)
+	}
+}
+
+func (s *Session) noteWritten(path string) {
+	if info, err := os.Lstat(path); err != nil || s.made.Has(path, info) {
+		s.made.Note(path)
+	}
+}
+
+// settle notes how guarded processes left their files, so that any later change counts as someone else's.
+func (s *Session) settle() {
+	s.made.Settle()
+	s.undo.Settle()
+}

@@ -1,0 +1,161 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"wicket/intercept"
+	"wicket/internal/action"
+	"wicket/internal/gate"
+)
+
+// A scope decides for one program, and remembers what was settled for it.
+type scope struct {
+	session *Session
+	parent  *scope // the nearest one above that settled anything for its children
+	call    *call  // nil outside a tool call
+	lasting bool   // the agent or an interactive shell, which does many unrelated things
+
+	mu     sync.Mutex
+	covers []*cover
+	asking chan struct{} // holds a token while a question is open
+}
+
+func (sc *scope) Program() intercept.Scope {
+	child := &scope{session: sc.session, parent: sc.parent, call: sc.call}
+	if !sc.lasting && slices.ContainsFunc(sc.ownCovers(), (*cover).inherited) {
+		child.parent = sc
+	}
+	return child
+}
+
+// A hearing is an action, its verdict, and how much of that was already settled.
+type hearing struct {
+	*action.Action
+	verdict  action.Verdict
+	open     action.Verdict // without the findings that an approval covers
+	approval *approval      // the one that covers the action, if any
+	refusal  *cover
+}
+
+func (sc *scope) hear(a *action.Action, verdict action.Verdict) hearing {
+	h := hearing{Action: a, verdict: sc.session.amend(a, verdict)}
+	h.open = h.verdict
+	if sc.session.CurrentMode() != action.Background {
+		sc.applyCovers(&h)
+	}
+	return h
+}
+
+// prepare completes an action, and reports whether it needs judging at all.
+func (sc *scope) prepare(a *action.Action) bool {
+	a.Suspect = sc.session.suspectText() != ""
+	return !sc.alreadyJudged(a)
+}
+
+func (sc *scope) Try(a *action.Action) bool {
+	s := sc.session
+	if isConnect(a) {
+		return s.hosts.knownHarmless(s, a)
+	}
+	h := hearing{Action: a}
+	if sc.prepare(a) {
+		verdict, quick := s.Rules.JudgeQuickly(*a)
+		if !quick {
+			return false
+		}
+		h = sc.hear(a, verdict)
+	}
+	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(keeps(&h)) > 0 || s.mayLend(a) {
+		return false
+	}
+	sc.ran(&h)
+	return true
+}
+
+func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling {
+	s := sc.session
+	if isConnect(a) && !s.hosts.name(ctx, s, a) {
+		return intercept.Ruling{Decision: action.Decision{Run: true}}
+	}
+	sc.prepare(a)
+	verdict := s.Rules.Judge(*a)
+	h := sc.hear(a, verdict)
+	if a.Depth == action.AtEffect && !s.gate.Runs(h.open) || h.approval.limited() {
+		// Threads and forks reach one folder together. The first asks, and the rest find the answer.
+		done := sc.takeTurn(ctx)
+		if done == nil {
+			return intercept.Ruling{Decision: action.Decision{Exit: action.ExitWithdrawn}}
+		}
+		defer done()
+		h = sc.hear(a, verdict)
+	}
+	decision := sc.settle(ctx, &h)
+	if decision.Run {
+		decision = sc.keep(ctx, &h, decision)
+	}
+	if !decision.Run {
+		return intercept.Ruling{Decision: decision}
+	}
+	sc.ran(&h)
+	ruling := intercept.Ruling{Decision: decision, Privileged: h.verdict.Level() != action.L1, Lend: sc.lend(a)}
+	if a.Depth == action.AtEffect && withholds(h.verdict) {
+		ruling.Withhold, ruling.Message = true, withheldNote(a)
+	}
+	return ruling
+}
+
+// settle decides on what no earlier answer covers, and remembers the answer.
+func (sc *scope) settle(ctx context.Context, h *hearing) action.Decision {
+	if h.refusal != nil {
+		return action.Decision{Exit: h.refusal.refusedWith}
+	}
+	if reached := h.approval.spend(h); reached != "" {
+		if decision := sc.askAgain(ctx, h, reached); !decision.Run {
+			return decision
+		}
+	}
+	asked := sc.widen(h)
+	decision := sc.ask(ctx, h, asked, "", func() action.Verdict {
+		again := sc.hear(h.Action, sc.session.Rules.Judge(*h.Action))
+		return sc.widen(&again)
+	})
+	if asked.Level() >= action.L2 || decision.Request != "" {
+		sc.remember(h, asked, decision)
+	}
+	return decision
+}
+
+func (sc *scope) ask(ctx context.Context, h *hearing, verdict action.Verdict, note string, again func() action.Verdict) action.Decision {
+	question := gate.Case{Action: *h.Action, Verdict: verdict, Note: note, Again: again, Suspect: sc.session.suspectText()}
+	question.Deadline = h.Deadline
+	if sc.call != nil && h.Depth == action.AtScript {
+		question.NeedsStatement = sc.call.needsStatement()
+	} else if sc.call != nil {
+		question.Statement = sc.call.statement()
+	}
+	return sc.session.gate.Decide(ctx, question)
+}
+
+// takeTurn waits until the scope has no question open. It returns no function if ctx ended first.
+func (sc *scope) takeTurn(ctx context.Context) (done func()) {
+	sc.mu.Lock()
+	if sc.asking == nil {
+		sc.asking = make(chan struct{}, 1)
+	}
+	turn := sc.asking
+	sc.mu.Unlock()
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func (sc *scope) Tell(message string) bool {
+	return message == "" || sc.call != nil && sc.call.tell(message)
+}
+
+func (sc *scope) TellLater(message string) { sc.session.tellLater(message) }
