@@ -1,9 +1,35 @@
 // Wicket guards a coding agent: it judges what the agent runs, asks a person
 // when something could really be lost, and marks output that tries to instruct it.
+//
+// Go would else read the cgroup files at every start, and wicket starts for many tool calls:
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
 package main
 
-import "os"
+import (
+	"os"
+	"runtime"
+
+	"wicket/intercept/standin"
+	"wicket/intercept/wire"
+	"wicket/internal/launch"
+)
+
+// The supervisor reaps orphans on the main thread.
+func init() { runtime.LockOSThread() }
 
 func main() {
+	if session := wire.Knock(wire.TaskDoor); session != nil {
+		var task standin.Task
+		if _, err := session.Receive(&task); err != nil {
+			os.Exit(report(err))
+		}
+		standin.Run(session, task, os.Args)
+	}
+	if len(os.Args) > 3 && os.Args[1] == launch.SupervisorFlag {
+		os.Exit(report(launch.Supervise(os.Args[2:])))
+	}
+	runtime.UnlockOSThread()
 	os.Exit(report(newRoot().Execute()))
 }

@@ -16,12 +16,16 @@ var verbs []func() *cobra.Command
 func register(build ...func() *cobra.Command) { verbs = append(verbs, build...) }
 
 func newRoot() *cobra.Command {
-	root := &cobra.Command{
+	root := guarding(&cobra.Command{
 		Use:           "wicket [flags] AGENT [ARG…]",
 		Short:         "A guard for coding agents",
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}
+		Example: `  wicket claude                      guard Claude Code; also codex, gemini, opencode, pi or any other
+  wicket bash                        guard an interactive shell
+  wicket -c 'make clean'             guard one command
+  wicket check 'git reset --hard'    see what would happen, and run nothing`,
+	})
 	root.AddGroup(
 		&cobra.Group{ID: groupGuard, Title: "Guard and judge:"},
 		&cobra.Group{ID: groupDecide, Title: "Decide:"},

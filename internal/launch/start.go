@@ -1,0 +1,115 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"wicket/intercept"
+	"wicket/intercept/job"
+	"wicket/intercept/profile"
+	"wicket/intercept/relay"
+	"wicket/internal/action"
+	"wicket/internal/session"
+)
+
+// A root is the process that a session starts.
+type root struct {
+	pid         int
+	refusedWith int          // the exit status, if it was not started
+	output      *relay.Relay // if it is a tool call
+}
+
+// A command is the root process, about to start.
+type command struct {
+	program string
+	argv    []string
+	attr    *syscall.ProcAttr
+	scope   intercept.Scope
+	agent   *profile.Profile // nil for a shell
+}
+
+func (s *supervisor) start() (root, error) {
+	program, err := exec.LookPath(s.Argv[0])
+	if err == nil {
+		program, err = filepath.Abs(program)
+	}
+	if err != nil {
+		return root{}, fmt.Errorf("cannot start the agent: %w. `wicket --help` lists wicket's own commands", err)
+	}
+	if s.profile, err = profile.For(s.Argv); err != nil {
+		return root{}, err
+	}
+	s.Agent, s.KnownAgent, s.AgentPaths = s.profile.Name, s.profile.Known, s.profile.StatePaths(s.Dir)
+	if s.session, err = session.Open(s.Options.Options, s.person); err != nil {
+		return root{}, err
+	}
+	job.AdoptOrphans()
+	c := &command{
+		program: program, argv: s.profile.Command(s.Argv), scope: s.session.Root(),
+		attr: &syscall.ProcAttr{Env: s.session.AgentEnv(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Foreground: s.Hosted}},
+	}
+	if !profile.IsShell(program) {
+		c.agent = s.profile
+	}
+	if s.enforcer, err = s.chooseEnforcer(c); err != nil {
+		return root{}, err
+	}
+	if script, isScript := profile.Script(program, c.argv); isScript {
+		return s.startToolCall(c, script)
+	}
+	go s.greet()
+	if !s.profile.Known {
+		judged := &action.Action{Depth: action.AtProgram, Program: program, Argv: c.argv}
+		if status := s.judge(c, judged); status != 0 {
+			return root{refusedWith: status}, nil
+		}
+	}
+	pid, err := s.enforcer.start(c)
+	return root{pid: pid}, err
+}
+
+// judge decides on the root process itself, and returns the exit status of a refusal.
+func (s *supervisor) judge(c *command, a *action.Action) int {
+	a.Dir, a.Env, a.Shallow = s.Dir, c.attr.Env, s.Enforce == Portable
+	ruling := c.scope.Decide(s.starting, a)
+	if !ruling.Run {
+		_, _ = os.Stderr.WriteString(ruling.Message)
+		return ruling.Exit
+	}
+	c.attr.Env = append(c.attr.Env, ruling.Lend...)
+	return 0
+}
+
+// startToolCall needs no stand-in: the supervisor is the shell's parent, and so can relay and wait itself.
+func (s *supervisor) startToolCall(c *command, script string) (root, error) {
+	call := c.scope.ToolCall(false)
+	c.scope = call
+	if status := s.judge(c, &action.Action{Depth: action.AtScript, Script: script, Shell: profile.Dialect(c.program)}); status != 0 {
+		call.End()
+		return root{refusedWith: status}, nil
+	}
+	diversion, err := relay.Divert(1, 2)
+	if err != nil {
+		return root{}, err
+	}
+	defer diversion.Close()
+	started := root{output: relay.Start(diversion.Ends, call)}
+	c.attr.Files[1], c.attr.Files[2] = uintptr(diversion.Stdout), uintptr(diversion.Stderr)
+	started.pid, err = s.enforcer.start(c)
+	return started, err
+}
+
+// greet tells a person who has come back what is waiting for them.
+func (s *supervisor) greet() {
+	if s.Hosted {
+		if _, err := os.Stat(s.session.Ledger.Path()); err == nil {
+			if waiting, _ := s.session.Ledger.Pending(); len(waiting) > 0 {
+				s.person.Notice(fmt.Sprintf("%d waiting for you: see `wicket pending` in another terminal", len(waiting)))
+			}
+		}
+	}
+	s.session.Warm()
+}
