@@ -38,6 +38,7 @@ func Binary(t testing.TB) string {
 
 // Main runs a package's tests and removes the binary that they built.
 func Main(m *testing.M) {
+	playRole()
 	m.Run()
 	if buildDir != "" {
 		_ = os.RemoveAll(buildDir)
