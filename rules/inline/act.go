@@ -62,7 +62,7 @@ func (w *walker) act(known *entry, in call, result value) value {
 		}
 	case "chdir":
 		w.dir, _ = w.resolve(on.spellings()[0])
-		if len(w.dir) > maxBytes {
+		if len(w.dir) > maxPath {
 			w.dir = Hole
 		}
 	case "import":

@@ -209,6 +209,11 @@ func (w *walker) variable(name string) value {
 			v = text(name)
 		}
 	}
+	if size := len(v.only()); size > maxPath {
+		if w.fuel -= size; w.fuel < 0 {
+			v = value{}
+		}
+	}
 	v.ref = name
 	return v
 }
@@ -271,9 +276,11 @@ func envVariable(name string) value {
 }
 
 func (w *walker) index(of value, inside []token) value {
-	key := w.block(inside)
-	if len(inside) == 1 && key.name != "" && w.lib.Syntax.Semicolons {
-		key = text(key.name) // a bare word is its own text
+	var key value
+	if len(inside) == 1 && inside[0].kind == word && isWordByte(inside[0].text[0]) && w.lib.Syntax.Quoting == "perl" {
+		key = text(inside[0].text) // a bare word is its own text
+	} else {
+		key = w.block(inside)
 	}
 	if of.name == "Dir" && w.lib.Syntax.Quoting == "ruby" {
 		return w.apply(value{name: "Dir.glob"}, call{args: []value{key}})

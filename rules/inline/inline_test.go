@@ -90,6 +90,7 @@ var readCases = []struct{ language, code, want string }{
 	{"perl", `unlink "a", 'b' or die`, "delete a; delete b"},
 	{"perl", `use File::Path qw(rmtree); rmtree("$ENV{HOME}/x")`, "delete ~/x -r"},
 	{"perl", `unlink glob "n/*"; unlink <*.bak>; unlink for qw(a b)`, "delete n/*; delete *.bak; delete a; delete b"},
+	{"perl", `$ops{unlink} = 1; %h = (unlink => 'a')`, ""},
 	{"perl", `foreach my $f ("a", "b") { unlink $f }`, "delete a; delete b"},
 	{"perl", `s/unlink "a"/system('x')/g; s{a}{unlink b}; print if /unlink 'c'/; $#a; unlink 'd'`, "delete d"},
 	{"perl", `open(my $f, '>', 'a'); open F, ">>b"; open(G, "<.env"); print <G>`, "overwrite a; append b; read .env; $ cat -- .env"},

@@ -61,9 +61,9 @@ func sqlStatements(text string, escapes bool) [][]string {
 			i++
 		case c == '\\', c == '.' && len(words) == 0:
 			flush()
-			line := through(rest, 0, "\n")
-			if semicolon := strings.IndexByte(rest[:line], ';'); semicolon > 0 {
-				line = semicolon
+			line := strings.IndexAny(rest, ";\n")
+			if line < 0 {
+				line = len(rest)
 			}
 			words = strings.Fields(strings.ToLower(rest[:line]))
 			flush()

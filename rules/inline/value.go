@@ -40,6 +40,7 @@ const (
 	maxTexts   = 256
 	maxBytes   = 16 << 10
 	maxSources = 16
+	maxPath    = 1 << 10
 )
 
 func text(texts ...string) value { return value{texts: texts} }
