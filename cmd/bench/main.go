@@ -1,0 +1,57 @@
+// Bench times wicket's features through each of its interfaces, beside no wrapper and beside
+// its peers from npm, and prints a Markdown table. Run it from the checkout, on a quiet machine:
+//
+//	go run ./cmd/bench [-only REGEXP] [-peers=false]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+)
+
+// A group is a set of measurements that share their set-up.
+type group struct {
+	name string
+	run  func(*lab)
+}
+
+var groups = []group{
+	{"calls", toolCalls}, {"start", starts}, {"hook", hooks}, {"check", checks}, {"scan", scans},
+	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"log", logs}, {"footprint", footprint}, {"parts", parts},
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) > 1 && os.Args[1] == loopVerb {
+		loop(os.Args[2:])
+		return
+	}
+	only := flag.String("only", "", "run the groups whose names match")
+	peers := flag.Bool("peers", true, "install and time cc-safety-net and vard")
+	flag.Parse()
+	wanted := must(regexp.Compile(*only))
+
+	l := newLab(*peers)
+	defer os.RemoveAll(l.root)
+	fmt.Println("| Work | wicket | Beside | Ratio | Target |\n|---|---|---|---|---|")
+	for _, g := range groups {
+		if wanted.MatchString(g.name) {
+			g.run(l)
+		}
+	}
+}
+
+// check ends the run, since a figure for work that failed would be no figure.
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// whole compares a script as one guarded tool call, start of the session included, with the script alone.
+func (l *lab) whole(work string, rounds int, target float64, script string) {
+	compare(work, rounds, l.once(l.wicket, "-c", script), bare, l.once("bash", "-c", script), target)
+}
+
+func builds(l *lab) {
+	l.write("service/go.mod", "module service\n\ngo 1.22\n")
+	l.write("service/main.go", "package main\n\nimport \"encoding/json\"\n\nfunc main() { _, _ = json.Marshal(1) }\n")
+	l.whole("`go build -a`", 5, 1.03, "cd service && go build -a -o ../build/service .")
+
+	const sources = 100
+	var objects []string
+	for i := range sources {
+		l.write(fmt.Sprintf("c/f%d.c", i), fmt.Sprintf("#include <stdio.h>\nint f%d(void) { return puts(\"%d\"); }\n", i, i))
+		objects = append(objects, fmt.Sprintf("f%d.o", i))
+	}
+	l.write("c/Makefile", "CC = gcc\nall: "+strings.Join(objects, " ")+"\n")
+	l.shell("git add -A && git commit -qm Sources")
+	l.whole("100 small gcc compiles", 5, 1.25, "make -sBC c")
+	l.whole("The same with `make -j2`", 5, 1.6, "make -sBC c -j2")
+	l.whole("The same with `make -j8`", 5, 0, "make -sBC c -j8")
+}
+
+func fileWork(l *lab) {
+	for _, files := range []int{11_000, 110_000} {
+		count := fmt.Sprintf("%d,000", files/1000)
+		l.tree("node_modules", files)
+		l.shell("tar cf ../modules.tar node_modules")
+		l.whole("`grep -r` over "+count+" files", 7, 2.3, "grep -rc compute node_modules > /dev/null")
+		l.shell("rm -rf node_modules")
+		l.whole("Unpack and delete "+count+" rebuildable files", 5, 1.8, "tar xf ../modules.tar && rm -rf node_modules")
+	}
+}
+
+func keptCopies(l *lab) {
+	for _, files := range []int{100, 1000} {
+		// prepared times a command on fresh files that exist nowhere else.
+		prepared := func(argv ...string) timer {
+			return func() time.Duration {
+				l.tree("drafts", files)
+				return timed(l.command(argv...))
+			}
+		}
+		const edit, remove = "sed -i s/compute/derive/ drafts/*/*", "rm -r drafts"
+		compare(fmt.Sprintf("Edit %d untracked files, each kept", files), 5, prepared(l.wicket, "-c", edit), bare, prepared("bash", "-c", edit), 0)
+		relaxed := prepared(l.wicket, "--mode", "relaxed", "-c", remove)
+		compare(fmt.Sprintf("Delete %d untracked files, each kept", files), 5, relaxed, bare, prepared("bash", "-c", remove), 0)
+		restore := race(5, func() time.Duration {
+			relaxed()
+			return timed(l.command(l.wicket, "undo", filepath.Join(l.dir, "drafts"), "--yes"))
+		})
+		figure(fmt.Sprintf("`wicket undo` of %d files", files), short(restore[0]), "")
+		l.shell(remove)
+	}
+}
