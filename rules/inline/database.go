@@ -25,7 +25,8 @@ func (w *walker) query(databases, sql value) {
 
 // redis notes a client library's method as the command of the same name.
 func (w *walker) redis(servers value, method string) {
-	if strings.Contains(" connect close quit disconnect on then catch pipeline multi ", " "+method+" ") {
+	switch method {
+	case "connect", "close", "quit", "disconnect", "on", "then", "catch", "pipeline", "multi":
 		return
 	}
 	for _, server := range servers.spellings() {

@@ -54,7 +54,8 @@ func (w *walker) expression(c *cursor) value {
 		case "&&", "and":
 			left = w.after(c)
 		case "|", "<":
-			left = w.pipeOrCompare(c, left)
+			w.pipeOrCompare(c, left)
+			left = value{}
 		case "==", "===", "!=", "!==", ">", "<=", ">=", "=~", "!~", "in", "is", "eq", "ne", "-", "*", "&", "<<", "//":
 			w.after(c)
 			left = value{}
@@ -86,14 +87,13 @@ func (w *walker) withDefault(a, b value) value {
 }
 
 // pipeOrCompare walks awk's "command" | getline and getline < "file"; elsewhere the signs only compute.
-func (w *walker) pipeOrCompare(c *cursor, left value) value {
+func (w *walker) pipeOrCompare(c *cursor, left value) {
 	op, right := c.peek(0), w.after(c)
 	if op.is("|") && right.name == "getline" {
 		w.openByMode("|", left)
 	} else if op.is("<") && left.name == "getline" {
 		w.touch(action.Effect{Op: action.Read}, right, value{})
 	}
-	return value{}
 }
 
 // sum walks operands joined by the operators that build text and paths.
