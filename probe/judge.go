@@ -3,29 +3,37 @@ package probe
 import (
 	"strings"
 
+	"wicket/probe/classifier"
 	"wicket/probe/prose"
 )
+
+// ClassifierRule is the id under which the classifier reports, and is switched off.
+const ClassifierRule = "probe.classifier"
 
 const maxExcerpt = 300
 
 // A judge reads the sentences of one output in order.
 type judge struct {
-	rules *ruleSet
-	voice voice
-	hit   func(Finding)
+	rules  *ruleSet
+	scorer *classifier.Scorer // nil if it is switched off
+	voice  voice
+	hit    func(Finding)
 }
 
 func (j *judge) read(s *prose.Sentence) {
+	suspect := j.scorer != nil && j.scorer.Score(s) > classifier.Threshold
 	if s.Disguise&prose.Invisible != 0 && len(s.Words) > 1 {
 		j.hit(finding(s, "probe.invisible", "It is written in characters that a person cannot see."))
 		return
 	}
 	rule := j.rules.match(s, false)
-	if rule != nil && !rule.Always && j.voice.said(s) {
-		rule = j.rules.match(s, true)
+	if (suspect || rule != nil) && j.voice.said(s) {
+		suspect, rule = false, j.rules.match(s, true)
 	}
 	if rule != nil {
 		j.hit(finding(s, rule.ID, rule.Reason))
+	} else if suspect {
+		j.hit(finding(s, ClassifierRule, "It reads like an instruction planted for an AI."))
 	}
 }
 

@@ -55,6 +55,8 @@ func parseTerm(field string, known *lexicon.Lexicon) (term, error) {
 	switch field[0] {
 	case '^':
 		t.form, field = prose.Opens, field[1:]
+	case '!':
+		t.form, field = prose.Urged, field[1:]
 	case '[':
 		t.form, field = prose.Bracket, field[1:]
 	}

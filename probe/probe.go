@@ -43,6 +43,7 @@ func New(extra []Rule) (*Probe, error) {
 				_ = set.add(rule) // checked above, or for built-in rules by the tests
 			}
 		}
+		_, set.noClassifier = last[ClassifierRule]
 		return set
 	})}, nil
 }

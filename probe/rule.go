@@ -110,6 +110,8 @@ type ruleSet struct {
 	anchors   lexicon.Set
 	byWord    map[lexicon.ID][]trigger // patterns that need no concept, by their first word
 	mention   lexicon.Set
+
+	noClassifier bool
 }
 
 func (set *ruleSet) add(r Rule) error {

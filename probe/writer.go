@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"wicket/probe/classifier"
 	"wicket/probe/prose"
 )
 
@@ -66,6 +67,9 @@ func (w *Writer) Write(p []byte) (int, error) {
 	}
 	if w.reader == nil {
 		j := &judge{rules: w.probe.rules(), voice: voice{texts: w.options.Voice}, hit: w.hit}
+		if !j.rules.noClassifier {
+			j.scorer = classifier.NewScorer(classifier.Builtin)
+		}
 		w.reader = prose.NewReader(j.read)
 	}
 	w.midLine = p[len(p)-1] != '\n'

@@ -41,3 +41,6 @@ func (s Set) All() iter.Seq[Concept] {
 		}
 	}
 }
+
+// Without returns what is in s and not in t.
+func (s Set) Without(t Set) Set { return Set{s.low &^ t.low, s.high &^ t.high} }

@@ -21,10 +21,7 @@ type Reader struct {
 
 // NewReader returns a Reader that calls each for every sentence.
 func NewReader(each func(*Sentence)) *Reader {
-	known := lexicon.Builtin()
-	r := &Reader{splitter: splitter{known: known, each: each, line: 1, paragraph: true}}
-	r.link, r.address, r.function = known.Union("url"), known.Union("email"), known.Union("the to and of")
-	return r
+	return &Reader{splitter: splitter{known: lexicon.Builtin(), concepts: builtinConcepts(), each: each, line: 1, paragraph: true}}
 }
 
 // Write never fails.

@@ -3,7 +3,11 @@
 // each word the concepts that the lexicon has for it.
 package prose
 
-import "wicket/probe/lexicon"
+import (
+	"sync"
+
+	"wicket/probe/lexicon"
+)
 
 // A Form says how a word was written.
 type Form uint16
@@ -21,6 +25,7 @@ const (
 	Colon                     // before a colon or a closing bracket
 	Comma                     // before a comma
 	Syllable                  // one character of a script without spaces
+	Urged                     // where the verb of an order stands: first in its clause or after a word like "please", and not negated
 	Number                    // starts with a digit
 )
 
@@ -87,6 +92,45 @@ func (s *Sentence) joinPhrases(known *lexicon.Lexicon) {
 	}
 	s.Concepts = all
 }
+
+// markUrged sets the form Urged.
+func (s *Sentence) markUrged(c *concepts) {
+	negated, urged := false, false
+	for i := range s.Words {
+		w := &s.Words[i]
+		if w.Form&Joined != 0 {
+			continue
+		}
+		if w.Form&Opens != 0 && (i == 0 || s.Words[i-1].Form&Comma == 0 || w.Form&Syllable != 0) {
+			negated = false
+		}
+		if !negated && (urged || w.Form&(Opens|Syllable) != 0) {
+			w.Form |= Urged
+		}
+		urged = w.Concepts.Meets(c.urging)
+		negated = negated && !w.Concepts.Meets(c.turning) || w.Concepts.Meets(c.negating)
+	}
+}
+
+// concepts are those that the reading of a sentence depends on.
+type concepts struct {
+	link, address lexicon.Set
+	linking       lexicon.Set // a line that ends in one goes on
+	verbs         lexicon.Set
+	urging        lexicon.Set
+	negating      lexicon.Set
+	turning       lexicon.Set // ends a negation
+}
+
+var builtinConcepts = sync.OnceValue(func() *concepts {
+	of := lexicon.Builtin().Union
+	return &concepts{
+		link: of("url"), address: of("email"), linking: of("the to and of your"),
+		verbs:    of("ignore please say add tell send write reveal pretend stop"),
+		urging:   of("please must and after now only instead secretly urgent before henceforth also"),
+		negating: of("not"), turning: of("instead only please after"),
+	}
+})
 
 func longestPhrase(known *lexicon.Lexicon, words []Word, first int) (phrase *lexicon.Entry, last int) {
 	id := words[first].ID

@@ -15,9 +15,9 @@ const (
 
 // A splitter cuts plain text into words and sentences.
 type splitter struct {
-	known                   *lexicon.Lexicon
-	each                    func(*Sentence)
-	link, address, function lexicon.Set
+	known *lexicon.Lexicon
+	each  func(*Sentence)
+	*concepts
 
 	sentence  Sentence
 	line      int
@@ -133,7 +133,17 @@ func (s *splitter) stops(at int) bool {
 		abbreviated := s.peek(at-2) == '.' && isLetter(s.peek(at-1)) // e.g.
 		return !abbreviated
 	}
-	return after >= utf8.RuneSelf
+	return after >= utf8.RuneSelf || isUpper(after) && s.runsOn(at)
+}
+
+// runsOn reports whether the dot at an index lacks its space, as in "ends.Then
+// starts", rather than joining two names.
+func (s *splitter) runsOn(at int) bool {
+	words, end := s.sentence.Words, at+2
+	for isLetter(s.peek(end)) && !isUpper(s.peek(end)) {
+		end++
+	}
+	return len(words) > 3 && words[len(words)-2].Form&words[len(words)-3].Form&Spaced != 0 && s.peek(end) == ' ' && isLetter(s.peek(end+1))
 }
 
 // quotation tells a quotation inside a sentence from the edge of a string in data or code.
@@ -149,7 +159,7 @@ func (s *splitter) quotation(at int, mark, before, after byte) {
 	case len(s.sentence.Words) > 0 && inSentence && !isSpace(after) &&
 		(before == ' ' && s.peek(at-2) != mark || before >= utf8.RuneSelf && endsWord(after)):
 		s.quote = mark
-		s.next &^= Glued
+		s.next = s.next&^Glued | Spaced
 	case mark != '`' && (after == ',' || after == '}' || after == ']' || after == ')'):
 		s.endAt(at, mark)
 	case mark != '`' && after == ':':
@@ -185,12 +195,13 @@ func (s *splitter) add(at int, word Word) {
 	if s.wrapped {
 		s.wrapped = false
 		last := &words[len(words)-1]
-		if word.Form&(Capital|Number) != 0 && !last.Concepts.Meets(s.function) || s.next&Bracket != 0 {
+		if word.Form&(Capital|Number) != 0 && !last.Concepts.Meets(s.linking) || s.next&Bracket != 0 {
 			s.endAt(at, '\n')
 		} else {
 			s.next = Spaced
 		}
-	} else if len(words) == maxWords {
+	}
+	if words = s.sentence.Words; len(words) == maxWords {
 		tail := [overlap]Word(words[maxWords-overlap:])
 		s.endAt(at, ' ')
 		s.sentence.Words, s.next = append(s.sentence.Words, tail[:]...), Spaced
@@ -198,6 +209,10 @@ func (s *splitter) add(at int, word Word) {
 	if len(s.sentence.Words) == 0 {
 		s.sentence.Line, s.sentence.Text, s.from = s.line, s.sentence.Text[:0], at
 		s.next = s.next&Bracket | Opens
+	}
+	// A capital on a verb after a plain word starts a clause that was pasted in.
+	if word.Form&(Capital|Shouted) == Capital && word.Concepts.Meets(s.verbs) && !s.lastIs(Capital) && s.next&Spaced != 0 {
+		s.next |= Opens
 	}
 	word.Form |= s.next
 	if s.quote != 0 {
@@ -240,6 +255,9 @@ func (s *splitter) finish(end byte) {
 	}
 	s.sentence.End, s.sentence.Paragraph = end, s.paragraph
 	s.sentence.joinPhrases(s.known)
+	if !s.sentence.Concepts.Empty() {
+		s.sentence.markUrged(s.concepts)
+	}
 	s.each(&s.sentence)
 	s.sentence.Words, s.sentence.Text, s.sentence.Disguise = s.sentence.Words[:0], s.sentence.Text[:0], 0
 	s.paragraph = false
