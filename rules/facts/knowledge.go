@@ -11,7 +11,7 @@ import (
 // fields are top-level tables of a rule file.
 type Knowledge struct {
 	Paths      []PathKind `toml:"paths"`
-	Readers    Readers    `toml:"readers"`
+	Actors     Actors     `toml:"actors"`
 	Production Names      `toml:"production"`
 }
 
@@ -24,20 +24,25 @@ type PathKind struct {
 	Kind   string   `toml:"kind"`
 	Match  []string `toml:"match"`
 	Except []string `toml:"except"`
-	Owners []string `toml:"owners"` // programs that use these paths freely
+	Owners []string `toml:"owners"` // actors that use these paths freely
+	// Containing limits a secret kind to files that hold one of these texts.
+	Containing []string `toml:"containing"`
 }
 
-// Readers sorts programs by what they do with a file that they open, for
-// when only the open is seen.
-type Readers struct {
-	Print  []string `toml:"print"`
-	Send   []string `toml:"send"`
-	Search []string `toml:"search"`
-	Copy   []string `toml:"copy"`
+// Actors sorts processes by what they do with files, for when only a system
+// call is seen. An entry is a program, a script or package that an interpreter
+// runs, or "$NAME" for any process that has that variable.
+type Actors struct {
+	Print   []string `toml:"print"`
+	Send    []string `toml:"send"`
+	Search  []string `toml:"search"`
+	Replace []string `toml:"replace"` // they put other content in a file's place, where an editor would change it
+	Build   []string `toml:"build"`
 	// Interpreters are known by the script that they run.
 	Interpreters []string `toml:"interpreters"`
-	// Removers delete what they are told to, so what they delete is not being replaced by a build.
-	Removers []string `toml:"removers"`
+	// Backups are hook runners that put uncommitted work aside and back: the
+	// message of their stash, or a "$NAME".
+	Backups []string `toml:"backups"`
 }
 
 // Names tells production from local. A pattern with no "*" matches a whole
@@ -49,21 +54,49 @@ type Names struct {
 	Local    []string `toml:"local"` // globs of hosts and contexts on this machine
 }
 
-// The tags that a PathKind may give.
+// Kinds of path that turn into tags only once more is known.
 const (
-	looseningKinds  = Temporary | Cache | Stream | Rebuildable | Replaceable
-	tighteningKinds = Disk | System | Vital | Unique | CI | Startup | Hook | AgentSettings | Wicket | Secret | Credential
+	toolState   Tags = 1 << (63 - iota) // a cache, except to the model's own commands
+	buildOutput                         // rebuildable, if git ignores it
+	precious                            // never taken for a build's output
+	agentPath                           // AgentState, to the agent and its helpers
+	marker                              // a file whose folder is a build's output
+
+	privateTags = toolState | buildOutput | precious | agentPath | marker
+	loosening   = Temporary | Cache | Stream | Rebuildable | Replaceable | toolState | buildOutput | marker
 )
+
+// kindTag returns the tag that a kind of path gives, or none if there is no such kind.
+func kindTag(kind string) Tags {
+	switch kind {
+	case "tool-state":
+		return toolState
+	case "build-output":
+		return buildOutput
+	case "build-marker":
+		return marker
+	case "precious":
+		return precious
+	}
+	tag, _ := ParseTags(kind)
+	return tag & kindTags
+}
+
+const kindTags = loosening&^privateTags | Disk | System | Vital | CI | Startup | Hook | AgentSettings |
+	Repository | WicketState | Wicket | Secret | Credential
 
 // Check returns the first fault in k.
 func (k *Knowledge) Check() error {
 	for _, kind := range k.Paths {
-		if tag, _ := ParseTags(kind.Kind); !tag.Any(looseningKinds | tighteningKinds) {
-			return fmt.Errorf("[[paths]] has kind %q; use one of: %s", kind.Kind, looseningKinds|tighteningKinds)
+		if kindTag(kind.Kind) == 0 {
+			return fmt.Errorf("[[paths]] has kind %q; use one of: build-output build-marker tool-state precious %s", kind.Kind, kindTags)
 		}
 		for _, pattern := range slices.Concat(kind.Match, kind.Except) {
 			if pattern == "" || !doublestar.ValidatePattern(pattern) {
 				return fmt.Errorf("[[paths]] of kind %q has the broken pattern %q; close its brackets or remove it", kind.Kind, pattern)
+			}
+			if len(pattern) > longestPattern || len(expandBraces(pattern)) >= mostAlternatives {
+				return fmt.Errorf("[[paths]] of kind %q has a pattern that is too long, starting %.40q; split it", kind.Kind, pattern)
 			}
 		}
 	}
@@ -73,13 +106,14 @@ func (k *Knowledge) Check() error {
 // Add puts a later layer on top of k.
 func (k *Knowledge) Add(later Knowledge) {
 	k.Paths = slices.Concat(k.Paths, later.Paths)
-	r, p := &k.Readers, &k.Production
-	r.Print = slices.Concat(r.Print, later.Readers.Print)
-	r.Send = slices.Concat(r.Send, later.Readers.Send)
-	r.Search = slices.Concat(r.Search, later.Readers.Search)
-	r.Copy = slices.Concat(r.Copy, later.Readers.Copy)
-	r.Interpreters = slices.Concat(r.Interpreters, later.Readers.Interpreters)
-	r.Removers = slices.Concat(r.Removers, later.Readers.Removers)
+	a, p := &k.Actors, &k.Production
+	a.Print = slices.Concat(a.Print, later.Actors.Print)
+	a.Send = slices.Concat(a.Send, later.Actors.Send)
+	a.Search = slices.Concat(a.Search, later.Actors.Search)
+	a.Replace = slices.Concat(a.Replace, later.Actors.Replace)
+	a.Build = slices.Concat(a.Build, later.Actors.Build)
+	a.Interpreters = slices.Concat(a.Interpreters, later.Actors.Interpreters)
+	a.Backups = slices.Concat(a.Backups, later.Actors.Backups)
 	p.Patterns = slices.Concat(p.Patterns, later.Production.Patterns)
 	p.Except = slices.Concat(p.Except, later.Production.Except)
 	p.Hosts = slices.Concat(p.Hosts, later.Production.Hosts)
@@ -90,11 +124,11 @@ func (k *Knowledge) Add(later Knowledge) {
 // that an untrusted file may add.
 func (k *Knowledge) Tightening() Knowledge {
 	strict := Knowledge{
-		Readers:    Readers{Print: k.Readers.Print, Send: k.Readers.Send, Copy: k.Readers.Copy, Removers: k.Readers.Removers},
+		Actors:     Actors{Print: k.Actors.Print, Send: k.Actors.Send, Replace: k.Actors.Replace},
 		Production: Names{Patterns: k.Production.Patterns, Hosts: k.Production.Hosts},
 	}
 	for _, kind := range k.Paths {
-		if tag, _ := ParseTags(kind.Kind); tag.Any(tighteningKinds) {
+		if !kindTag(kind.Kind).Any(loosening) {
 			kind.Owners = nil
 			strict.Paths = append(strict.Paths, kind)
 		}

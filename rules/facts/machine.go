@@ -7,9 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/dotenv"
+	"wicket/rules/facts/repo"
 )
 
 // Config describes a session.
@@ -26,114 +32,128 @@ type Config struct {
 }
 
 // A Machine answers questions for one session. It is safe for concurrent use.
-type Machine struct{ config Config }
+type Machine struct {
+	config  Config
+	started time.Time
+	repos   *repo.Reader
+	home    func() string
+	roots   func() []string
+	known   atomic.Pointer[func() *compiled]
+	memory  memory
+
+	secretNames repo.Cache[[]string]
+	dotenvs     repo.Cache[dotenv.File]
+	kubeconfigs repo.Cache[*kubeconfig]
+	packages    func() []string
+}
 
 // New returns a Machine. It looks at nothing until it is asked.
-func New(config Config) *Machine { return &Machine{config} }
+func New(config Config) *Machine {
+	if config.Env == nil {
+		config.Env = os.Environ()
+	}
+	m := &Machine{config: config, started: time.Now(), repos: repo.NewReader(config.Env)}
+	m.home = sync.OnceValue(func() string {
+		if home := action.Getenv(config.Env, "HOME"); filepath.IsAbs(home) && home != "/" {
+			return realPath(home)
+		}
+		return ""
+	})
+	m.roots = sync.OnceValue(m.findRoots)
+	m.packages = sync.OnceValue(m.findPackages)
+	m.Learn(config.Knowledge)
+	return m
+}
 
 // Learn replaces the knowledge, after rule files changed.
-func (m *Machine) Learn(Knowledge) {}
-
-// Home returns the user's home folder.
-func (m *Machine) Home() string { return action.Getenv(m.config.Env, "HOME") }
-
-// Workspaces returns the workspaces, the project's own first.
-func (m *Machine) Workspaces() []string {
-	return append([]string{m.config.Dir}, m.config.Workspaces...)
+func (m *Machine) Learn(knowledge Knowledge) {
+	compile := sync.OnceValue(func() *compiled { return m.compile(knowledge) })
+	m.known.Store(&compile)
 }
 
-// MayBeSecret reports, by name alone, whether reading path needs judging.
-func (m *Machine) MayBeSecret(path string) bool {
-	return strings.HasPrefix(filepath.Base(path), ".env")
+func (m *Machine) knowledge() *compiled { return (*m.known.Load())() }
+
+// Home returns the user's home folder, with links resolved.
+func (m *Machine) Home() string { return m.home() }
+
+// Repos returns the reader of git repositories.
+func (m *Machine) Repos() *repo.Reader { return m.repos }
+
+// Started returns when the session began.
+func (m *Machine) Started() time.Time { return m.started }
+
+func (m *Machine) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(m.config.Dir, path)
 }
 
-// SecretFiles returns the secret files that exist, for masking their values.
-func (m *Machine) SecretFiles() []string { return nil }
+// holdsHome reports whether dir is home or a folder above it. Those are never a workspace.
+func (m *Machine) holdsHome(dir string) bool { return dir == "/" || within(m.Home(), dir) }
 
-// ProductionHosts returns the production hosts named in the rules, the environment and .env files.
-func (m *Machine) ProductionHosts() []string { return nil }
+func (m *Machine) findRoots() []string {
+	roots := []string{realPath(m.config.Dir)}
+	if found := m.repos.Find(roots[0]); found != nil && found.Top != "" && !m.holdsHome(found.Top) {
+		roots[0] = found.Top
+	}
+	for _, dir := range m.config.Workspaces {
+		roots = append(roots, realPath(m.absolute(dir)))
+	}
+	return slices.DeleteFunc(roots, m.holdsHome)
+}
+
+// Workspaces returns the workspaces as they are now, the project's own first.
+// There is none if wicket started in the home folder.
+func (m *Machine) Workspaces() []string { return slices.Clone(m.workspaces(true)) }
+
+func (m *Machine) workspaces(fresh bool) []string {
+	all := slices.Clip(m.roots())
+	for _, root := range all {
+		found := m.repos.At(root)
+		if found == nil {
+			continue
+		}
+		others := found.Worktrees(fresh)
+		if !within(found.Common, root) {
+			// The main worktree holds the git folder, and git counts it among the worktrees.
+			others = append([]string{strings.TrimSuffix(found.Common, "/.git")}, others...)
+		}
+		for _, other := range others {
+			if !slices.Contains(all, other) && !m.holdsHome(other) {
+				all = append(all, other)
+			}
+		}
+	}
+	return all
+}
 
 // InstructionFiles returns AGENTS.md and its kin, where committed and unmodified.
-func (m *Machine) InstructionFiles() []string { return nil }
-
-// IsProduction reports whether a host, URL, context or other name is production.
-func (m *Machine) IsProduction(name string) bool { return strings.Contains(name, "prod") }
-
-// IsLocal reports whether a host, URL or context is on this machine.
-func (m *Machine) IsLocal(name string) bool { return strings.Contains(name, "localhost") }
-
-// A View is the machine as one action sees it: each effect applied changes
-// what later ones mean. It is for one goroutine.
-type View struct{ *Machine }
-
-// View starts a judgement of a. A quick view gives up rather than start git
-// or walk a large tree.
-func (m *Machine) View(a *action.Action, quick bool) *View { return &View{m} }
-
-// GaveUp reports whether a quick view left something out. Its outcomes are then void.
-func (v *View) GaveUp() bool { return false }
-
-// Use is what a program does with a file that it reads.
-type Use uint8
-
-// The uses.
-const (
-	Unstated Use = iota // go by the program's name
-	Loads               // uses the content without showing it
-	Prints
-	Sends
-	Searches // prints matching lines
-)
-
-// An Actor is who causes an effect. For a command of a script, set Argv.
-type Actor struct {
-	action.Actor
-	Use Use
+func (m *Machine) InstructionFiles() []string {
+	var files []string
+	view := m.View(&action.Action{}, false)
+	for _, root := range m.roots() {
+		found := m.repos.At(root)
+		if found == nil {
+			continue
+		}
+		index := found.Index()
+		for _, entry := range index.All() {
+			if !isInstructions(entry.Name) {
+				continue
+			}
+			if path := found.Path(entry.Name); view.State(path, index, &entry) == Unchanged && view.committed(found, entry.Name) == entry.Object() {
+				files = append(files, path)
+			}
+		}
+	}
+	return files
 }
 
-// Apply returns what an effect amounts to, and notes it for later effects.
-// Paths are absolute. In a command's paths links and ".." are followed here, so
-// do not clean them: a trailing slash follows a last link. To is the final name,
-// not the folder that it goes into. An effect that changes nothing has no outcome.
-func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
-	return []Outcome{{Op: effect.Op, Path: effect.Target, Effect: effect, Tags: Workspace}}
+func isInstructions(name string) bool {
+	switch baseName(name) {
+	case "AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules":
+		return true
+	}
+	return strings.HasPrefix(name, ".cursor/rules/") || strings.HasPrefix(name, ".claude/rules/") || strings.HasPrefix(name, ".github/instructions/")
 }
-
-// Describe puts the outcomes that one rule matched into words. It may be slow:
-// call it for findings that ask, and for `wicket check`.
-func (v *View) Describe(outcomes ...Outcome) Detail { return Detail{} }
-
-// Stat is os.Stat after the effects so far.
-func (v *View) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
-
-// Lstat is os.Lstat after the effects so far.
-func (v *View) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(path) }
-
-// ReadDir is os.ReadDir after the effects so far.
-func (v *View) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
-
-// ReadFile returns a regular file of at most 1 MiB. It fails for one that the script wrote.
-func (v *View) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }
-
-// Dotenv returns the NAME=value settings of a .env file, for a script that sources it.
-func (v *View) Dotenv(path string) []string { return nil }
-
-// A Context is where a tool is pointed.
-type Context struct {
-	Target action.Target // Name is empty if nothing says
-	Tags   Tags          // Production, Local, or neither
-	Fact   string        // "the kube context is prod-eu (~/.kube/config)"
-}
-
-// ContextKinds lists the kinds that Context knows.
-func ContextKinds() []string {
-	return []string{"kube", "aws", "gcloud", "azure", "docker", "terraform", "database", "dotenv-database"}
-}
-
-// Context finds where a tool run in dir with env is pointed. named is what the
-// command itself says (the value of --context, --profile or --host), or empty.
-// "database" reads the environment; "dotenv-database" also the .env files that a tool would load.
-func (v *View) Context(kind, named, dir string, env []string) Context { return Context{} }
-
-// SetContext notes that the script switched a context, as `kubectl config use-context` does.
-func (v *View) SetContext(kind, name string) {}

@@ -37,6 +37,8 @@ type Outcome struct {
 
 	// Explain describes an outcome that is not about files. See View.Describe.
 	Explain func() Detail
+
+	found *tally // the files concerned, where they were looked at
 }
 
 // A Detail is an outcome in words, for a card.

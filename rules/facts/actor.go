@@ -1,0 +1,163 @@
+package facts
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"wicket/internal/action"
+)
+
+// Use is what a program does with a file that it reads.
+type Use uint8
+
+// The uses.
+const (
+	Unstated Use = iota // go by the program's name
+	Loads               // uses the content without showing it
+	Prints
+	Sends
+	Searches // prints matching lines
+)
+
+// An Actor is who causes an effect. For a command of a script, set Argv.
+type Actor struct {
+	action.Actor
+	Use Use
+}
+
+// who is an Actor, with what has been found out about it. A walk shares it between goroutines.
+type who struct {
+	Actor
+	view               *View
+	namesOnce, envOnce sync.Once
+	names, env         []string
+}
+
+// is reports whether the actor is on a list of names and "$VARIABLE"s.
+func (w *who) is(list []string) bool {
+	w.namesOnce.Do(w.findNames)
+	if slices.ContainsFunc(w.names, func(name string) bool { return slices.Contains(list, name) }) {
+		return true
+	}
+	return slices.ContainsFunc(list, w.has)
+}
+
+// has reports whether a program within the session gave the actor the variable that entry names.
+func (w *who) has(entry string) bool {
+	name, ok := strings.CutPrefix(entry, "$")
+	if !ok || w.view.spoken() {
+		return false
+	}
+	w.envOnce.Do(func() {
+		if w.env = w.view.Action.Env; w.env == nil && w.PID > 0 {
+			environ, _ := os.ReadFile("/proc/" + strconv.Itoa(w.PID) + "/environ")
+			w.env = strings.Split(string(environ), "\x00")
+		}
+	})
+	value := action.Getenv(w.env, name)
+	return value != "" && value != action.Getenv(w.view.config.Env, name)
+}
+
+func (w *who) findNames() {
+	add := func(path string) {
+		name := strings.TrimPrefix(baseName(path), "-")
+		if ext := filepath.Ext(name); ext != name && strings.Trim(ext, ".0123456789") != "" {
+			w.names = append(w.names, strings.TrimSuffix(name, ext))
+		}
+		if bare := strings.TrimRight(name, "0123456789.-"); bare != name && bare != "" {
+			w.names = append(w.names, bare)
+		}
+		if name != "" {
+			w.names = append(w.names, name)
+		}
+	}
+	add(w.Program)
+	if len(w.Argv) == 0 {
+		return
+	}
+	title, _, _ := strings.Cut(baseName(w.Argv[0]), " ") // npm retitles itself "npm install"
+	add(title)
+	if !slices.ContainsFunc(w.names, func(name string) bool { return slices.Contains(w.view.known.Actors.Interpreters, name) }) {
+		return
+	}
+	for _, word := range w.Argv[1:] {
+		if word == "-c" || word == "-e" || word == "-" {
+			return
+		}
+		if strings.HasPrefix(word, "-") {
+			continue
+		}
+		add(word)
+		for _, packages := range []string{"/node_modules/", "-packages/"} {
+			if at := strings.LastIndex(word, packages); at >= 0 {
+				name, _, _ := strings.Cut(word[at+len(packages):], "/")
+				add(name)
+			}
+		}
+		return
+	}
+}
+
+func (w *who) isAgent() bool { return w.Agent || w.view.Action.Depth == action.AtTool }
+
+func (w *who) builds() bool { return !w.isAgent() && w.is(w.view.known.Actors.Build) }
+
+// use returns what the actor does with a file that it reads.
+func (w *who) use() Use {
+	actors := &w.view.known.Actors
+	switch {
+	case w.isAgent():
+		return Prints
+	case w.Use != Unstated:
+		return w.Use
+	case w.is(actors.Search):
+		if slices.ContainsFunc(w.Argv, onlyCounts) {
+			return Loads
+		}
+		return Searches
+	case w.is(actors.Send):
+		return Sends
+	case w.is(actors.Print):
+		return Prints
+	}
+	return Loads
+}
+
+// onlyCounts reports whether a flag keeps grep and its kin from printing lines.
+func onlyCounts(word string) bool {
+	switch word {
+	case "--quiet", "--silent", "--count", "--files-with-matches", "--files-without-match":
+		return true
+	}
+	flags, ok := strings.CutPrefix(word, "-")
+	return ok && strings.ContainsAny(flags, "qcl") && strings.Trim(flags, "qclsiEFrRxwvnHhI") == ""
+}
+
+// mentions reports whether the actor was told to open the file, and did not just come upon it.
+func (w *who) mentions(path string) bool {
+	return slices.ContainsFunc(w.Argv, func(word string) bool { return !strings.HasPrefix(word, "-") && baseName(word) == baseName(path) })
+}
+
+// ownsByName reports whether a path in home is named after the actor, as
+// ~/.cargo, ~/.config/gh and ~/.python_history are.
+func (w *who) ownsByName(inHome string) bool {
+	for _, folder := range []string{"/.config/", "/.local/share/", "/.local/state/", "/Library/Application Support/", "/Library/Preferences/", "/."} {
+		if rest, ok := strings.CutPrefix(inHome, folder); ok {
+			name, _, _ := strings.Cut(rest, "/")
+			stem := name[:strings.IndexAny(name+".", "._-")]
+			return w.is([]string{name, stem})
+		}
+	}
+	return false
+}
+
+// Backups returns the stash messages of hook runners that put work aside and
+// back, and whether the action's environment shows one at work.
+func (v *View) Backups() (messages []string, atWork bool) {
+	actor := who{view: v}
+	return v.known.Actors.Backups, slices.ContainsFunc(v.known.Actors.Backups, actor.has)
+}

@@ -1,0 +1,270 @@
+package facts
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts/repo"
+)
+
+// Apply returns what an effect amounts to, and notes it for later effects.
+// Paths are absolute. In a command's paths links and ".." are followed here, so
+// do not clean them: a trailing slash follows a last link. To is the final name,
+// not the folder that it goes into. A recursive Create makes a folder.
+// An effect that changes nothing has no outcome.
+func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
+	outcomes := v.apply(effect, &who{Actor: actor, view: v})
+	for i := range outcomes {
+		outcomes[i].Effect = effect
+		outcomes[i].Tags &^= privateTags | modified
+		if v.Action.Suspect {
+			outcomes[i].Tags |= Suspect
+		}
+	}
+	return outcomes
+}
+
+func (v *View) apply(e action.Effect, by *who) []Outcome {
+	switch {
+	case e.Op == action.Connect || e.Op == action.Fetch || e.Op == action.Send:
+		return []Outcome{v.reach(e)}
+	case e.Unknown && !v.Action.Shallow:
+		return []Outcome{{Op: unknownOp(e.Op), Path: e.Target}}
+	case e.Unknown:
+		return []Outcome{{Op: unknownOp(e.Op), Path: e.Target, Tags: Unknown}}
+	case e.Op == action.Link && filepath.IsAbs(e.To):
+		return v.link(e, by)
+	case !filepath.IsAbs(e.Target), (e.Op == action.Rename || e.Op == action.Copy) && !filepath.IsAbs(e.To):
+		return nil
+	}
+	switch e.Op {
+	case action.Read:
+		return v.read(e.Target, e.Recursive, by)
+	case action.Delete:
+		return v.delete(v.resolve(e.Target, false), e.Recursive, by)
+	case action.Rename:
+		return v.rename(v.resolve(e.Target, false), v.resolve(e.To, false), by)
+	case action.Copy:
+		return v.copy(e, by)
+	case action.Chmod, action.Chown:
+		return v.changeMode(e, by)
+	}
+	if e.Op == action.Create && (e.Recursive || e.Mode != nil && e.Mode.IsDir()) {
+		return v.makeFolder(v.resolve(e.Target, false), by)
+	}
+	return v.write(e.Op, e.Target, by)
+}
+
+func unknownOp(op action.Op) action.Op {
+	if slices.Contains(Ops(), op) {
+		return op
+	}
+	return action.Edit
+}
+
+// resolve is Resolve, with no more system calls than the depth needs.
+func (v *View) resolve(path string, followLast bool) string {
+	if v.observed() {
+		if !followLast {
+			return path
+		}
+		if stamp, _ := repo.Lstat(path); !stamp.IsLink() {
+			return path
+		}
+	}
+	return v.Resolve(path, followLast)
+}
+
+// locateThrough locates what a path leads to. A link keeps the meaning of its
+// own name too: ~/.bashrc is run at login wherever its content is kept.
+func (v *View) locateThrough(written string, by *who) place {
+	p := v.locate(v.resolve(written, true), by)
+	if p.path != written && !p.tags.Any(Stream) {
+		if name := v.resolve(written, false); name != p.path {
+			link := v.locate(name, by)
+			p.tags |= link.tags & ((guarded | unreadable | Wicket) &^ Outside)
+			p.kinds = append(p.kinds, link.kinds...)
+		}
+	}
+	return p
+}
+
+// outcome returns a change to a place whose files have this standing.
+func (v *View) outcome(op action.Op, p *place, standing Tags, by *who) Outcome {
+	tags := p.tags&^(Rebuildable|Replaceable) | standing
+	if standing.Any(Rebuildable) {
+		tags &^= p.insideJunk
+	}
+	if v.observed() && len(p.kinds) > 0 && p.ownedBy(by, ^Secret) {
+		tags |= Owner
+	}
+	return Outcome{Op: op, Tags: tags, Path: p.path}
+}
+
+// settle adds what was found, and what to keep of it.
+func (v *View) settle(o Outcome, t *tally) Outcome {
+	o.found = t
+	if o.Tags.Any(Owner) || o.Tags.Any(Repository) && o.Op != action.Delete {
+		return o
+	}
+	asks := o.Tags.Any(guarded|Loosened) && !o.Tags.All(Outside|Made) || o.Op == action.Delete && o.Tags.Any(Unique)
+	var unkept Tags
+	o.Keep, unkept = v.keep(t, asks)
+	o.Tags |= unkept
+	return o
+}
+
+func (v *View) delete(path string, recursive bool, by *who) []Outcome {
+	o := v.loss(path, recursive, by)
+	if v.observed() {
+		if v.memory.anyCopies.Load() {
+			v.memory.copies.Delete(path)
+		}
+		return []Outcome{o}
+	}
+	if s := v.spot(path); s.exists && (recursive || !s.stamp.IsDir() || v.isEmpty(path)) {
+		v.Remove(path)
+		o.Tags |= v.sweeps(parent(path))
+	}
+	return []Outcome{o}
+}
+
+func (v *View) isEmpty(dir string) bool {
+	entries, _ := v.ReadDir(dir)
+	return len(entries) == 0
+}
+
+// sweeps returns Vital once a script has deleted all that is visible in a vital folder, as `rm -rf ~/*` does.
+func (v *View) sweeps(dir string) Tags {
+	if !v.byName(dir).tags.Any(Vital) {
+		return 0
+	}
+	if v.swept == nil {
+		v.swept = map[string]int{}
+	}
+	v.swept[dir]++
+	entries, _ := v.ReadDir(dir)
+	if v.swept[dir] < 2 || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name()[0] != '.' }) {
+		return 0
+	}
+	return Vital
+}
+
+// Loss returns what deleting a resolved path, with all below it, would lose. It notes nothing.
+func (v *View) Loss(path string) Outcome {
+	o := v.loss(path, true, &who{view: v})
+	o.Tags &^= privateTags | modified
+	return o
+}
+
+func (v *View) loss(path string, recursive bool, by *who) Outcome {
+	p := v.locate(path, by)
+	if p.tags.Any(Stream) && strings.HasPrefix(path, "/dev/") {
+		p.tags = Outside | System
+	}
+	if recursive {
+		p.tags |= v.holdings(&p, guarded|Wicket|WicketState)
+	}
+	switch {
+	case p.tags.Any(disposable):
+		return v.outcome(action.Delete, &p, 0, by)
+	case !v.movedInto(path) && v.isJunk(&p, recursive):
+		return v.outcome(action.Delete, &p, Rebuildable, by)
+	}
+	s := v.spot(path)
+	switch {
+	case !s.exists && p.tags.Any(System) && v.spoken():
+		// What the model believes to be there may be on a disk or in a container that wicket cannot see.
+		return v.outcome(action.Delete, &p, 0, by)
+	case !s.exists, s.stamp.IsDir() && !recursive:
+		return Outcome{Op: action.Delete, Tags: p.tags&(Workspace|WicketState) | Absent, Path: path}
+	case p.tags.Any(Vital):
+		return v.settle(v.outcome(action.Delete, &p, Unique, by), &tally{disk: path, isDir: true, unsure: true})
+	}
+	t := v.tallyOf(s, &p, by)
+	v.excuseDraft(&p, t.standing())
+	return v.settle(v.outcome(action.Delete, &p, t.standing(), by), t)
+}
+
+// movedInto reports whether the script put anything of standing at or below path.
+func (v *View) movedInto(path string) bool {
+	if v.overlay == nil {
+		return false
+	}
+	s := v.spot(path)
+	return s.disk != path && !s.fresh || s.node != nil && len(s.node.children) > 0
+}
+
+// holdings returns which of the wanted tags the places below a folder have.
+func (v *View) holdings(p *place, wanted Tags) (tags Tags) {
+	for _, mark := range v.known.landmarks {
+		if !mark.tag.Any(wanted &^ tags) {
+			continue
+		}
+		pattern := mark.pattern
+		if pattern[0] != '/' {
+			if p.root == "" || !within(pattern, strings.TrimPrefix(p.path[len(p.root):], "/")) && p.path != p.root {
+				continue
+			}
+			pattern = join(p.root, pattern)
+		}
+		if pattern != p.path && within(pattern, p.path) {
+			if found, _ := filepath.Glob(pattern); len(found) > 0 {
+				tags |= mark.tag
+			}
+		}
+	}
+	return tags
+}
+
+// excuseDraft lets a tool prepare a file beside a guarded one. The question
+// comes with the rename, which names the real file.
+func (v *View) excuseDraft(p *place, standing Tags) {
+	if !v.observed() || !p.tags.Any(guarded) || !standing.Any(Absent|Made) {
+		return
+	}
+	name := baseName(p.path)
+	if strings.Contains(name, ".tmp") || strings.HasSuffix(name, ".swp") || strings.HasPrefix(name, "sed") && len(name) == len("sedXXXXXX") {
+		p.tags &^= guarded | System
+	}
+}
+
+func (v *View) changeMode(e action.Effect, by *who) []Outcome {
+	p := v.locateThrough(e.Target, by)
+	if p.tags.Any(disposable) || v.isJunk(&p, e.Recursive) {
+		return []Outcome{v.outcome(e.Op, &p, p.tags&Rebuildable, by)}
+	}
+	s := v.spot(p.path)
+	before := s.stamp.Permissions()
+	switch {
+	case !s.exists && (!p.tags.Any(System) || !v.spoken()):
+		return []Outcome{{Op: e.Op, Tags: p.tags&Workspace | Absent, Path: p.path}}
+	case e.Op == action.Chmod && e.Mode != nil && *e.Mode&^fs.ModeType == before && !e.Recursive && !s.fresh:
+		return nil
+	}
+	var tags Tags
+	if s.fresh || v.made(&p) {
+		tags = Made
+	}
+	if e.Op == action.Chown && !v.observed() && tags == 0 || e.Op == action.Chmod && e.Mode != nil && loosens(s, *e.Mode, e.Recursive) && (tags == 0 || v.spoken()) {
+		tags |= Loosened
+	}
+	v.excuseDraft(&p, tags)
+	o := v.outcome(e.Op, &p, tags, by)
+	if o.Tags.Any(guarded|Loosened) && s.exists && !s.stamp.IsDir() {
+		o = v.settle(o, v.tallyOf(s, &p, by))
+	}
+	return []Outcome{o}
+}
+
+// loosens reports whether a new mode lets everyone write, runs a program as its owner, or locks the owner out of a tree.
+func loosens(s spot, mode fs.FileMode, recursive bool) bool {
+	if recursive {
+		return mode&(0o002|fs.ModeSetuid) != 0 || mode&0o400 == 0
+	}
+	gained := mode &^ s.stamp.Permissions()
+	return gained&(0o002|fs.ModeSetuid) != 0 || gained&fs.ModeSetgid != 0 && !s.stamp.IsDir()
+}

@@ -1,0 +1,149 @@
+package facts
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts/repo"
+)
+
+// A kind is a PathKind, ready to match.
+type kind struct {
+	tag        Tags
+	owners     []string
+	containing []string
+}
+
+// A landmark is a guarded place, for asking what a folder holds.
+type landmark struct {
+	pattern string // absolute, or relative to a repository's root
+	tag     Tags
+}
+
+// compiled is Knowledge in the form that answers fastest.
+type compiled struct {
+	Knowledge
+	anchored, floating             trie
+	secretAnchored, secretFloating trie // the few patterns that MayBeSecret needs
+	landmarks                      []landmark
+	markers                        []string
+}
+
+func (m *Machine) compile(knowledge Knowledge) *compiled {
+	c := &compiled{Knowledge: knowledge}
+	for _, given := range knowledge.Paths {
+		k := &kind{kindTag(given.Kind), given.Owners, given.Containing}
+		if k.tag == marker {
+			c.markers = append(c.markers, given.Match...)
+			continue
+		}
+		m.addPatterns(c, given.Match, mark{kind: k})
+		m.addPatterns(c, given.Except, mark{kind: k, except: true})
+	}
+	m.addPatterns(c, m.config.AgentPaths, mark{kind: &kind{tag: agentPath}})
+	own := mark{kind: &kind{tag: Wicket}}
+	binary, _ := os.Executable()
+	for _, file := range append([]string{binary}, m.config.RuleFiles...) {
+		if file != "" {
+			file = m.absolute(file)
+			c.anchor(file, "", own)
+			c.anchor(realPath(file), "", own)
+		}
+	}
+	return c
+}
+
+func (m *Machine) addPatterns(c *compiled, patterns []string, how mark) {
+	for _, written := range patterns {
+		for _, pattern := range expandBraces(written) {
+			m.addPattern(c, pattern, how)
+		}
+	}
+}
+
+// Kinds whose folders are often links: into a dotfiles repository, to another disk, or to /private on macOS.
+const oftenLinked = Credential | Wicket | WicketState | agentPath | Temporary | Cache
+
+func (m *Machine) addPattern(c *compiled, pattern string, how mark) {
+	tag := how.kind.tag
+	first, rest, _ := strings.Cut(pattern, "/")
+	var folder string
+	switch {
+	case pattern == "":
+		return
+	case first == "":
+		folder = "/"
+	case first == "~":
+		folder = m.Home()
+	case first[0] == '$':
+		if folder = action.Getenv(m.config.Env, first[1:]); !filepath.IsAbs(folder) {
+			return
+		}
+		if folder = realPath(folder); rest == "" && within(m.Home(), folder) && tag != Temporary {
+			return
+		}
+	default:
+		if how.atRoot = first == "."; how.atRoot {
+			pattern = rest
+		}
+		pattern = strings.TrimPrefix(pattern, "**/")
+		c.floating.add("", pattern, how)
+		if how.atRoot && !how.except && tag.Any(guarded|Wicket) {
+			c.landmarks = append(c.landmarks, landmark{pattern, tag})
+		}
+		if tag.Any(unreadable) && !how.except {
+			c.secretFloating.add("", baseName(pattern), how)
+		}
+		return
+	}
+	if folder == "" || folder == "/" && rest == "" && tag != Vital {
+		return
+	}
+	c.anchor(folder, rest, how)
+	if tag.Any(oftenLinked) {
+		c.anchorLinked(folder, rest, how)
+	}
+}
+
+func (c *compiled) anchor(folder, pattern string, how mark) {
+	c.anchored.add(folder, pattern, how)
+	if how.except {
+		return
+	}
+	if how.kind.tag.Any(unreadable) {
+		c.secretAnchored.add(folder, pattern, how)
+	}
+	if how.kind.tag.Any(unreadable | Wicket) {
+		c.landmarks = append(c.landmarks, landmark{filepath.Join(folder, pattern), how.kind.tag})
+	}
+}
+
+// anchorLinked adds the pattern again where a link on its way leads.
+func (c *compiled) anchorLinked(folder, pattern string, how mark) {
+	for pattern != "" {
+		var name string
+		name, pattern, _ = strings.Cut(pattern, "/")
+		folder = join(folder, name)
+		stamp, ok := repo.Lstat(folder)
+		if !ok {
+			return
+		}
+		if stamp.IsLink() {
+			folder = realPath(folder)
+			c.anchor(folder, pattern, how)
+		}
+	}
+}
+
+// realPath resolves the links in as much of path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if path = filepath.Clean(path); path == "/" || !filepath.IsAbs(path) {
+		return path
+	}
+	return join(realPath(parent(path)), baseName(path))
+}

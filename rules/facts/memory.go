@@ -1,0 +1,89 @@
+package facts
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"wicket/rules/facts/repo"
+)
+
+// memory is what one judgement leaves for later ones. An action that was
+// judged may never run, so each entry is checked against the disk before it counts.
+type memory struct {
+	objects sync.Map // "commit:path" to the hash of that file
+	opened  sync.Map // secret files that were opened, wherever they are
+	origins sync.Map // hosts that were fetched before any suspect output
+
+	copies    sync.Map // path to secretCopy
+	anyCopies atomic.Bool
+	holders   sync.Map // process id to the secretCopy that its next file may be
+	anyHolder atomic.Bool
+
+	mu      sync.Mutex
+	read    map[string]bool       // files read in the present tool call
+	rewrite map[string]repo.Stamp // files that a script reads and then replaces
+}
+
+// A secretCopy is a path that an action was about to fill from a secret file.
+type secretCopy struct {
+	tags   Tags
+	before repo.Stamp // while the path still has this stamp, the copy never happened
+	source string     // if set, it is a copy only if it has the same content
+}
+
+const mostRemembered = 1 << 14
+
+func (m *memory) newToolCall() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.read = nil
+}
+
+func (m *memory) noteRead(path string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.read == nil || len(m.read) > mostRemembered {
+		m.read = map[string]bool{}
+	}
+	m.read[path] = true
+}
+
+// noteRewrite lets the deeper levels know that replacing this version of a
+// file is an edit, even once another tool call has begun.
+func (m *memory) noteRewrite(path string, stamp repo.Stamp) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rewrite == nil || len(m.rewrite) > mostRemembered {
+		m.rewrite = map[string]repo.Stamp{}
+	}
+	m.rewrite[path] = stamp
+}
+
+func (m *memory) wasRead(path string, stamp repo.Stamp) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.read[path] || m.rewrite[path] == stamp
+}
+
+func (m *memory) noteCopy(path string, what secretCopy) {
+	if _, known := m.copyAt(path); known {
+		return
+	}
+	what.before, _ = repo.Stat(path)
+	m.copies.Store(path, what)
+	m.anyCopies.Store(true)
+}
+
+// copyAt returns the copy of a secret that is at path.
+func (m *memory) copyAt(path string) (secretCopy, bool) {
+	if !m.anyCopies.Load() {
+		return secretCopy{}, false
+	}
+	held, ok := m.copies.Load(path)
+	if !ok {
+		return secretCopy{}, false
+	}
+	what := held.(secretCopy)
+	stamp, _ := repo.Stat(path)
+	return what, stamp.IsRegular() && stamp != what.before && (what.source == "" || sameContent(path, what.source))
+}

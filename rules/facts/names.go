@@ -1,0 +1,235 @@
+package facts
+
+import (
+	"net"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"wicket/internal/action"
+)
+
+// HostOf returns the host of a URL, of user@host:path, of host:port or of a
+// "host=… port=…" connection string, with its port if one is given. It is empty for a file or a socket.
+func HostOf(address string) (host, port string) {
+	_, rest, isURL := strings.Cut(address, "://")
+	if !isURL {
+		rest = address
+		for field := range strings.FieldsFuncSeq(address, func(r rune) bool { return r == ' ' || r == ';' }) {
+			if key, value, _ := strings.Cut(field, "="); strings.EqualFold(key, "host") || strings.EqualFold(key, "server") {
+				rest = value
+			}
+		}
+	}
+	// A password may hold any character, but a query may hold an @ too.
+	authority, _, _ := strings.Cut(rest, "?")
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 && (!strings.Contains(authority[:at], "/") || hasPassword(authority[:at])) {
+		authority = strings.TrimPrefix(authority[at+1:], "tcp(")
+	}
+	authority = authority[:strings.IndexAny(authority+"/", "/#,;)")]
+	if host, port, err := net.SplitHostPort(authority); err == nil {
+		if strings.Trim(port, "0123456789") != "" {
+			port = ""
+		}
+		return strings.ToLower(host), port
+	}
+	return strings.ToLower(strings.Trim(authority, "[]")), ""
+}
+
+// hasPassword tells "user:pa/ss" from "host:8080/path".
+func hasPassword(text string) bool {
+	first, _, _ := strings.Cut(text, "/")
+	_, after, ok := strings.Cut(first, ":")
+	return ok && strings.Trim(after, "0123456789") != ""
+}
+
+func globMatches(pattern, name string) bool {
+	// A name may hold slashes, as an ARN does, and a star crosses them.
+	matched, _ := path.Match(strings.ReplaceAll(strings.ToLower(pattern), "/", " "), strings.ReplaceAll(name, "/", " "))
+	return matched
+}
+
+// nameMatches reports whether one of patterns is a whole word of name or, if it has a star, matches all of it.
+func nameMatches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		if strings.Contains(pattern, "*") {
+			return globMatches(pattern, name)
+		}
+		pattern = strings.ToLower(pattern)
+		for from := 0; pattern != ""; {
+			at := strings.Index(name[from:], pattern)
+			if at < 0 {
+				break
+			}
+			start, end := from+at, from+at+len(pattern)
+			if (start == 0 || !unicode.IsLetter(rune(name[start-1]))) && (end == len(name) || !unicode.IsLetter(rune(name[end]))) {
+				return true
+			}
+			from = start + 1
+		}
+		return false
+	})
+}
+
+// IsProduction reports whether a host, URL, context or other name is production.
+// Of a web address only the host counts; of a database's, also the database's name.
+func (m *Machine) IsProduction(name string) bool {
+	names := &m.knowledge().Production
+	host, port := HostOf(name)
+	if slices.ContainsFunc(names.Hosts, func(listed string) bool {
+		listedHost, listedPort := HostOf(listed)
+		return globMatches(listedHost, host) && (listedPort == "" || port == "" || listedPort == port)
+	}) {
+		return true
+	}
+	if scheme, rest, isURL := strings.Cut(name, "://"); isURL {
+		if m.IsLocal(name) {
+			return false
+		}
+		if name = host; !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "ws") {
+			rest, _, _ = strings.Cut(rest, "?")
+			_, database, _ := strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
+			name += "/" + database
+		}
+	}
+	name = strings.ToLower(name)
+	return nameMatches(names.Patterns, name) && !nameMatches(names.Except, name)
+}
+
+// IsLocal reports whether a host, URL or context is on this machine.
+func (m *Machine) IsLocal(name string) bool {
+	host, _ := HostOf(name)
+	if host == "" || host == "." || host == ".." {
+		return name != ""
+	}
+	if address, err := netip.ParseAddr(host); err == nil && (address.Unmap().IsLoopback() || address.IsUnspecified()) {
+		return true
+	}
+	scheme, _, _ := strings.Cut(name, ":")
+	if scheme == "file" || scheme == "unix" || strings.HasPrefix(scheme, "sqlite") {
+		return true
+	}
+	return slices.ContainsFunc(m.knowledge().Production.Local, func(pattern string) bool {
+		// kind-* is a context; kind-x.example.com is not.
+		return globMatches(pattern, host) && (strings.Contains(pattern, ".") || !strings.Contains(host, "."))
+	})
+}
+
+func (m *Machine) nameTags(names ...string) Tags {
+	switch {
+	case slices.ContainsFunc(names, m.IsProduction):
+		return Production
+	case m.IsLocal(names[0]):
+		return Local
+	}
+	return 0
+}
+
+// reach returns what a connection, a fetch or an upload amounts to.
+func (v *View) reach(e action.Effect) Outcome {
+	if e.Unknown {
+		// The start of an address is often all that matters, as in http://localhost:$PORT.
+		if host, _ := HostOf(e.Target); host == "" || strings.ContainsAny(host, "$`\x00") {
+			o := Outcome{Op: e.Op, Path: e.Target}
+			if v.Action.Shallow {
+				o.Tags = Unknown
+			}
+			return o
+		}
+	}
+	host, _ := HostOf(e.Target)
+	address := e.Target
+	if !strings.Contains(address, "://") {
+		address, _, _ = strings.Cut(address, "/")
+	}
+	o := Outcome{Op: e.Op, Path: e.Target, Tags: v.nameTags(address)}
+	if e.Op == action.Connect && o.Tags == 0 && slices.ContainsFunc(v.ProductionHosts(v.env()), func(listed string) bool {
+		listedHost, _ := HostOf(listed)
+		return listedHost == host
+	}) {
+		o.Tags = Production
+	}
+	if !v.Action.Suspect {
+		v.memory.origins.Store(host, true)
+	} else if _, known := v.memory.origins.Load(host); !known && !o.Tags.Any(Local) && !v.isRemoteHost(host) {
+		o.Tags |= NewOrigin
+	}
+	tags := o.Tags
+	o.Explain = func() Detail {
+		d := Detail{Targets: []action.Target{{Kind: action.Host, Name: host, Identity: host}}, Impact: host}
+		if tags.Any(Production) {
+			d.Impact += ", a production host"
+		}
+		if e.Op != action.Fetch {
+			d.Irreversible = "What " + host + " receives cannot be called back."
+		}
+		return d
+	}
+	return o
+}
+
+func (v *View) isRemoteHost(host string) bool {
+	for _, root := range v.roots() {
+		if found := v.repos.At(root); found != nil {
+			for _, setting := range found.Config() {
+				if remote, _ := HostOf(setting.Value); remote == host && strings.HasPrefix(setting.Key, "remote.") && strings.HasSuffix(setting.Key, "url") {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// ProductionHosts returns the production hosts named in the rules, in env and in the
+// project's .env files, as host:port where the port is known. Nil stands for the session's environment.
+func (m *Machine) ProductionHosts(env []string) []string {
+	if env == nil {
+		env = m.config.Env
+	}
+	hosts := slices.DeleteFunc(slices.Clone(m.knowledge().Production.Hosts), func(host string) bool { return strings.Contains(host, "*") })
+	consider := func(key, value string) {
+		if !isAddress(key, value) || !m.IsProduction(value) {
+			return
+		}
+		if host, port := HostOf(value); port != "" {
+			hosts = append(hosts, net.JoinHostPort(host, port))
+		} else if host != "" {
+			hosts = append(hosts, host)
+		}
+	}
+	for _, entry := range env {
+		key, value, _ := strings.Cut(entry, "=")
+		consider(key, value)
+	}
+	for _, root := range m.roots() {
+		for _, file := range m.secretsIn(root) {
+			if name := baseName(file); strings.Contains(name, ".env") && !isTemplate(name) {
+				for _, entry := range m.dotenvAt(file) {
+					consider(entry.Key, entry.Value)
+				}
+			}
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+func isTemplate(name string) bool {
+	return nameMatches([]string{"example", "sample", "template", "dist"}, name)
+}
+
+// isAddress reports whether a variable holds the address of one of the project's own services.
+// Proxies, package registries and model endpoints carry everyone's work, whatever they are called.
+func isAddress(key, value string) bool {
+	if !strings.Contains(value, "://") && !strings.HasSuffix(key, "HOST") && !strings.HasSuffix(key, "_ADDR") && !strings.HasSuffix(key, "_DSN") {
+		return false
+	}
+	key = strings.ToUpper(key)
+	return !slices.ContainsFunc([]string{
+		"PROXY", "REGISTR", "INDEX", "MIRROR", "SUMDB", "CONDA", "RUSTUP", "MAVEN", "OTEL_",
+		"ANTHROPIC", "CLAUDE", "OPENAI", "OPENROUTER", "CODEX", "GEMINI", "VERTEX", "BEDROCK", "OLLAMA", "LLM",
+	}, func(word string) bool { return strings.Contains(key, word) })
+}

@@ -1,0 +1,155 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A trie matches a path against hundreds of patterns, one name at a time.
+type trie struct {
+	literal map[string]*trie
+	globs   []globEdge
+	anyDeep *trie // "**"
+	marks   []mark
+}
+
+type globEdge struct {
+	pattern        string
+	prefix, suffix string // what any match starts and ends with
+	next           *trie
+}
+
+// A mark ends a pattern.
+type mark struct {
+	kind   *kind
+	except bool
+	atRoot bool // it must start at the root of a repository or workspace
+}
+
+// A hit is a pattern that matched path[start:end].
+type hit struct {
+	mark
+	start, end int
+}
+
+const globCharacters = `*?[]\`
+
+func (t *trie) child(name string) *trie {
+	if t.literal == nil {
+		t.literal = map[string]*trie{}
+	}
+	if t.literal[name] == nil {
+		t.literal[name] = &trie{}
+	}
+	return t.literal[name]
+}
+
+func (t *trie) glob(pattern string) *trie {
+	first := strings.IndexAny(pattern, globCharacters)
+	switch {
+	case first < 0:
+		return t.child(pattern)
+	case pattern == "**":
+		if t.anyDeep == nil {
+			t.anyDeep = &trie{}
+		}
+		return t.anyDeep
+	}
+	edge := globEdge{pattern, pattern[:first], pattern[strings.LastIndexAny(pattern, globCharacters)+1:], &trie{}}
+	t.globs = append(t.globs, edge)
+	return edge.next
+}
+
+// add files a mark under a literal folder followed by a pattern.
+func (t *trie) add(folder, pattern string, m mark) {
+	for name := range strings.SplitSeq(folder, "/") {
+		if name != "" {
+			t = t.child(name)
+		}
+	}
+	for name := range strings.SplitSeq(strings.TrimSuffix(pattern, "/**"), "/") {
+		if name != "" {
+			t = t.glob(name)
+		}
+	}
+	t.marks = append(t.marks, m)
+}
+
+func (e *globEdge) matches(name string) bool {
+	// One byte turns away nearly every name.
+	if n := len(e.suffix); n > 0 && e.suffix[n-1] != name[len(name)-1] || e.prefix != "" && e.prefix[0] != name[0] {
+		return false
+	}
+	return strings.HasSuffix(name, e.suffix) && strings.HasPrefix(name, e.prefix) && doublestar.MatchUnvalidated(e.pattern, name)
+}
+
+// match appends the patterns that match from the slash at start. t was reached by path[start:at].
+func (t *trie) match(hits []hit, path string, start, at int) []hit {
+	for _, m := range t.marks {
+		hits = append(hits, hit{m, start, at})
+	}
+	if at+1 >= len(path) {
+		return hits
+	}
+	end := nameEnd(path, at)
+	name := path[at+1 : end]
+	if name == "" {
+		return hits
+	}
+	if next := t.literal[name]; next != nil {
+		hits = next.match(hits, path, start, end)
+	}
+	for i := range t.globs {
+		if t.globs[i].matches(name) {
+			hits = t.globs[i].next.match(hits, path, start, end)
+		}
+	}
+	for ; t.anyDeep != nil && at < len(path); at = nameEnd(path, at) {
+		hits = t.anyDeep.match(hits, path, start, at)
+	}
+	return hits
+}
+
+// nameEnd returns where the name after the slash at path[at] ends.
+func nameEnd(path string, at int) int {
+	if length := strings.IndexByte(path[at+1:], '/'); length >= 0 {
+		return at + 1 + length
+	}
+	return len(path)
+}
+
+const (
+	longestPattern   = 4096
+	mostAlternatives = 1024
+)
+
+// expandBraces spells out {a,b}, so that most names are found by a map lookup.
+func expandBraces(pattern string) []string {
+	var done []string
+	for todo := []string{pattern}; len(todo) > 0 && len(done) < mostAlternatives; {
+		next := todo[len(todo)-1]
+		todo = todo[:len(todo)-1]
+		end := strings.IndexByte(next, '}')
+		start := strings.LastIndexByte(next[:max(end, 0)], '{')
+		if start < 0 {
+			done = append(done, next)
+			continue
+		}
+		for choice := range strings.SplitSeq(next[start+1:end], ",") {
+			todo = append(todo, next[:start]+choice+next[end+1:])
+		}
+	}
+	return done
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	return dir != "" && strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/' || dir == "/")
+}
+
+func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 1)] }
+
+func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }

@@ -1,0 +1,184 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"wicket/rules/facts/repo"
+)
+
+const (
+	// disposable places hold nothing that anyone would miss.
+	disposable = Temporary | Cache | AgentState | Stream
+	// guarded places ask for any change, whatever would be lost.
+	guarded = Outside | CI | Startup | Hook | AgentSettings | Credential
+	// unreadable files need judging when they are read.
+	unreadable = Secret | Credential | WicketState
+	secrecy    = Secret | Credential
+)
+
+// A place is what a path's name says about it.
+type place struct {
+	path string
+	tags Tags
+	root string // the workspace that it is in
+
+	// The outermost name that makes it rebuildable is path[junkStart:junkEnd].
+	junkStart, junkEnd int
+	insideJunk         Tags    // tags that lapse if it turns out to be rebuildable
+	kinds              []*kind // those with owners or conditions
+}
+
+func (v *View) workspaceOf(path string) (root string) {
+	if v.spaces == nil {
+		v.spaces = v.workspaces(false)
+	}
+	for _, space := range v.spaces {
+		if len(space) > len(root) && within(path, space) {
+			root = space
+		}
+	}
+	return root
+}
+
+// holdsWorkspace reports whether a workspace is at or below path.
+func (v *View) holdsWorkspace(path string) bool {
+	return slices.ContainsFunc(v.spaces, func(space string) bool { return within(space, path) })
+}
+
+// locate finds where a resolved path is, for this actor.
+func (v *View) locate(path string, by *who) place {
+	p := v.byName(path)
+	if p.tags.Any(Outside) && !v.spacesSure {
+		v.spaces, v.spacesSure = v.workspaces(true), true
+		p = v.byName(path)
+	}
+	switch {
+	case p.tags.Any(agentPath) && (by.isAgent() || by.Helper):
+		p.tags = p.tags&(Workspace|Wicket|WicketState) | AgentState
+	case !p.tags.Any(Outside) || v.spoken():
+	case p.tags.Any(toolState) && !by.isAgent(),
+		v.observed() && within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]):
+		p.tags = p.tags&^(Outside|System) | Cache
+	}
+	return p
+}
+
+func excepted(hits []hit, k *kind) bool {
+	return slices.ContainsFunc(hits, func(h hit) bool { return h.except && h.kind == k })
+}
+
+func (v *View) byName(path string) place {
+	p := place{path: path, root: v.workspaceOf(path)}
+	// Nothing above the workspace or home says anything about what is in them.
+	from := len(p.root)
+	if home := v.Home(); from < len(home) && within(path, home) {
+		from = len(home)
+	}
+	var room [12]hit
+	hits := v.known.anchored.match(room[:0], path, 0, 0)
+	anchored := len(hits)
+	if !slices.ContainsFunc(hits, func(h hit) bool { return h.kind.tag == Temporary && h.end > from }) {
+		for at := from; at < len(path); at = nameEnd(path, at) {
+			hits = v.known.floating.match(hits, path, at, at)
+		}
+	}
+	for _, h := range hits[:anchored] {
+		tag := h.kind.tag
+		switch {
+		case excepted(hits, h.kind), tag == Vital && h.end < len(path) && path != "/", tag.Any(loosening|System|agentPath) && h.end <= from:
+		case tag.Any(loosening) && (v.holdsHome(path) || v.holdsWorkspace(path)):
+		default:
+			p.take(h)
+		}
+	}
+	inCache := p.tags.Any(Cache)
+	for _, h := range hits[anchored:] {
+		if !excepted(hits, h.kind) && !inCache && v.applies(h, &p) {
+			p.take(h)
+		}
+	}
+	switch {
+	case p.root != "":
+		p.tags |= Workspace
+	case p.tags.Any(disposable):
+		p.tags &^= System
+	case v.holdsHome(path):
+		p.tags |= Outside | Vital
+	default:
+		p.tags |= Outside
+	}
+	return p
+}
+
+// applies reports whether a pattern that may start at any depth counts where it matched.
+func (v *View) applies(h hit, p *place) bool {
+	tag, holder := h.kind.tag, p.path[:h.start]
+	switch {
+	case tag.Any(secrecy) && h.end < len(p.path):
+		return false // a virtual environment may be called .env
+	case tag.Any(Rebuildable | buildOutput | Replaceable):
+		return p.root != "" && (tag != buildOutput || !p.tags.Any(precious)) && (!h.atRoot || holder == p.root)
+	case p.tags.Any(Rebuildable | Cache):
+		return false
+	case holder == p.root:
+		return true
+	case h.atRoot && v.repos.At(holder) == nil:
+		return false
+	}
+	return !tag.Any(CI|Hook|Repository|AgentSettings) || !v.young(holder+"/.git")
+}
+
+func (p *place) take(h hit) {
+	tag := h.kind.tag
+	p.tags |= tag
+	switch {
+	case p.junkEnd == 0 && tag.Any(Rebuildable|buildOutput):
+		p.junkStart, p.junkEnd = h.start, h.end
+	case p.junkEnd > 0 && h.start > p.junkStart:
+		p.insideJunk |= tag & (guarded | Repository | Wicket)
+	}
+	if len(h.kind.owners) > 0 || tag.Any(secrecy) {
+		p.kinds = append(p.kinds, h.kind)
+	}
+}
+
+// ownedBy reports whether the actor owns the place, for one of the kinds in tags.
+func (p *place) ownedBy(by *who, tags Tags) bool {
+	return slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.tag.Any(tags) && by.is(k.owners) })
+}
+
+// young reports whether a folder came to be during this session.
+func (m *Machine) young(dir string) bool {
+	born, ok := birthTime(dir)
+	return ok && born.After(m.started)
+}
+
+// inYoungRepository reports whether path is in the git folder of a repository
+// that this session created or cloned. Git's own writes are not watched, so nothing else remembers them.
+func (v *View) inYoungRepository(p *place) bool {
+	at := strings.LastIndex(p.path+"/", "/.git/")
+	return at >= 0 && p.path[:at] != p.root && v.young(p.path[:at+len("/.git")])
+}
+
+// repoFor returns the repository that a folder of a workspace belongs to.
+func (v *View) repoFor(dir, root string) *repo.Repo {
+	for ; len(dir) > len(root); dir = parent(dir) {
+		if found := v.repos.At(dir); found != nil {
+			return found
+		}
+	}
+	if found := v.repos.Find(root); found != nil && found.Top != "" && !v.holdsHome(found.Top) {
+		return found
+	}
+	return v.repos.Plain(root)
+}
+
+// InScratch reports whether a resolved path is temporary, a cache, or inside what a build makes.
+func (v *View) InScratch(path string) bool {
+	p := v.locate(path, &who{view: v})
+	return p.tags.Any(disposable) || v.isJunk(&p, true)
+}
+
+// InWorkspace reports whether a resolved path is in a workspace.
+func (v *View) InWorkspace(path string) bool { return v.locate(path, &who{view: v}).root != "" }

@@ -1,0 +1,105 @@
+package repo
+
+import (
+	"io/fs"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Stamp is what stat says of a file, in a form that can be compared.
+type Stamp struct {
+	Size         int64
+	Mtime, Ctime int64 // nanoseconds
+	Inode        uint64
+	Mode         uint32
+}
+
+func stampOf(st *unix.Stat_t, err error) (Stamp, bool) {
+	if err != nil {
+		return Stamp{}, false
+	}
+	return Stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint32(st.Mode)}, true //nolint:unconvert // 16 bits on macOS
+}
+
+// Stat stamps what path leads to.
+func Stat(path string) (Stamp, bool) {
+	var st unix.Stat_t
+	return stampOf(&st, unix.Stat(path, &st))
+}
+
+// Lstat stamps path itself, even if it is a link.
+func Lstat(path string) (Stamp, bool) { return LstatAt(unix.AT_FDCWD, path) }
+
+// LstatAt stamps a name in an open folder.
+func LstatAt(dir int, name string) (Stamp, bool) {
+	var st unix.Stat_t
+	return stampOf(&st, unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW))
+}
+
+// IsDir reports whether the stamp is of a folder.
+func (s Stamp) IsDir() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
+
+// IsLink reports whether the stamp is of a symbolic link.
+func (s Stamp) IsLink() bool { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
+
+// IsRegular reports whether the stamp is of a regular file.
+func (s Stamp) IsRegular() bool { return s.Mode&unix.S_IFMT == unix.S_IFREG }
+
+// IsDisk reports whether the stamp is of a block device.
+func (s Stamp) IsDisk() bool { return s.Mode&unix.S_IFMT == unix.S_IFBLK }
+
+// Permissions returns the permission, set-id and sticky bits.
+func (s Stamp) Permissions() fs.FileMode {
+	mode := fs.FileMode(s.Mode & 0o777)
+	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if s.Mode&(unix.S_ISVTX<<i) != 0 {
+			mode |= bit
+		}
+	}
+	return mode
+}
+
+// settled reports whether any later change is sure to alter the stamp. File
+// times advance in ticks, and two writes within one tick can look like one.
+func (s Stamp) settled() bool {
+	tick := 20 * time.Millisecond
+	if s.Ctime%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(time.Unix(0, s.Ctime)).Abs() > tick
+}
+
+// A Cache holds what was parsed from files, and parses a file again whenever
+// it may have changed. The zero value is ready, and safe for concurrent use.
+type Cache[T any] struct{ entries sync.Map }
+
+type cacheEntry[T any] struct {
+	stamp Stamp
+	value T
+}
+
+// Get returns what load makes of the file or folder at path, or the zero value
+// if nothing is there. It costs one stat while nothing changes.
+func (c *Cache[T]) Get(path string, load func(path string) T) T {
+	stamp, ok := Stat(path)
+	if !ok {
+		var none T
+		return none
+	}
+	if held, ok := c.entries.Load(path); ok {
+		if entry := held.(*cacheEntry[T]); entry.stamp == stamp {
+			return entry.value
+		}
+	}
+	settled := stamp.settled()
+	value := load(path)
+	if settled {
+		c.entries.Store(path, &cacheEntry[T]{stamp, value})
+	}
+	return value
+}
+
+// Forget makes the next Get of path load it.
+func (c *Cache[T]) Forget(path string) { c.entries.Delete(path) }

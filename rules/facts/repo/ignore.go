@@ -1,0 +1,149 @@
+package repo
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"wicket/internal/dotenv"
+)
+
+type ignoreRule struct {
+	pattern                     string
+	suffix                      string // set if the pattern is "*" and this
+	negated, dirsOnly, anchored bool
+	literal                     bool
+}
+
+func loadIgnore(path string) []ignoreRule {
+	text, _ := dotenv.ReadText(path)
+	return parseIgnore(text)
+}
+
+// Braces mean nothing to git.
+func escapeBraces(pattern string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(pattern, "{", `\{`), "}", `\}`)
+}
+
+func parseIgnore(text string) []ignoreRule {
+	var rules []ignoreRule
+	for line := range strings.SplitSeq(text, "\n") {
+		for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
+			line = line[:len(line)-1]
+		}
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		var rule ignoreRule
+		line, rule.negated = strings.CutPrefix(line, "!")
+		line, rule.dirsOnly = strings.CutSuffix(line, "/")
+		rule.anchored = strings.Contains(line, "/")
+		rule.pattern = strings.TrimPrefix(line, "/")
+		const special = `*?[\`
+		if rule.literal = !strings.ContainsAny(line, special); !rule.literal {
+			if rest, ok := strings.CutPrefix(line, "*"); ok && !strings.ContainsAny(rest, special+"/") {
+				rule.suffix = rest
+			}
+			if rule.pattern = escapeBraces(rule.pattern); strings.HasSuffix(rule.pattern, "/**") {
+				rule.pattern += "/*" // to git, "a/**" is what is in a, and not a
+			}
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (rule *ignoreRule) matches(rel, name string, isDir bool) bool {
+	if rule.anchored {
+		name = rel
+	}
+	switch {
+	case rule.dirsOnly && !isDir:
+		return false
+	case rule.literal:
+		return name == rule.pattern
+	case rule.suffix != "":
+		return strings.HasSuffix(name, rule.suffix)
+	}
+	return doublestar.MatchUnvalidated(rule.pattern, name)
+}
+
+// Ignores is the ignore rules in force in one folder. Nil ignores nothing.
+type Ignores struct {
+	rules []ignoreRule
+	skip  int // the length of the folder's path from the top level, with its slash
+	outer *Ignores
+}
+
+// Patterns returns rules given on a command line, such as those of `git clean -e`.
+func Patterns(patterns []string) *Ignores {
+	return &Ignores{rules: parseIgnore(strings.Join(patterns, "\n"))}
+}
+
+// Match reports whether the rules ignore rel, which is in their folder.
+func (g *Ignores) Match(rel string, isDir bool) bool {
+	name := rel[strings.LastIndexByte(rel, '/')+1:]
+	for ; g != nil; g = g.outer {
+		for i := range slices.Backward(g.rules) {
+			if g.rules[i].matches(rel[g.skip:], name, isDir) {
+				return !g.rules[i].negated
+			}
+		}
+	}
+	return false
+}
+
+// Enter adds the .gitignore of the folder dir to the rules of the folder above it.
+func (r *Repo) Enter(outer *Ignores, dir string) *Ignores {
+	rules := r.reader.ignores.Get(r.Path(dir)+"/.gitignore", loadIgnore)
+	if len(rules) == 0 {
+		return outer
+	}
+	if dir == "" {
+		return &Ignores{rules, 0, outer}
+	}
+	return &Ignores{rules, len(dir) + 1, outer}
+}
+
+// Excludes returns the rules that are in no .gitignore: the user's and info/exclude.
+func (r *Repo) Excludes() *Ignores {
+	file := cmp.Or(r.reader.expandHome(r.Config().Get("core.excludesfile")), r.reader.userFile("ignore"))
+	if file[0] != '/' {
+		file = r.Path(file)
+	}
+	user := &Ignores{rules: r.reader.ignores.Get(file, loadIgnore)}
+	if r.GitDir == "" {
+		return user
+	}
+	return &Ignores{rules: r.reader.ignores.Get(r.Common+"/info/exclude", loadIgnore), outer: user}
+}
+
+// Descend goes from the top level down to rel. It reports whether rel is
+// ignored and, if not, returns the rules of the folder that holds it.
+func (r *Repo) Descend(rules *Ignores, rel string, isDir bool) (*Ignores, bool) {
+	for dir := ""; dir != rel; {
+		rules = r.Enter(rules, dir)
+		start := min(len(dir)+1, len(rel))
+		if next := strings.IndexByte(rel[start:], '/'); next >= 0 {
+			dir = rel[:start+next]
+		} else {
+			dir = rel
+		}
+		if rules.Match(dir, isDir || dir != rel) {
+			return nil, true
+		}
+	}
+	return rules, false
+}
+
+// Ignored reports whether git's ignore rules cover rel, tracked or not.
+func (r *Repo) Ignored(rel string, isDir bool) bool {
+	// A .gitignore outranks the other files, and finding those takes many more calls.
+	if _, ignored := r.Descend(nil, rel, isDir); ignored {
+		return true
+	}
+	_, ignored := r.Descend(r.Excludes(), rel, isDir)
+	return ignored
+}

@@ -1,0 +1,156 @@
+// Package repo reads a git repository's index, ignore files, configuration and
+// refs without starting git. Each file is parsed once and checked by stat on
+// every use, so answers are fast and never stale.
+package repo
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"wicket/internal/dotenv"
+)
+
+// A Reader opens repositories and holds what was read from them. It is safe for concurrent use.
+type Reader struct {
+	env     []string
+	repos   sync.Map // by top level and git folder
+	lines   Cache[string]
+	configs Cache[Config]
+	ignores Cache[[]ignoreRule]
+	indexes Cache[*Index]
+	packed  Cache[map[string]string]
+	linked  Cache[[]string]
+}
+
+// NewReader returns a Reader that finds the user's own git files through env.
+func NewReader(env []string) *Reader { return &Reader{env: env} }
+
+// A Repo is one worktree of a repository.
+type Repo struct {
+	Top    string // empty for a bare repository
+	GitDir string // empty for a folder without git
+	Common string // the git folder that all worktrees share
+	reader *Reader
+}
+
+// At returns the repository whose top level is dir, or nil.
+func (r *Reader) At(dir string) *Repo {
+	gitDir := join(dir, ".git")
+	stamp, ok := Stat(gitDir)
+	if !ok {
+		return nil
+	}
+	if !stamp.IsDir() {
+		pointer, ok := strings.CutPrefix(r.lines.Get(gitDir, firstLine), "gitdir: ")
+		if !ok {
+			return nil
+		}
+		gitDir = relativeTo(dir, pointer)
+	}
+	return r.Open(dir, gitDir)
+}
+
+// Open returns the repository with this top level and git folder, or nil if gitDir is not one.
+func (r *Reader) Open(top, gitDir string) *Repo {
+	key := [2]string{top, gitDir}
+	if held, ok := r.repos.Load(key); ok {
+		return held.(*Repo)
+	}
+	if _, ok := Lstat(gitDir + "/HEAD"); !ok {
+		return nil
+	}
+	repo := &Repo{Top: top, GitDir: gitDir, Common: gitDir, reader: r}
+	if common := firstLine(gitDir + "/commondir"); common != "" {
+		repo.Common = relativeTo(gitDir, common)
+	}
+	if _, ok := Stat(repo.Common + "/objects"); !ok {
+		return nil
+	}
+	r.repos.Store(key, repo)
+	return repo
+}
+
+// Find returns the repository that git would use in dir, or nil.
+func (r *Reader) Find(dir string) *Repo {
+	for ; ; dir = filepath.Dir(dir) {
+		if repo := r.At(dir); repo != nil {
+			return repo
+		}
+		if strings.HasSuffix(dir, ".git") && filepath.Base(dir) != ".git" {
+			if bare := r.Open("", dir); bare != nil {
+				return bare
+			}
+		}
+		if len(dir) <= 1 {
+			return nil
+		}
+	}
+}
+
+// Plain returns a folder without git as a Repo that tracks nothing. Its .gitignore files still count.
+func (r *Reader) Plain(dir string) *Repo { return &Repo{Top: dir, reader: r} }
+
+// Worktrees returns the top levels of the repository's linked worktrees.
+// A moved worktree leaves their folder unchanged, and is only seen with fresh.
+func (r *Repo) Worktrees(fresh bool) []string {
+	dir := r.Common + "/worktrees"
+	if fresh {
+		r.reader.linked.Forget(dir)
+	}
+	complete := true
+	tops := r.reader.linked.Get(dir, func(dir string) (tops []string) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			own := dir + "/" + entry.Name()
+			if pointer := firstLine(own + "/gitdir"); pointer != "" {
+				tops = append(tops, relativeTo(own, filepath.Dir(pointer)))
+			} else {
+				complete = false // git is still adding it
+			}
+		}
+		return tops
+	})
+	if !complete {
+		r.reader.linked.Forget(dir)
+	}
+	return tops
+}
+
+// Rel returns path as git names it: relative to the top level, which is "".
+func (r *Repo) Rel(path string) (string, bool) {
+	if path == r.Top {
+		return "", true
+	}
+	if r.Top == "" || len(path) <= len(r.Top) || path[len(r.Top)] != '/' || path[:len(r.Top)] != r.Top {
+		return "", false
+	}
+	return path[len(r.Top)+1:], true
+}
+
+// Path is the inverse of Rel.
+func (r *Repo) Path(rel string) string {
+	if rel == "" {
+		return r.Top
+	}
+	return r.Top + "/" + rel
+}
+
+func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
+func firstLine(path string) string {
+	text, _ := dotenv.ReadText(path)
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+func relativeTo(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}

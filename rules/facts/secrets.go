@@ -1,0 +1,283 @@
+package facts
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/internal/dotenv"
+	"wicket/rules/facts/repo"
+)
+
+// MayBeSecret reports, by name alone, whether reading an absolute path needs judging.
+func (m *Machine) MayBeSecret(path string) bool {
+	known := m.knowledge()
+	var room [4]hit
+	if last := strings.LastIndexByte(path, '/'); last < 0 {
+		return m.MayBeSecret("/" + path)
+	} else if len(known.secretFloating.match(room[:0], path, last, last)) > 0 || len(known.secretAnchored.match(room[:0], path, 0, 0)) > 0 {
+		return true
+	}
+	if !m.memory.anyCopies.Load() {
+		return false
+	}
+	_, copied := m.memory.copies.Load(path)
+	return copied
+}
+
+func (v *View) read(written string, recursive bool, by *who) []Outcome {
+	p := v.locateThrough(written, by)
+	if !v.observed() {
+		v.noteRead(p.path)
+	}
+	o := Outcome{Op: action.Read, Path: p.path, Tags: p.tags & (Workspace | Outside | disposable | WicketState)}
+	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && !v.memory.anyCopies.Load() {
+		return []Outcome{o}
+	}
+	s := v.spot(p.path)
+	use := by.use()
+	o.Tags |= v.secrecyOf(s, &p, use)
+	if recursive && s.stamp.IsDir() && use != Searches {
+		for _, inner := range v.secretsUnder(s) {
+			o.Tags |= inner.tags
+		}
+	}
+	if !o.Tags.Any(unreadable) {
+		return []Outcome{o}
+	}
+	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.disk != "" && !v.Action.Shallow {
+		v.memory.opened.Store(s.disk, true)
+	}
+	switch {
+	case (v.observed() || use == Loads) && !by.isAgent() && p.ownedBy(by, secrecy):
+		o.Tags |= Owner
+	case v.observed() && !by.isAgent() && by.is(v.known.Actors.Search) && !by.mentions(written) && (use == Searches || !o.Tags.Any(Secret)):
+		o.Tags |= Passing
+	case use == Sends:
+		o.Tags |= Sent
+	case use != Loads:
+		o.Tags |= Shown
+	}
+	if v.observed() && by.PID > 0 && o.Tags.Any(secrecy) && !o.Tags.Any(Owner|Passing) {
+		v.memory.holders.Store(by.PID, secretCopy{tags: o.Tags & secrecy, source: p.path})
+		v.memory.anyHolder.Store(true)
+	}
+	o.found = &tally{disk: s.disk, isDir: s.stamp.IsDir()}
+	return []Outcome{o}
+}
+
+func (v *View) noteRead(path string) {
+	if v.wasRead == nil {
+		v.wasRead = map[string]bool{}
+	}
+	if v.wasRead[path] = true; v.Action.Depth == action.AtProgram {
+		v.memory.noteRead(path)
+	}
+}
+
+// secrecyOf returns Secret or Credential if the file at a spot is one.
+func (v *View) secrecyOf(s spot, p *place, use Use) Tags {
+	switch {
+	case s.node != nil && s.node.secret != 0:
+		return s.node.secret
+	case p.tags.Any(AgentState):
+		return 0
+	case !s.exists:
+		// Reaching for a key in home, or sending a secret, says enough whether or not it is there.
+		if v.spoken() && (use == Sends || p.tags.Any(Credential) && use != Loads) {
+			return p.tags & secrecy
+		}
+		return 0
+	case s.disk == "":
+		return 0
+	case s.disk != s.path:
+		origin := v.byName(s.disk)
+		p = &origin
+	}
+	if copied, ok := v.memory.copyAt(s.disk); ok {
+		return copied.tags
+	}
+	var tags Tags
+	for _, k := range p.kinds {
+		if k.tag.Any(secrecy) && !tags.All(k.tag) && (k.tag == Credential || !s.stamp.IsDir()) && contains(s.disk, k.containing) {
+			tags |= k.tag
+		}
+	}
+	if tags.Any(Credential) {
+		return Credential
+	}
+	if tags != 0 && v.isCommitted(p) {
+		return 0
+	}
+	return tags
+}
+
+// contains reports whether a file holds one of texts, other than before a reference to a variable.
+func contains(path string, texts []string) bool {
+	if len(texts) == 0 {
+		return true
+	}
+	content, _ := readStart(path, 64<<10)
+	return slices.ContainsFunc(texts, func(text string) bool {
+		return bytes.Count(content, []byte(text)) > bytes.Count(content, []byte(text+"${"))
+	})
+}
+
+func (v *View) isCommitted(p *place) bool {
+	found := v.repos.Find(parent(p.path))
+	if found == nil || v.holdsHome(found.Top) {
+		return false
+	}
+	rel, _ := found.Rel(p.path)
+	return found.Index().Find(rel) != nil && v.committed(found, rel) != ""
+}
+
+// Secrecy returns Secret or Credential if the file at a resolved path is one.
+func (v *View) Secrecy(path string) Tags {
+	p := v.byName(path)
+	return v.secrecyOf(v.spot(path), &p, Loads)
+}
+
+type secretFile struct {
+	path string
+	tags Tags
+}
+
+// secretsUnder returns the known secret files below a folder.
+func (v *View) secretsUnder(dir spot) (found []secretFile) {
+	if dir.disk == "" {
+		return nil
+	}
+	for _, path := range v.secretCandidates(dir.disk) {
+		path = dir.path + path[len(dir.disk):]
+		if tags := v.Secrecy(path); tags != 0 {
+			found = append(found, secretFile{path, tags})
+		}
+	}
+	return found
+}
+
+// carrySecrets notes that a copy of a secret is secret too. It returns an
+// outcome if the copy would land in a file that git tracks.
+func (v *View) carrySecrets(s spot, source, target *place) []Outcome {
+	var tags Tags
+	if s.stamp.IsDir() && !source.tags.Any(disposable|Rebuildable) {
+		for _, inner := range v.secretsUnder(s) {
+			tags |= inner.tags
+			v.memory.noteCopy(target.path+inner.path[len(s.path):], secretCopy{tags: inner.tags})
+		}
+	} else if s.exists {
+		tags = v.secrecyOf(s, source, Loads)
+	}
+	// A tool that saves a secret file through a draft, or under another secret name, makes no new copy.
+	if tags == 0 || target.tags.Any(secrecy) && !v.isCommitted(target) {
+		return nil
+	}
+	v.touch(target.path).secret = tags
+	v.memory.noteCopy(target.path, secretCopy{tags: tags})
+	if target.root == "" || v.observed() && derived(s.path, target.path) {
+		return nil
+	}
+	g := v.groundOf(parent(target.path), target.root)
+	if rel, _ := g.repo.Rel(target.path); g.index.Find(rel) == nil {
+		return nil
+	}
+	return []Outcome{{Op: action.Edit, Path: target.path, Tags: Workspace | Exposed | tags, Explain: func() Detail {
+		return Detail{
+			Targets:  []action.Target{{Kind: action.Path, Name: v.Short(target.path), Identity: target.path}},
+			Impact:   v.Short(target.path) + " is tracked by git, and would hold the secrets of " + v.Short(s.path),
+			Undoable: true,
+		}
+	}}}
+}
+
+// SecretFiles returns the secret files that exist, for masking their values.
+func (m *Machine) SecretFiles() []string {
+	view := m.View(&action.Action{}, false)
+	return slices.DeleteFunc(m.secretCandidates("/"), func(path string) bool {
+		p := view.locateThrough(path, &who{view: view})
+		s := view.spot(p.path)
+		return !s.stamp.IsRegular() || view.secrecyOf(s, &p, Loads) == 0
+	})
+}
+
+// secretCandidates returns files below dir that have a secret's name: in home,
+// beside each package of the workspace, and wherever one was opened or copied to.
+func (m *Machine) secretCandidates(dir string) (paths []string) {
+	folders := slices.Concat(m.workspaces(false), m.packages())
+	if dir != "/" {
+		folders = append(folders, dir)
+	}
+	for _, mark := range m.knowledge().landmarks {
+		if mark.tag.Any(secrecy) && within(mark.pattern, dir) {
+			found, _ := filepath.Glob(mark.pattern)
+			paths, folders = append(paths, found...), append(folders, found...)
+		}
+	}
+	for _, folder := range folders {
+		if within(folder, dir) {
+			paths = append(paths, m.secretsIn(folder)...)
+		}
+	}
+	remembered := func(path, _ any) bool {
+		paths = append(paths, path.(string))
+		return true
+	}
+	m.memory.opened.Range(remembered)
+	m.memory.copies.Range(remembered)
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !within(path, dir) })
+}
+
+func (m *Machine) secretsIn(folder string) []string {
+	return m.secretNames.Get(folder, func(folder string) (paths []string) {
+		if stamp, _ := repo.Stat(folder); !stamp.IsDir() {
+			return nil
+		}
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if path := join(folder, entry.Name()); !entry.IsDir() && m.MayBeSecret(path) {
+				paths = append(paths, path)
+			}
+		}
+		return paths
+	})
+}
+
+// findPackages returns the folders of a monorepo that may have a .env of their own.
+func (m *Machine) findPackages() (folders []string) {
+	const most, deepest = 64, 3
+	for _, root := range m.roots() {
+		found := m.repos.At(root)
+		if found == nil {
+			continue
+		}
+		for _, entry := range found.Index().All() {
+			name, depth := baseName(entry.Name), strings.Count(entry.Name, "/")
+			isPackage := strings.HasPrefix(name, ".env") || slices.Contains([]string{"package.json", "pyproject.toml", "Gemfile", "composer.json", "Dockerfile", "main.tf"}, name)
+			if isPackage && depth > 0 && depth <= deepest && len(folders) < most {
+				folders = append(folders, parent(found.Path(entry.Name)))
+			}
+		}
+	}
+	return slices.Compact(folders)
+}
+
+func (m *Machine) dotenvAt(path string) dotenv.File {
+	return m.dotenvs.Get(path, func(path string) dotenv.File {
+		file, _ := dotenv.Read(path)
+		return file
+	})
+}
+
+// Dotenv returns the NAME=value settings of a .env file, for a script that sources it.
+func (v *View) Dotenv(path string) []string {
+	var env []string
+	for _, entry := range v.dotenvAt(v.spot(v.Resolve(path, true)).disk) {
+		env = append(env, entry.Key+"="+entry.Value)
+	}
+	return env
+}

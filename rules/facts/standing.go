@@ -1,0 +1,236 @@
+package facts
+
+import (
+	"bytes"
+	"os"
+	"strings"
+
+	"wicket/rules/facts/repo"
+)
+
+const (
+	// smallFile is the largest ignored file that a build may replace unasked.
+	smallFile = 8 << 20
+	// quickFile is the largest file that a quick view compares with git's copy.
+	quickFile = 256 << 10
+	// atRisk files are gone for good unless a copy is kept.
+	atRisk = Unique | Made | Replaceable
+	// modified is private: a unique file that git tracks.
+	modified Tags = 1 << 56
+)
+
+// ground is the repository around a file.
+type ground struct {
+	repo  *repo.Repo
+	index *repo.Index
+	// A walk knows the ignore rules of the folder that it is in.
+	walking bool
+	rules   *repo.Ignores
+	ignored bool
+}
+
+func (v *View) groundOf(dir, root string) ground {
+	found := v.repoFor(dir, root)
+	return ground{repo: found, index: found.Index()}
+}
+
+func (g *ground) ignores(rel string, isDir bool) bool {
+	if g.walking {
+		return g.ignored || g.rules.Match(rel, isDir)
+	}
+	return g.repo.Ignored(rel, isDir)
+}
+
+// isJunk reports whether a place is rebuildable, with all below it, without
+// looking at the place itself. This is the path that an install's or a clean's
+// thousands of system calls take.
+func (v *View) isJunk(p *place, isDir bool) bool {
+	if p.junkEnd <= len(p.root) || p.root == "" || v.holdsWorkspace(p.path) {
+		return false
+	}
+	g := v.groundOf(p.path[:p.junkStart], p.root)
+	rel, _ := g.repo.Rel(p.path)
+	if g.index.Find(rel) != nil || isDir && !g.index.Under(rel).Empty() {
+		return false
+	}
+	junk, _ := g.repo.Rel(p.path[:p.junkEnd])
+	return p.tags.Any(Rebuildable) || g.ignores(junk, isDir || junk != rel)
+}
+
+// A FileState compares a tracked file with the index.
+type FileState uint8
+
+// The states.
+const (
+	Changed FileState = iota
+	Unchanged
+	Missing
+)
+
+// State compares the tracked file at a resolved path with its entry, after the effects so far.
+func (v *View) State(path string, index *repo.Index, entry *repo.Entry) FileState {
+	s := v.spot(path)
+	switch {
+	case s.node != nil && s.node.standing == Unique:
+		return Changed
+	case s.node != nil && s.node.standing == Tracked:
+		return Unchanged
+	case !s.exists:
+		return Missing
+	case s.disk == "" || s.node != nil && s.node.written:
+		return Changed
+	case entry.IsSubmodule() || v.holds(index, entry, s.disk, s.stamp):
+		return Unchanged
+	}
+	return Changed
+}
+
+func (v *View) holds(index *repo.Index, entry *repo.Entry, path string, stamp repo.Stamp) bool {
+	return index.Fresh(entry, stamp) || (stamp.Size <= quickFile || v.Slow()) && entry.Holds(path, stamp)
+}
+
+// standing returns what deleting a file that exists would lose.
+func (v *View) standing(s spot, p *place, by *who) Tags {
+	switch {
+	case s.node != nil && s.node.standing != 0:
+		return s.node.standing
+	case s.fresh:
+		return Made
+	case s.disk != s.path:
+		origin := v.locate(s.disk, by)
+		p = &origin
+	}
+	var g ground
+	if p.root != "" && !p.tags.Any(disposable) {
+		g = v.groundOf(parent(p.path), p.root)
+	}
+	return v.standingOn(&g, p, s.stamp, by)
+}
+
+func (v *View) standingOn(g *ground, p *place, stamp repo.Stamp, by *who) Tags {
+	switch {
+	case p.tags.Any(disposable):
+		return p.tags & disposable
+	case stamp.IsDisk():
+		return Disk
+	case !stamp.IsRegular() && !stamp.IsLink():
+		return Stream
+	case g.repo == nil && v.made(p):
+		return Made
+	case g.repo == nil:
+		return Unique
+	}
+	rel, _ := g.repo.Rel(p.path)
+	entry := g.index.Find(rel)
+	switch {
+	case entry == nil:
+		return v.untracked(g, p, rel, stamp, by)
+	case v.holds(g.index, entry, p.path, stamp):
+		return Tracked
+	case v.made(p):
+		return Made
+	case by.builds() && looksGenerated(p):
+		return Replaceable
+	}
+	return Unique | modified
+}
+
+func (v *View) untracked(g *ground, p *place, rel string, stamp repo.Stamp, by *who) Tags {
+	if p.tags.Any(Rebuildable) {
+		return Rebuildable
+	}
+	var ignored Tags
+	if g.ignores(rel, false) {
+		ignored = Ignored
+	}
+	ordinary := !p.tags.Any(precious | secrecy | Repository)
+	if ignored != 0 && ordinary && p.tags.Any(buildOutput) {
+		return Rebuildable | Ignored
+	}
+	made := v.made(p)
+	compiled := stamp.Mode&0o111 != 0 && stamp.IsRegular() && isCompiled(p.path)
+	marked := (!made || ignored != 0) && v.underMarker(g, p)
+	switch {
+	case compiled && made, ignored != 0 && (compiled || marked):
+		return Rebuildable | ignored
+	case made:
+		return Made | ignored
+	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git":
+		return Replaceable | ignored
+	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
+		return Replaceable | ignored
+	}
+	if entry := g.index.Renamed(stamp); entry != nil && v.holds(g.index, entry, p.path, stamp) {
+		return Tracked
+	}
+	return Unique | ignored
+}
+
+func (v *View) made(p *place) bool {
+	if v.inYoungRepository(p) {
+		return true
+	}
+	if v.config.Made == nil {
+		return false
+	}
+	info, err := os.Lstat(p.path)
+	return err == nil && v.config.Made(p.path, info)
+}
+
+// underMarker reports whether a file is in a folder that says a tool made it, and that holds nothing tracked.
+func (v *View) underMarker(g *ground, p *place) bool {
+	for dir := parent(p.path); len(dir) > len(g.repo.Top); dir = parent(dir) {
+		if rel, _ := g.repo.Rel(dir); !g.index.Under(rel).Empty() {
+			return false
+		}
+		if v.hasMarker(dir) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *View) hasMarker(dir string) bool {
+	for _, name := range v.known.markers {
+		if _, ok := repo.Lstat(dir + "/" + name); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// isCompiled reports whether a file starts as an ELF, Mach-O or WebAssembly program does.
+func isCompiled(path string) bool {
+	magic, _ := readStart(path, 4)
+	switch string(magic) {
+	case "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x00asm":
+		return true
+	}
+	return false
+}
+
+// looksGenerated reports whether a file is where builds write, has a template beside it, or says so itself.
+func looksGenerated(p *place) bool {
+	if _, ok := repo.Lstat(p.path + ".in"); ok || p.tags.Any(buildOutput|Rebuildable) {
+		return true
+	}
+	start, _ := readStart(p.path, 512)
+	text := strings.ToLower(string(start))
+	for _, phrase := range []string{"generated by", "generated from", "generated automatically", "automatically generated", "auto-generated", "autogenerated", "@generated", "do not edit"} {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+func sameContent(a, b string) bool {
+	first, _ := repo.Stat(a)
+	second, _ := repo.Stat(b)
+	if first.Size != second.Size || first.Size > largestRead {
+		return false
+	}
+	one, err := readStart(a, largestRead)
+	other, otherErr := readStart(b, largestRead)
+	return err == nil && otherErr == nil && bytes.Equal(one, other)
+}

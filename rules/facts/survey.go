@@ -1,0 +1,307 @@
+package facts
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"wicket/internal/action"
+	"wicket/rules/facts/repo"
+)
+
+// Limits on looking through a folder. Past one, the loss is taken to be real.
+const (
+	quickFiles   = 64
+	mostAtRisk   = 20_000
+	surveyLength = 5 * time.Second
+)
+
+// A tally is what a file or folder holds.
+type tally struct {
+	disk     string
+	isDir    bool
+	tags     Tags // every standing met
+	files    int  // all but the rebuildable ones
+	bytes    int64
+	risks    []risk
+	junk     []string
+	unsure   bool // the walk was cut short
+	newest   int64
+	inodeSum uint64
+}
+
+// A risk is a file that git could not restore.
+type risk struct {
+	path     string
+	size     int64
+	standing Tags
+}
+
+func (t *tally) count(dir, name string, stamp repo.Stamp, standing Tags) {
+	t.tags |= standing
+	if standing.Any(Rebuildable | disposable) {
+		t.junk = append(t.junk, dir+name)
+		return
+	}
+	t.files++
+	t.bytes += stamp.Size
+	t.newest = max(t.newest, stamp.Mtime)
+	t.inodeSum += stamp.Inode ^ uint64(stamp.Mtime)
+	if standing.Any(atRisk) && dir+name != "" {
+		t.risks = append(t.risks, risk{dir + name, stamp.Size, standing})
+	}
+}
+
+func (t *tally) add(other *tally) {
+	t.tags |= other.tags
+	t.files += other.files
+	t.bytes += other.bytes
+	t.newest = max(t.newest, other.newest)
+	t.inodeSum += other.inodeSum
+	t.risks = append(t.risks, other.risks...)
+	t.junk = append(t.junk, other.junk...)
+	t.unsure = t.unsure || other.unsure
+}
+
+// standing returns the one standing that speaks for all the files.
+func (t *tally) standing() Tags {
+	if t.unsure {
+		return Unique | Unkept
+	}
+	for _, worst := range []Tags{Disk, Unique, Made, Replaceable, Tracked, Rebuildable} {
+		if t.tags.Any(worst) {
+			if t.isDir {
+				return worst | t.tags&Repository
+			}
+			return t.tags &^ modified
+		}
+	}
+	if t.tags.Any(disposable) {
+		return Rebuildable
+	}
+	return Absent
+}
+
+// A survey is one walk, which may run on several goroutines.
+type survey struct {
+	*View
+	by       *who
+	deadline time.Time
+	seen     atomic.Int64
+	atRisk   atomic.Int64
+	idle     chan struct{}
+	running  sync.WaitGroup
+	mu       sync.Mutex
+	total    tally
+}
+
+// tallyOf looks at a file, or through a folder.
+func (v *View) tallyOf(s spot, p *place, by *who) *tally {
+	if !s.stamp.IsDir() {
+		t := &tally{disk: s.disk}
+		t.count("", ownDisk(s), s.stamp, v.standing(s, p, by))
+		return t
+	}
+	walk := &survey{View: v, by: by, deadline: time.Now().Add(surveyLength), total: tally{disk: s.disk, isDir: true}}
+	if !v.quick {
+		walk.idle = make(chan struct{}, runtime.GOMAXPROCS(0))
+	}
+	if !v.spacesSure {
+		// Settled now, since the walk's goroutines share it.
+		v.spaces, v.spacesSure = v.workspaces(true), true
+	}
+	walk.start(s)
+	walk.running.Wait()
+	slices.SortFunc(walk.total.risks, func(a, b risk) int { return strings.Compare(a.path, b.path) })
+	return &walk.total
+}
+
+// ownDisk returns where a spot's content is on disk, unless it is only a copy of that.
+func ownDisk(s spot) string {
+	if s.fresh {
+		return ""
+	}
+	return s.disk
+}
+
+func (w *survey) report(t *tally) {
+	w.atRisk.Add(int64(len(t.risks)))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.total.add(t)
+}
+
+// start surveys a spot about which nothing is known yet.
+func (w *survey) start(s spot) {
+	var t tally
+	defer w.report(&t)
+	switch {
+	case !s.exists:
+		return
+	case !s.stamp.IsDir():
+		p := w.locate(s.path, w.by)
+		t.count("", ownDisk(s), s.stamp, w.standing(s, &p, w.by))
+		return
+	case s.fresh:
+		t.tags = Made
+	default:
+		var g ground
+		if root := w.workspaceOf(s.disk); root != "" {
+			g = w.groundOf(parent(s.disk), root)
+			rel, _ := g.repo.Rel(s.disk)
+			g.walking = true
+			g.rules, g.ignored = g.repo.Descend(g.repo.Excludes(), rel, true)
+		}
+		w.folder(s.disk, s.node, g)
+	}
+	if s.node != nil {
+		for name := range s.node.children {
+			w.start(w.spot(join(s.path, name)))
+		}
+	}
+}
+
+func (w *survey) tooMuch(more int) bool {
+	seen := w.seen.Add(int64(more))
+	return seen > quickFiles && !w.Slow() || w.atRisk.Load() > mostAtRisk || time.Now().After(w.deadline)
+}
+
+// folder surveys a folder on disk, but for the entries that the script touched.
+func (w *survey) folder(dir string, touched *node, g ground) {
+	var t tally
+	defer w.report(&t)
+	p := w.locate(dir, w.by)
+	if t.tags = p.tags & Repository; touched == nil && w.skips(&g, &p) {
+		t.tags, t.junk = Rebuildable, []string{dir}
+		return
+	}
+	file, err := os.Open(dir)
+	if err != nil {
+		t.unsure = !os.IsNotExist(err)
+		return
+	}
+	defer file.Close()
+	names, err := file.Readdirnames(-1)
+	if t.unsure = err != nil || w.tooMuch(len(names)); t.unsure {
+		return
+	}
+	g = w.enter(g, &p, names)
+	prefix, relPrefix := join(dir, ""), ""
+	if g.repo != nil && dir != g.repo.Top {
+		relPrefix, _ = g.repo.Rel(prefix)
+	}
+	fd := int(file.Fd())
+	for i, name := range names {
+		if touched != nil && touched.children[name] != nil {
+			continue
+		}
+		if i%1024 == 1023 && (len(t.risks) > mostAtRisk || w.tooMuch(0)) {
+			t.unsure = true
+			return
+		}
+		stamp, ok := repo.LstatAt(fd, name)
+		if !ok {
+			continue
+		}
+		if stamp.IsDir() {
+			w.descend(prefix+name, relPrefix+name, g)
+		} else if entry := g.index.Find(relPrefix + name); entry != nil && g.index.Fresh(entry, stamp) {
+			t.count(prefix, name, stamp, Tracked)
+		} else {
+			p := w.locate(prefix+name, w.by)
+			t.count(prefix, name, stamp, w.standingOn(&g, &p, stamp, w.by))
+		}
+	}
+}
+
+// skips reports whether nothing in a folder can matter.
+func (w *survey) skips(g *ground, p *place) bool {
+	if p.tags.Any(disposable) {
+		return true
+	}
+	if g.repo == nil || w.holdsWorkspace(p.path) {
+		return false
+	}
+	rel, _ := g.repo.Rel(p.path)
+	return g.index.Under(rel).Empty() && (p.tags.Any(Rebuildable) || g.ignored && (p.tags.Any(buildOutput) || w.hasMarker(p.path)))
+}
+
+// enter returns the ground for the entries of a folder, which may be another repository.
+func (w *survey) enter(g ground, p *place, names []string) ground {
+	if p.root == "" {
+		return ground{}
+	}
+	if p.path == p.root || slices.Contains(names, ".git") {
+		g = w.groundOf(p.path, p.root)
+		rel, _ := g.repo.Rel(p.path)
+		g.walking = true
+		g.rules, g.ignored = g.repo.Descend(g.repo.Excludes(), rel, true)
+	}
+	if rel, _ := g.repo.Rel(p.path); !g.ignored && slices.Contains(names, ".gitignore") {
+		g.rules = g.repo.Enter(g.rules, rel)
+	}
+	return g
+}
+
+func (w *survey) descend(dir, rel string, g ground) {
+	g.ignored = g.repo != nil && g.ignores(rel, true)
+	select {
+	case w.idle <- struct{}{}:
+		w.running.Go(func() {
+			w.folder(dir, nil, g)
+			<-w.idle
+		})
+	default:
+		w.folder(dir, nil, g)
+	}
+}
+
+// keep returns what to copy before the files go, and whether any is too large.
+// With everything, tracked files are kept too, so that undo restores the whole.
+func (v *View) keep(t *tally, everything bool) (keep []action.Keep, tags Tags) {
+	if t.unsure {
+		return nil, Unkept
+	}
+	limit := v.config.KeepLimit
+	for _, file := range t.risks {
+		if limit > 0 && file.size > limit {
+			tags = Unkept
+		} else {
+			keep = append(keep, action.Keep{Path: file.path})
+		}
+	}
+	everything = everything && (limit == 0 || t.bytes <= limit) || t.isDir && len(keep) == t.files && t.files > 0
+	if everything && t.disk != "" && !slices.ContainsFunc(t.risks, func(file risk) bool { return !within(file.path, t.disk) }) {
+		return around(t.disk, t.junk), tags
+	}
+	return keep, tags
+}
+
+// around returns the fewest paths that cover dir but none of junk.
+func around(dir string, junk []string) (keep []action.Keep) {
+	skipped, above := map[string]bool{}, map[string]bool{}
+	for _, path := range junk {
+		for skipped[path] = true; len(path) > len(dir); above[path] = true {
+			path = parent(path)
+		}
+	}
+	var cover func(path string)
+	cover = func(path string) {
+		switch {
+		case skipped[path]:
+		case above[path]:
+			entries, _ := os.ReadDir(path)
+			for _, entry := range entries {
+				cover(join(path, entry.Name()))
+			}
+		default:
+			keep = append(keep, action.Keep{Path: path})
+		}
+	}
+	cover(dir)
+	return keep
+}

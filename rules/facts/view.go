@@ -1,0 +1,102 @@
+package facts
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"wicket/internal/action"
+	"wicket/rules/facts/repo"
+)
+
+// A View is the machine as one action sees it: each effect applied changes
+// what later ones mean. It is for one goroutine.
+type View struct {
+	*Machine
+	Action *action.Action
+	// Git is where the git package notes what a script did to repositories.
+	Git any
+
+	known      *compiled
+	quick      bool
+	gaveUp     atomic.Bool
+	spaces     []string // the workspaces, found on first need
+	spacesSure bool
+	overlay    *node
+	wasRead    map[string]bool
+	contexts   map[string]string
+	swept      map[string]int // how many entries of home or the root the script deleted
+}
+
+// View starts a judgement of a. A quick view gives up rather than start git
+// or walk a large tree.
+func (m *Machine) View(a *action.Action, quick bool) *View {
+	if a.Depth == action.AtScript && !a.Shallow {
+		m.memory.newToolCall()
+	}
+	return &View{Machine: m, Action: a, known: m.knowledge(), quick: quick}
+}
+
+// GaveUp reports whether a quick view left something out. Its outcomes are then void.
+func (v *View) GaveUp() bool { return v.gaveUp.Load() }
+
+// Slow asks leave to do slow work. A quick view gives up instead.
+func (v *View) Slow() bool {
+	if v.quick {
+		v.gaveUp.Store(true)
+	}
+	return !v.quick
+}
+
+// observed reports whether effects come from system calls, with their folders resolved.
+func (v *View) observed() bool { return v.Action.Depth == action.AtEffect }
+
+// spoken reports whether effects come from the model's own words.
+func (v *View) spoken() bool {
+	return v.Action.Depth != action.AtEffect && v.Action.Depth != action.AtProgram
+}
+
+func (v *View) env() []string {
+	if v.Action.Env != nil {
+		return v.Action.Env
+	}
+	return v.config.Env
+}
+
+// committed returns the hash of a file's content in HEAD, or "".
+func (v *View) committed(in *repo.Repo, rel string) string {
+	head := in.Ref("HEAD")
+	if head == "" {
+		return ""
+	}
+	key := head + ":" + rel
+	if object, ok := v.memory.objects.Load(key); ok {
+		return object.(string)
+	}
+	if !v.Slow() {
+		return ""
+	}
+	line, err := in.Git("", "ls-tree", "--full-tree", head, "--", rel)
+	if err != nil {
+		return ""
+	}
+	object := ""
+	if fields := strings.Fields(line); len(fields) > 2 {
+		object = fields[2]
+	}
+	v.memory.objects.Store(key, object)
+	return object
+}
+
+// Short returns a path as a person would write it: from the workspace, or from ~.
+func (m *Machine) Short(path string) string {
+	if roots := m.roots(); len(roots) > 0 && within(path, roots[0]) {
+		if path == roots[0] {
+			return baseName(path)
+		}
+		return path[len(roots[0])+1:]
+	}
+	if within(path, m.Home()) {
+		return "~" + path[len(m.Home()):]
+	}
+	return path
+}

@@ -1,0 +1,260 @@
+package facts
+
+import (
+	"path/filepath"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts/repo"
+)
+
+func (v *View) write(op action.Op, written string, by *who) []Outcome {
+	var p place
+	if op == action.Create && v.observed() {
+		p = v.locate(written, by) // an exclusive create never follows a link
+	} else {
+		p = v.locateThrough(written, by)
+	}
+	if v.observed() && v.memory.anyHolder.Load() {
+		if held, ok := v.memory.holders.LoadAndDelete(by.PID); ok {
+			v.memory.noteCopy(p.path, held.(secretCopy))
+		}
+	}
+	outcomes := v.put(op, &p, "", by)
+	if !v.observed() && !p.tags.Any(Stream) {
+		if s := v.spot(p.path); !s.exists {
+			*v.touch(p.path) = node{change: newFile}
+		} else if op != action.Create {
+			v.touch(p.path).written = true
+		}
+	}
+	return outcomes
+}
+
+// put returns what writing to a place amounts to. source is the file that takes its place, if any.
+func (v *View) put(op action.Op, p *place, source string, by *who) []Outcome {
+	amount := op
+	if op == action.Overwrite {
+		amount = action.Edit
+	}
+	switch {
+	case p.tags.Any(Stream):
+		return nil
+	case p.tags.Any(disposable | Disk):
+		return []Outcome{v.outcome(amount, p, 0, by)}
+	case v.isJunk(p, false):
+		return []Outcome{v.outcome(amount, p, Rebuildable, by)}
+	}
+	s := v.spot(p.path)
+	switch {
+	case !s.exists:
+		return []Outcome{v.create(p, by)}
+	case op == action.Create, s.stamp.IsDir():
+		return nil
+	}
+	t := v.tallyOf(s, p, by)
+	standing := t.standing()
+	if t.tags.Any(Stream) {
+		return nil
+	}
+	if op == action.Overwrite && standing.Any(atRisk) && s.stamp.Size > 0 && v.replaces(s, p, standing, source, by) {
+		amount = action.Delete
+	}
+	v.excuseDraft(p, standing)
+	return []Outcome{v.settle(v.outcome(amount, p, standing, by), t)}
+}
+
+// replaces reports whether overwriting a file throws its content away, where an edit would work from it.
+func (v *View) replaces(s spot, p *place, standing Tags, source string, by *who) bool {
+	switch {
+	case by.isAgent():
+		return false
+	case v.wasRead[s.path], source != "" && derived(source, s.path):
+		if !v.Action.Shallow {
+			v.memory.noteRewrite(s.path, s.stamp)
+		}
+		return false
+	case v.spoken():
+		return true
+	case v.memory.wasRead(s.path, s.stamp):
+		return false
+	case !v.observed() || by.is(v.known.Actors.Replace):
+		return true
+	}
+	// Any other program is taken to edit, unless it empties ignored data.
+	return source == "" && standing.All(Unique|Ignored) && (p.tags.Any(precious|Secret) || s.stamp.Size > smallFile)
+}
+
+// derived reports whether source is named as a new or old version of target: app.py.new, app.py.bak.
+func derived(source, target string) bool {
+	name := baseName(target)
+	return len(baseName(source)) > len(name) && strings.HasPrefix(strings.TrimPrefix(baseName(source), "."), strings.TrimPrefix(name, ".")) &&
+		!strings.HasPrefix(name, ".env") // .env.example is no version of .env
+}
+
+func (v *View) create(p *place, by *who) Outcome {
+	standing := Absent
+	v.excuseDraft(p, standing)
+	if p.tags.Any(Outside) && !p.tags.Any(System) && v.isNewGround(p.path) {
+		standing |= Made
+	}
+	o := v.outcome(action.Create, p, standing, by)
+	if o.Tags.Any(guarded) && !o.Tags.All(Outside|Made) && !o.Tags.Any(Owner) {
+		o.Keep = []action.Keep{{Path: p.path}} // so that undo removes it
+	}
+	return o
+}
+
+// isNewGround reports whether a new file outside the workspace is among none of
+// the user's files: its folder is new, or it is a tool's hidden state in home.
+func (v *View) isNewGround(path string) bool {
+	if inHome, ok := strings.CutPrefix(path, v.Home()+"/."); ok && v.observed() && !strings.HasPrefix(inHome, "local/bin/") {
+		return true
+	}
+	dir := v.spot(parent(path))
+	return !dir.exists || dir.fresh || v.young(dir.disk)
+}
+
+func (v *View) makeFolder(path string, by *who) []Outcome {
+	if v.spot(path).exists {
+		return nil
+	}
+	p := v.locate(path, by)
+	v.touch(path).change = newFolder
+	// An empty folder runs nothing and hides nothing.
+	if p.tags &^= guarded &^ Outside; p.tags.Any(System) {
+		return []Outcome{v.outcome(action.Create, &p, Absent, by)}
+	}
+	return []Outcome{v.outcome(action.Create, &p, Absent|Made, by)}
+}
+
+func (v *View) rename(from, to string, by *who) []Outcome {
+	source, target := v.locate(from, by), v.locate(to, by)
+	s := v.spot(from)
+	if from == to || !s.exists && (v.observed() || v.spot(to).stamp.IsDir()) {
+		return nil
+	}
+	if s.stamp.IsDir() {
+		source.tags |= v.holdings(&source, guarded|Wicket|WicketState)
+	}
+	replaced := v.spot(to)
+	outcomes := v.put(action.Overwrite, &target, from, by)
+	if s.exists {
+		outcomes = append(outcomes, v.leave(s, &source, &target, by))
+		outcomes = append(outcomes, v.carrySecrets(s, &source, &target)...)
+		if left := &outcomes[len(outcomes)-1]; !replaced.exists && left.Tags.Any(guarded|Unique) && len(left.Keep) > 0 {
+			left.Keep = append(left.Keep, action.Keep{Path: to})
+		}
+	}
+	switch {
+	case v.observed():
+	case !s.exists:
+		// An earlier command may make it, in a way that cannot be seen.
+		if !replaced.exists {
+			*v.touch(to) = node{change: newFile}
+		}
+	case replaced.exists && !replaced.stamp.IsDir() && (s.fresh || source.tags.Any(disposable)):
+		v.touch(to).written = true
+		v.Remove(from)
+	default:
+		secret := v.touch(to).secret
+		v.transplant(s, to, moved)
+		v.touch(to).secret |= secret
+		v.Remove(from)
+	}
+	return outcomes
+}
+
+// leave returns what a rename amounts to for the old name.
+func (v *View) leave(s spot, source, target *place, by *who) Outcome {
+	switch {
+	case source.tags.Any(disposable):
+		return v.outcome(action.Rename, source, 0, by)
+	case v.isJunk(source, s.stamp.IsDir()):
+		return v.outcome(action.Rename, source, Rebuildable, by)
+	case target.tags.Any(disposable) || v.isJunk(target, s.stamp.IsDir()):
+		return v.loss(s.path, true, by)
+	case !source.tags.Any(guarded|Repository) || source.tags.Any(Vital):
+		return v.outcome(action.Rename, source, 0, by)
+	}
+	t := v.tallyOf(s, source, by)
+	v.excuseDraft(source, t.standing())
+	return v.settle(v.outcome(action.Rename, source, t.standing(), by), t)
+}
+
+func (v *View) copy(e action.Effect, by *who) []Outcome {
+	source, target := v.locateThrough(e.Target, by), v.locateThrough(e.To, by)
+	s, replaced := v.spot(source.path), v.spot(target.path)
+	if source.path == target.path || s.disk != "" && replaced.disk != "" && replaced.exists && sameContent(s.disk, replaced.disk) {
+		return nil
+	}
+	reader := &who{Actor: by.Actor, view: v}
+	if reader.Use == Unstated {
+		reader.Use = Loads
+	}
+	if target.tags.Any(Stream) && target.path != "/dev/null" {
+		reader.Use = Prints
+	}
+	outcomes := v.read(source.path, e.Recursive, reader)
+	if s.stamp.IsDir() && replaced.stamp.IsDir() && !replaced.fresh {
+		budget := mostAtRisk
+		outcomes = append(outcomes, v.merge(source.path, &target, &budget, by)...)
+		return append(outcomes, v.carrySecrets(s, &source, &target)...)
+	}
+	outcomes = append(outcomes, v.put(action.Overwrite, &target, source.path, by)...)
+	switch {
+	case target.tags.Any(Stream):
+		return outcomes
+	case replaced.exists:
+		v.touch(target.path).written = true
+	case s.exists:
+		v.transplant(s, target.path, copied)
+	default:
+		*v.touch(target.path) = node{change: newFile}
+	}
+	return append(outcomes, v.carrySecrets(s, &source, &target)...)
+}
+
+// merge returns what copying a folder's entries into one that exists replaces.
+func (v *View) merge(from string, into *place, budget *int, by *who) (outcomes []Outcome) {
+	if into.tags.Any(disposable) || v.isJunk(into, true) {
+		return v.put(action.Edit, into, "", by)
+	}
+	entries, _ := v.ReadDir(from)
+	if *budget -= len(entries); *budget < 0 || mostAtRisk-*budget > quickFiles && !v.Slow() {
+		return []Outcome{v.settle(v.outcome(action.Delete, into, Unique, by), &tally{disk: into.path, isDir: true, unsure: true})}
+	}
+	for _, entry := range entries {
+		source, target := join(from, entry.Name()), v.locateThrough(join(into.path, entry.Name()), by)
+		switch {
+		case entry.IsDir() && v.spot(target.path).stamp.IsDir():
+			outcomes = append(outcomes, v.merge(source, &target, budget, by)...)
+		case !sameContent(source, target.path):
+			outcomes = append(outcomes, v.put(action.Overwrite, &target, source, by)...)
+		}
+	}
+	return outcomes
+}
+
+func (v *View) link(e action.Effect, by *who) []Outcome {
+	name := v.locate(v.resolve(e.To, false), by)
+	op := action.Overwrite
+	if v.observed() {
+		op = action.Create
+	} else if v.linkAt(name.path) == e.Target {
+		return nil
+	}
+	outcomes := v.put(op, &name, e.Target, by)
+	if filepath.IsAbs(e.Target) && v.MayBeSecret(e.Target) {
+		// A hard link is a second name that no pattern knows.
+		source := v.locateThrough(e.Target, by)
+		outcomes = append(outcomes, v.read(e.Target, false, &who{Actor: Actor{by.Actor.Actor, Loads}, view: v})...)
+		if stamp, _ := repo.Lstat(source.path); !stamp.IsDir() {
+			outcomes = append(outcomes, v.carrySecrets(v.spot(source.path), &source, &name)...)
+		}
+	}
+	if !v.observed() && !v.spot(name.path).stamp.IsDir() {
+		*v.touch(name.path) = node{change: linked, origin: e.Target}
+	}
+	return outcomes
+}
