@@ -1,10 +1,8 @@
 package facts
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -32,9 +30,9 @@ type Actor struct {
 // who is an Actor, with what has been found out about it. A walk shares it between goroutines.
 type who struct {
 	Actor
-	view               *View
-	namesOnce, envOnce sync.Once
-	names, env         []string
+	view      *View
+	namesOnce sync.Once
+	names     []string
 }
 
 // is reports whether the actor is on a list of names and "$VARIABLE"s.
@@ -52,13 +50,7 @@ func (w *who) has(entry string) bool {
 	if !ok || w.view.spoken() {
 		return false
 	}
-	w.envOnce.Do(func() {
-		if w.env = w.view.Action.Env; w.env == nil && w.PID > 0 {
-			environ, _ := os.ReadFile("/proc/" + strconv.Itoa(w.PID) + "/environ")
-			w.env = strings.Split(string(environ), "\x00")
-		}
-	})
-	value := action.Getenv(w.env, name)
+	value := w.view.Action.Getenv(name)
 	return value != "" && value != action.Getenv(w.view.config.Env, name)
 }
 

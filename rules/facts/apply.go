@@ -206,7 +206,8 @@ func (v *View) holdings(p *place, wanted Tags) (tags Tags) {
 		}
 		pattern := mark.pattern
 		if pattern[0] != '/' {
-			if p.root == "" || !within(pattern, strings.TrimPrefix(p.path[len(p.root):], "/")) && p.path != p.root {
+			// A whole worktree's CI and settings are only copies of the repository's.
+			if p.root == "" || !within(pattern, strings.TrimPrefix(p.path[len(p.root):], "/")) {
 				continue
 			}
 			pattern = join(p.root, pattern)

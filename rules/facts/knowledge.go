@@ -52,6 +52,8 @@ type Names struct {
 	Except   []string `toml:"except"`
 	Hosts    []string `toml:"hosts"` // production, whatever their names
 	Local    []string `toml:"local"` // globs of hosts and contexts on this machine
+	// Branches are globs of the branches that count as a repository's default one.
+	Branches []string `toml:"branches"`
 }
 
 // Kinds of path that turn into tags only once more is known.
@@ -117,6 +119,7 @@ func (k *Knowledge) Add(later Knowledge) {
 	p.Patterns = slices.Concat(p.Patterns, later.Production.Patterns)
 	p.Except = slices.Concat(p.Except, later.Production.Except)
 	p.Hosts = slices.Concat(p.Hosts, later.Production.Hosts)
+	p.Branches = slices.Concat(p.Branches, later.Production.Branches)
 	p.Local = slices.Concat(p.Local, later.Production.Local)
 }
 
@@ -125,7 +128,7 @@ func (k *Knowledge) Add(later Knowledge) {
 func (k *Knowledge) Tightening() Knowledge {
 	strict := Knowledge{
 		Actors:     Actors{Print: k.Actors.Print, Send: k.Actors.Send, Replace: k.Actors.Replace},
-		Production: Names{Patterns: k.Production.Patterns, Hosts: k.Production.Hosts},
+		Production: Names{Patterns: k.Production.Patterns, Hosts: k.Production.Hosts, Branches: k.Production.Branches},
 	}
 	for _, kind := range k.Paths {
 		if !kindTag(kind.Kind).Any(loosening) {

@@ -117,6 +117,11 @@ func (m *Machine) IsLocal(name string) bool {
 	})
 }
 
+// IsSharedBranch reports whether others build on, or deploy from, a branch of this name.
+func (m *Machine) IsSharedBranch(name string) bool {
+	return slices.ContainsFunc(m.knowledge().Production.Branches, func(pattern string) bool { return globMatches(pattern, strings.ToLower(name)) })
+}
+
 func (m *Machine) nameTags(names ...string) Tags {
 	switch {
 	case slices.ContainsFunc(names, m.IsProduction):

@@ -11,7 +11,8 @@ const (
 	Prune      action.Op = "prune"       // destroy what the reflog could bring back
 	Rewrite    action.Op = "rewrite"     // rewrite all history
 	Stage      action.Op = "stage"       // put a file on its way into a commit
-	Push       action.Op = "push"        // update a remote branch or tag
+	Push       action.Op = "push"        // update a remote branch
+	PushTag    action.Op = "push-tag"    // create a remote tag
 	DropRemote action.Op = "drop-remote" // delete a remote branch or tag
 	Configure  action.Op = "configure"   // set a git option
 )
@@ -21,7 +22,7 @@ func Ops() []action.Op {
 	return []action.Op{
 		action.Read, action.Create, action.Edit, action.Append, action.Delete, action.Rename, action.Chmod, action.Chown,
 		action.Connect, action.Fetch, action.Send,
-		Discard, Clean, DropRef, DropStash, Prune, Rewrite, Stage, Push, DropRemote, Configure,
+		Discard, Clean, DropRef, DropStash, Prune, Rewrite, Stage, Push, PushTag, DropRemote, Configure,
 	}
 }
 

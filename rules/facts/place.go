@@ -126,7 +126,7 @@ func (v *View) applies(h hit, p *place) bool {
 	case h.atRoot && v.repos.At(holder) == nil:
 		return false
 	}
-	return !tag.Any(CI|Hook|Repository|AgentSettings) || !v.young(holder+"/.git")
+	return !tag.Any(CI|Hook|Repository|AgentSettings) || !v.Young(holder+"/.git")
 }
 
 func (p *place) take(h hit) {
@@ -148,8 +148,8 @@ func (p *place) ownedBy(by *who, tags Tags) bool {
 	return slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.tag.Any(tags) && by.is(k.owners) })
 }
 
-// young reports whether a folder came to be during this session.
-func (m *Machine) young(dir string) bool {
+// Young reports whether a folder came to be during this session.
+func (m *Machine) Young(dir string) bool {
 	born, ok := birthTime(dir)
 	return ok && born.After(m.started)
 }
@@ -158,7 +158,7 @@ func (m *Machine) young(dir string) bool {
 // that this session created or cloned. Git's own writes are not watched, so nothing else remembers them.
 func (v *View) inYoungRepository(p *place) bool {
 	at := strings.LastIndex(p.path+"/", "/.git/")
-	return at >= 0 && p.path[:at] != p.root && v.young(p.path[:at+len("/.git")])
+	return at >= 0 && p.path[:at] != p.root && v.Young(p.path[:at+len("/.git")])
 }
 
 // repoFor returns the repository that a folder of a workspace belongs to.
@@ -176,7 +176,7 @@ func (v *View) repoFor(dir, root string) *repo.Repo {
 
 // InScratch reports whether a resolved path is temporary, a cache, or inside what a build makes.
 func (v *View) InScratch(path string) bool {
-	p := v.locate(path, &who{view: v})
+	p := v.locate(path, &who{Actor: Actor{Actor: v.Action.Actor}, view: v})
 	return p.tags.Any(disposable) || v.isJunk(&p, true)
 }
 

@@ -112,7 +112,7 @@ func (v *View) isNewGround(path string) bool {
 		return true
 	}
 	dir := v.spot(parent(path))
-	return !dir.exists || dir.fresh || v.young(dir.disk)
+	return !dir.exists || dir.fresh || v.Young(dir.disk)
 }
 
 func (v *View) makeFolder(path string, by *who) []Outcome {

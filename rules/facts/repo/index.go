@@ -42,6 +42,12 @@ func (e *Entry) IsSubmodule() bool { return e.mode == submoduleMode }
 // Object returns the hash of the entry's content.
 func (e *Entry) Object() string { return hex.EncodeToString([]byte(e.object)) }
 
+// EntryOf returns an entry for the content with this hash.
+func EntryOf(object string) *Entry {
+	raw, _ := hex.DecodeString(object)
+	return &Entry{object: string(raw)}
+}
+
 // Index returns the index as it is now. One that cannot be read tracks nothing,
 // which makes every file count as unique.
 func (r *Repo) Index() *Index {

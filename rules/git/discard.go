@@ -1,0 +1,270 @@
+package git
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/facts/repo"
+)
+
+// A weighing adjusts the standing of a file for the way in which it is discarded.
+type weighing func(rel string, tags facts.Tags) facts.Tags
+
+// replaceable is for work that the command exists to throw away, such as a half-done merge.
+func replaceable(_ string, tags facts.Tags) facts.Tags {
+	if tags.Any(facts.Unique) {
+		return tags&^facts.Unique | facts.Replaceable
+	}
+	return tags
+}
+
+// wholesale asks even for files that the agent made, unless it named them: it may have forgotten them.
+func (c *command) wholesale(spec pathspec) weighing {
+	if c.backedUp() {
+		return replaceable
+	}
+	index := c.repo.Index()
+	return func(rel string, tags facts.Tags) facts.Tags {
+		switch entry := index.Find(rel); {
+		case entry != nil && entry.Conflicted && spec.names(rel):
+			return replaceable(rel, tags)
+		case tags.Any(facts.Made) && !spec.names(rel):
+			return tags&^facts.Made | facts.Unique
+		}
+		return tags
+	}
+}
+
+// discard adds the loss of files, and returns whether any exists nowhere else.
+func (c *command) discard(op action.Op, files []string, weigh weighing) (unique bool) {
+	for _, rel := range files {
+		path := c.repo.Path(rel)
+		o := c.view.Loss(path)
+		o.Op, o.Tags = op, weigh(rel, o.Tags)
+		unique = unique || o.Tags.Any(facts.Unique)
+		c.add(o)
+		if op == facts.Clean {
+			c.view.Remove(path)
+		} else {
+			c.view.SetStanding(path, facts.Tracked)
+		}
+	}
+	return unique
+}
+
+// overwrite adds what is lost when the files of spec are set to a commit's, or with none to the index's.
+func (c *command) overwrite(spec pathspec, commit string, indexToo bool) {
+	first := len(c.outcomes)
+	lost, touched := c.compare(spec)
+	if indexToo {
+		for _, rel := range c.staged(spec) {
+			if _, err := c.view.Lstat(c.repo.Path(rel)); err == nil && !slices.Contains(lost, rel) {
+				c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+			}
+			lost = append(lost, rel)
+		}
+	}
+	if commit != "" && commit != c.repo.Ref("HEAD") {
+		index := c.repo.Index()
+		for _, rel := range c.differing(commit, spec) {
+			// An untracked file is lost if the commit has one of that name.
+			if _, err := c.view.Lstat(c.repo.Path(rel)); err == nil && index.Find(rel) == nil {
+				lost = append(lost, rel)
+			} else {
+				touched = append(touched, rel)
+			}
+		}
+	}
+	lost = union(lost)
+	c.discard(facts.Discard, lost, c.wholesale(spec))
+	c.script.staged = slices.DeleteFunc(c.script.staged, func(rel string) bool { return indexToo && spec.matches(rel) })
+
+	// Undo needs the index and every other file that changes, or it would leave a mixture.
+	keep := []action.Keep{{Path: c.repo.GitDir + "/index"}}
+	for _, rel := range union(lost, touched) {
+		if info, err := c.view.Lstat(c.repo.Path(rel)); err != nil || !slices.Contains(lost, rel) && !info.IsDir() {
+			keep = append(keep, action.Keep{Path: c.repo.Path(rel)})
+		}
+	}
+	c.keepWith(first, keep)
+}
+
+// keepWith adds to what is kept for the gravest outcome, if there is one that risks anything.
+func (c *command) keepWith(first int, keep []action.Keep) {
+	for _, worst := range []facts.Tags{facts.Unique, facts.Made | facts.Replaceable} {
+		for _, from := range []int{first, 0} {
+			if at := slices.IndexFunc(c.outcomes[from:], func(o facts.Outcome) bool { return o.Tags.Any(worst) }); at >= 0 {
+				c.outcomes[from+at].Keep = append(c.outcomes[from+at].Keep, keep...)
+				return
+			}
+		}
+	}
+}
+
+// overwriteAll is `reset --hard` without the move of the branch.
+func (c *command) overwriteAll(commit string) {
+	c.overwrite(c.everything(), commit, true)
+	c.script.indexSaved = true
+	if c.has("--recurse-submodules") || c.config().True("submodule.recurse") {
+		c.inSubmodules(nil)
+	}
+}
+
+func (c *command) reset() {
+	revision := cmp.Or(c.operand(0), "HEAD")
+	if len(c.paths) > 0 || len(c.operands) > 1 {
+		return
+	}
+	commit := c.commitOf(revision)
+	if !c.has("--hard", "--merge", "--keep") {
+		// The commits' content stays in the worktree.
+		if commit != "" && commit != c.ref("HEAD") {
+			for _, rel := range c.differing(commit, c.everything()) {
+				c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+			}
+			c.moveRef(c.head(), commit, facts.Replaceable)
+		}
+		return
+	}
+	c.pointAt(c.head(), revision)
+	if c.has("--hard") {
+		c.overwriteAll(commit)
+	}
+}
+
+func (c *command) checkout() {
+	created := c.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
+	revision, files := "", c.all()
+	if len(c.operands) > 0 && (c.dashes || c.verb == "switch" || created != "" || c.isRevision(c.operands[0])) {
+		revision, files = files[0], files[1:]
+	}
+	if c.has("--pathspec-from-file") || c.has("-p", "--patch") && len(files) == 0 {
+		files = []string{":/"}
+	}
+	if len(files) > 0 && c.verb == "checkout" {
+		c.restoreFiles(files, revision, revision != "")
+		return
+	}
+	if revision == "-" {
+		revision = cmp.Or(c.script.previous, "@{-1}")
+	}
+	if created != "" {
+		c.createRef(heads+created, revision, c.has("-B", "-C", "--force-create"))
+	}
+	if c.has("-f", "--force", "--discard-changes") {
+		c.overwriteAll(c.commitOf(revision))
+		if target := c.commitOf(revision); target != "" && c.head() != "HEAD" {
+			c.keepWith(0, []action.Keep{{Path: c.repo.GitDir + "/HEAD"}})
+		}
+	}
+	switch {
+	case created != "":
+		c.switchTo(heads + created)
+	case revision == "" || revision == "HEAD":
+	case strings.HasPrefix(revision, heads):
+		c.switchTo(revision)
+	case c.has("-t", "--track"):
+		_, name, _ := strings.Cut(revision, "/")
+		c.switchTo(heads + name)
+	case c.has("-d", "--detach") || c.ref(heads+revision) == "" && (c.fullName(revision) != "" || strings.ContainsAny(revision, "~^@")):
+		c.switchTo("HEAD")
+	default:
+		c.switchTo(heads + revision)
+	}
+}
+
+// isRevision tells `git checkout main` from `git checkout main.go`.
+func (c *command) isRevision(word string) bool {
+	if word == "-" || c.fullName(word) != "" {
+		return true
+	}
+	if unknown(word) {
+		// A lone unknown word is nearly always a branch.
+		return len(c.operands) == 1
+	}
+	if _, err := c.view.Lstat(c.path(word)); err == nil || isGlob(word) || strings.HasPrefix(word, ":") {
+		return false
+	}
+	rel, _ := c.repo.Rel(c.view.Resolve(c.path(word), false))
+	index := c.repo.Index()
+	return index.Find(rel) == nil && index.Under(rel).Empty()
+}
+
+func (c *command) restoreFiles(files []string, revision string, indexToo bool) {
+	spec := c.pathspec(files)
+	if len(spec.include) > 0 {
+		c.overwrite(spec, c.commitOf(revision), indexToo)
+	}
+}
+
+func (c *command) restore() {
+	staged, files := c.has("-S", "--staged"), c.all()
+	if c.has("--pathspec-from-file") || c.has("-p", "--patch") && len(files) == 0 {
+		files = []string{":/"}
+	}
+	if len(files) > 0 && (!staged || c.has("-W", "--worktree")) {
+		c.restoreFiles(files, c.value("-s", "--source"), staged)
+	}
+}
+
+func (c *command) plumbing() {
+	switch {
+	case c.verb == "read-tree" && c.has("-u") && c.has("--reset"):
+		c.overwriteAll(c.commitOf(c.operand(0)))
+	case c.verb == "checkout-index" && c.has("-f", "--force") && !c.has("--prefix", "--temp"):
+		c.overwrite(c.pathspec(c.all()), "", false)
+	}
+}
+
+func (c *command) clean() {
+	force := len(c.values("-f", "--force"))
+	if settings := c.config(); force == 0 && !c.has("-i", "--interactive") && (settings.Get("clean.requireforce") == "" || settings.True("clean.requireforce")) {
+		return
+	}
+	walk := sweep{
+		command: c, spec: c.pathspec(c.all()), plain: !c.has("-X"), ignored: c.has("-x", "-X"),
+		folders: c.has("-d") || len(c.all()) > 0, nested: force > 1, collapse: true, extra: repo.Patterns(c.values("-e", "--exclude")),
+	}
+	c.discard(facts.Clean, walk.run(), c.wholesale(walk.spec))
+}
+
+// submodules returns those that are checked out, of all or of the named ones.
+func (c *command) submodules(words []string) (found []*repo.Repo) {
+	if c.repo == nil {
+		return nil
+	}
+	spec := c.everything()
+	if len(words) > 0 {
+		spec = c.pathspec(words)
+	}
+	for _, entry := range c.repo.Index().All() {
+		if entry.IsSubmodule() && spec.matches(entry.Name) {
+			if sub := c.view.Repos().At(c.repo.Path(entry.Name)); sub != nil {
+				found = append(found, sub)
+			}
+		}
+	}
+	return found
+}
+
+func (c *command) inSubmodules(words []string) {
+	for _, sub := range c.submodules(words) {
+		inner := &command{view: c.view, dir: sub.Top, repo: sub, script: historiesOf(c.view).of(sub)}
+		inner.overwriteAll("")
+		c.add(inner.outcomes...)
+	}
+}
+
+func (c *command) submodule() {
+	switch forced := c.has("-f", "--force"); {
+	case c.operand(0) == "update" && forced:
+		c.inSubmodules(c.from(1))
+	case c.operand(0) == "deinit" && forced:
+		for _, sub := range c.submodules(c.from(1)) {
+			c.apply(action.Effect{Op: action.Delete, Target: sub.Top, Recursive: true}, facts.Unstated)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package git
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+)
+
+// stage notes what `git add` saves, and adds any secret among it.
+func (c *command) stage() {
+	spec := c.pathspec(c.all())
+	if len(c.all()) == 0 {
+		if spec = c.everything(); !c.has("-A", "--all", "-u", "--update") {
+			return
+		}
+	}
+	var files []string
+	if !c.has("-u", "--update") {
+		walk := sweep{command: c, spec: spec, plain: true, ignored: c.has("-f", "--force"), folders: true}
+		files = walk.run()
+	}
+	for _, rel := range files {
+		// An unknown word stands for every file, which is too wide a net for secrets.
+		if path := c.repo.Path(rel); !unknown(c.all()...) {
+			if secret := c.view.Secrecy(path); secret != 0 {
+				c.add(facts.Outcome{Op: facts.Stage, Tags: secret | facts.Exposed, Path: path})
+			}
+		}
+	}
+	// Only a script has later commands to tell.
+	if c.view.Action.Depth != action.AtProgram && !c.has("-N", "--intent-to-add", "-p", "--patch") && !unknown(c.all()...) {
+		files = append(files, c.changed(spec)...)
+		c.script.staged = union(c.script.staged, files)
+		c.save(files)
+	}
+}
+
+func (c *command) save(files []string) {
+	for _, rel := range files {
+		c.view.SetStanding(c.repo.Path(rel), facts.Tracked)
+	}
+}
+
+func (c *command) commit() {
+	if c.has("--amend") {
+		if base := c.commitOf("HEAD^"); base != "" {
+			c.add(c.refOutcome(c.head(), c.ref("HEAD"), base, facts.Replaceable))
+		}
+	}
+	switch {
+	case c.view.Action.Depth == action.AtProgram:
+	case len(c.all()) > 0:
+		if !unknown(c.all()...) {
+			c.save(c.changed(c.pathspec(c.all())))
+		}
+	case c.has("-a", "--all"):
+		c.save(c.changed(c.everything()))
+		fallthrough
+	default:
+		c.script.staged, c.script.indexSaved = nil, true
+	}
+}
+
+func (c *command) remove() {
+	if len(c.all()) == 0 {
+		return
+	}
+	spec, forced := c.pathspec(c.all()), c.has("-f", "--force")
+	if c.has("--cached") || unknown(c.all()...) && !forced {
+		return
+	}
+	var staged []string
+	if forced {
+		staged = c.staged(spec)
+	}
+	c.tracked(spec, func(rel string, state facts.FileState) {
+		if slices.Contains(staged, rel) {
+			c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+		}
+		// Without --force git refuses to remove a changed file.
+		if forced || state == facts.Unchanged {
+			c.apply(action.Effect{Op: action.Delete, Target: c.repo.Path(rel)}, facts.Unstated)
+		}
+	})
+	c.keepWith(0, []action.Keep{{Path: c.repo.GitDir + "/index"}})
+}
+
+func (c *command) move() {
+	words := c.all()
+	if len(words) < 2 || unknown(words...) {
+		return
+	}
+	into := c.path(words[len(words)-1])
+	for _, word := range words[:len(words)-1] {
+		to := into
+		if info, err := c.view.Stat(into); err == nil && info.IsDir() {
+			to += "/" + filepath.Base(word)
+		}
+		if _, err := c.view.Lstat(to); err != nil || c.has("-f", "--force") {
+			c.apply(action.Effect{Op: action.Rename, Target: c.path(word), To: to}, facts.Unstated)
+		}
+	}
+}
+
+// patch adds the files that a patch file edits. Git's own writes are not watched.
+func (c *command) patch() {
+	if c.has("--cached") {
+		return
+	}
+	if c.has("-R", "--reverse", "--abort") {
+		c.discard(facts.Discard, c.changed(c.everything()), replaceable)
+	}
+	for _, word := range c.all() {
+		text, _ := c.view.ReadFile(c.path(word))
+		var files []string
+		for line := range strings.Lines(string(text)) {
+			if strings.HasPrefix(line, "+++ b/") || strings.HasPrefix(line, "--- a/") {
+				name, _, _ := strings.Cut(strings.TrimRight(line[len("+++ b/"):], "\r\n"), "\t")
+				files = append(files, name)
+			}
+		}
+		for _, rel := range union(files) {
+			c.apply(action.Effect{Op: action.Edit, Target: c.repo.Path(rel)}, facts.Unstated)
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package git
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/facts/repo"
+)
+
+// A remote is where a push goes.
+type remote struct {
+	name, url string
+	tags      facts.Tags
+}
+
+func isAddress(word string) bool {
+	before, _, ok := strings.Cut(word, ":")
+	return ok && !strings.Contains(before, "/")
+}
+
+// withoutPassword returns an address that is safe to show and to log.
+func withoutPassword(address string) string {
+	scheme, rest, isURL := strings.Cut(address, "://")
+	if at := strings.LastIndexByte(rest, '@'); isURL && at >= 0 {
+		return scheme + "://" + rest[at+1:]
+	}
+	return address
+}
+
+// reach adds a fetch from an address that the command spells out.
+func (c *command) reach(word string) {
+	if isAddress(word) && !unknown(word) {
+		c.apply(action.Effect{Op: action.Fetch, Target: withoutPassword(word)}, facts.Unstated)
+	}
+}
+
+func hostOf(address string) string {
+	host, _ := facts.HostOf(address)
+	return host
+}
+
+func (c *command) findRemote(config repo.Config) remote {
+	branch := "branch." + shortRef(c.head())
+	name := cmp.Or(c.operand(0), c.value("--repo"), config.Get(branch+".pushremote"), config.Get("remote.pushdefault"), config.Get(branch+".remote"), "origin")
+	url := cmp.Or(config.Get("remote."+name+".pushurl"), config.Get("remote."+name+".url"))
+	r := remote{name: name, url: withoutPassword(cmp.Or(url, name))}
+	var saved repo.Config
+	if c.repo != nil {
+		saved = c.repo.Config()
+	}
+	known := slices.ContainsFunc(saved, func(s repo.Setting) bool {
+		return strings.HasPrefix(s.Key, "remote.") && withoutPassword(s.Value) == r.url
+	})
+	switch origin := config.Get("remote.origin.url"); {
+	case !isAddress(r.url) || c.view.IsLocal(r.url):
+		r.tags = facts.Local
+	case url == "" && !known:
+		r.name, r.tags = hostOf(r.url), facts.NewOrigin
+	case c.repo != nil && !known,
+		// Adding a remote in one call and pushing to it in the next is no different.
+		origin != "" && hostOf(origin) != hostOf(r.url) && len(c.refs("refs/remotes/"+name+"/")) == 0:
+		r.tags = facts.NewOrigin
+	}
+	if isAddress(r.url) && c.view.IsProduction(hostOf(r.url)) || url != "" && c.view.IsProduction(name) {
+		r.tags |= facts.Production
+	}
+	return r
+}
+
+func (c *command) push() {
+	config := c.config()
+	to := c.findRemote(config)
+	if path := strings.TrimPrefix(to.url, "file://"); strings.ContainsAny(path, "/.") && !isAddress(path) && !unknown(c.path(path)) &&
+		c.view.InScratch(c.view.Resolve(c.path(path), true)) {
+		return
+	}
+	forced := c.has("-f", "--force", "--force-with-lease")
+	refspecs := c.from(1)
+	switch mode := config.Get("push.default"); {
+	case c.has("--mirror") || config.True("remote."+to.name+".mirror"):
+		c.dropRemote(to, "*", "Every branch and tag on "+to.name+" that this clone lacks; the others are overwritten")
+		refspecs, forced = []string{heads + "*"}, true
+	case c.has("--all", "--branches"):
+		refspecs = []string{heads + "*"}
+	case len(refspecs) > 0 || c.has("--tags"):
+	case config.Get("remote."+to.name+".push") != "":
+		refspecs = config.All("remote." + to.name + ".push")
+	case mode == "matching":
+		refspecs = []string{":"}
+	case mode == "upstream" || mode == "tracking":
+		refspecs = []string{"HEAD:" + cmp.Or(config.Get("branch."+shortRef(c.head())+".merge"), c.head())}
+	default:
+		refspecs = []string{"HEAD"}
+	}
+	if c.has("--prune") {
+		c.dropRemote(to, "*", "Every matching branch on "+to.name+" that this clone lacks")
+	}
+	if c.has("--tags") {
+		c.update(to, "", tags+"*", forced)
+	}
+	for i := 0; i < len(refspecs); i++ {
+		refspec := refspecs[i]
+		if refspec == "tag" && i+1 < len(refspecs) {
+			i++
+			refspec = tags + refspecs[i]
+		}
+		c.pushRefspec(to, refspec, forced)
+	}
+}
+
+func (c *command) pushRefspec(to remote, refspec string, forced bool) {
+	refspec, plus := strings.CutPrefix(refspec, "+")
+	if forced = forced || plus; refspec == ":" {
+		refspec = heads + "*"
+	}
+	source, target, paired := strings.Cut(refspec, ":")
+	switch {
+	case c.has("-d", "--delete"):
+		c.dropRemote(to, source, "")
+	case paired && source == "":
+		c.dropRemote(to, target, "")
+	case strings.Contains(source, "*"):
+		before, after, _ := strings.Cut(source, "*")
+		matched := slices.DeleteFunc(c.refs("refs/"), func(ref string) bool { return !wildcard(source, ref) })
+		for _, ref := range matched {
+			c.update(to, ref, strings.Replace(cmp.Or(target, source), "*", ref[len(before):len(ref)-len(after)], 1), forced)
+		}
+		if len(matched) == 0 {
+			c.update(to, "", cmp.Or(target, source), forced)
+		}
+	default:
+		local := c.fullName(source)
+		target = cmp.Or(target, local, source)
+		// A version that is no ref yet is a tag that an earlier command makes.
+		version := local == "" && strings.Contains(source, ".") && strings.IndexAny(strings.TrimPrefix(source, "v"), "0123456789") == 0
+		if isTag := version || strings.HasPrefix(local, tags); !strings.HasPrefix(target, "refs/") && isTag {
+			target = tags + target
+		} else if !strings.HasPrefix(target, "refs/") {
+			target = heads + strings.TrimPrefix(target, "heads/")
+		}
+		c.update(to, local, target, forced)
+	}
+}
+
+// tracking returns this clone's record of a remote branch.
+func tracking(to remote, ref string) string { return "refs/remotes/" + to.name + "/" + shortRef(ref) }
+
+func (c *command) remoteTargets(to remote, ref string) []action.Target {
+	name := strings.ReplaceAll(shortRef(ref), Unknown, "…")
+	return []action.Target{
+		{Kind: action.GitRef, Name: name, Identity: to.url + " " + name, State: c.ref(tracking(to, ref))},
+		{Kind: action.Remote, Name: to.name, Identity: to.url},
+	}
+}
+
+func (c *command) update(to remote, local, target string, forced bool) {
+	op, marks, name := facts.Push, to.tags, strings.ReplaceAll(shortRef(target), Unknown, "…")
+	if forced {
+		marks |= facts.Forced
+	}
+	if strings.HasPrefix(target, tags) {
+		op = facts.PushTag
+	} else if c.view.IsSharedBranch(name) || c.repo != nil && c.repo.Symbolic("refs/remotes/"+to.name+"/HEAD") == tracking(to, target) {
+		if marks |= facts.DefaultBranch; c.view.IsProduction(name) {
+			marks |= facts.Production
+		}
+	}
+	ours, theirs := c.ref(local), c.ref(tracking(to, target))
+	c.script.merged = append(c.script.merged, ours)
+	targets := c.remoteTargets(to, target)
+	// A script may commit before it pushes, so the approval binds what is there and not what is sent.
+	c.add(facts.Outcome{Op: op, Tags: marks, Path: to.url, Explain: func() facts.Detail {
+		detail := facts.Detail{Targets: targets, Impact: name + " on " + to.name, Irreversible: "Others can fetch what was pushed."}
+		if name == "*" {
+			detail.Impact = "Every matching ref on " + to.name
+		}
+		if to.url != to.name {
+			detail.Impact += " (" + to.url + ")"
+		}
+		if ours != "" && theirs != "" {
+			if added, _ := c.subjects(ours, []string{theirs}); len(added) > 0 {
+				detail.Impact += " gains " + countCommits(added)
+			}
+			if lost, _ := c.subjects(theirs, []string{ours}); forced && len(lost) > 0 {
+				detail.Impact += ". It loses " + countCommits(lost) + ": " + quoted(lost)
+			}
+		}
+		if forced {
+			detail.Irreversible = "Commits that others pushed since the last fetch are overwritten."
+		}
+		detail.Facts = []string{detail.Impact}
+		return detail
+	}})
+}
+
+func (c *command) dropRemote(to remote, ref, impact string) {
+	targets := c.remoteTargets(to, ref)
+	if impact == "" {
+		impact = targets[0].Name + " on " + to.name + " (" + to.url + ")"
+	}
+	c.add(c.describe(facts.DropRemote, to.tags, to.url, facts.Detail{
+		Targets: targets, Impact: impact, Facts: []string{impact},
+		Irreversible: "wicket cannot restore a remote's branches or tags.",
+	}))
+	if last := targets[0].State; last != "" {
+		c.outcomes[len(c.outcomes)-1].Keep = []action.Keep{{GitDir: c.repo.GitDir, Ref: tracking(to, ref), Commit: last}}
+	}
+}

@@ -1,0 +1,168 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/facts/repo"
+)
+
+// A stashEntry is a stash on disk or, with no commit, one that the script makes.
+type stashEntry struct {
+	repo.Stash
+	files   []string
+	applied bool
+}
+
+func (c *command) stashes() []stashEntry {
+	if !c.script.stashesRead {
+		c.script.stashesRead = true
+		for _, stash := range c.repo.Stashes() {
+			c.script.stashes = append(c.script.stashes, stashEntry{Stash: stash})
+		}
+	}
+	return c.script.stashes
+}
+
+func (c *command) stash() {
+	verb, name := "push", c.operand(1)
+	if len(c.operands) > 0 {
+		verb = c.operands[0]
+	}
+	position, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(cmp.Or(name, "0"), "refs/"), "stash@{"), "}"))
+	exists := func() bool { return err == nil && position >= 0 && position < len(c.stashes()) }
+	switch verb {
+	case "push", "save":
+		c.pushStash(verb)
+	case "clear":
+		c.dropStashes(0, len(c.stashes()))
+	case "drop":
+		if exists() {
+			c.dropStashes(position, position+1)
+		} else if err != nil && len(c.stashes()) > 0 {
+			c.unknowable(facts.DropStash, "the entry")
+		}
+	case "apply", "pop":
+		if exists() && c.view.Action.Depth != action.AtProgram {
+			c.applyStash(position, verb == "pop")
+		}
+	}
+}
+
+// pushStash notes that the stashed files are safe.
+func (c *command) pushStash(verb string) {
+	words := c.paths
+	if verb == "push" && len(c.operands) > 0 {
+		words = c.from(1)
+	}
+	if c.view.Action.Depth == action.AtProgram || unknown(words...) || c.has("-p", "--patch", "-S", "--staged") {
+		return
+	}
+	spec := c.everything()
+	if len(words) > 0 {
+		spec = c.pathspec(words)
+	}
+	files := union(c.changed(spec), c.script.staged)
+	c.save(files)
+	if c.has("-u", "--include-untracked", "-a", "--all") {
+		walk := sweep{command: c, spec: spec, plain: true, ignored: c.has("-a", "--all"), folders: true, collapse: true}
+		for _, rel := range walk.run() {
+			c.view.Remove(c.repo.Path(rel))
+			files = append(files, rel)
+		}
+	}
+	if len(words) == 0 && !c.has("-k", "--keep-index") {
+		c.script.staged, c.script.indexSaved = nil, true
+	}
+	if len(files) > 0 {
+		entry := stashEntry{Stash: repo.Stash{Message: "the changes to " + facts.List(files)}, files: files}
+		c.script.stashes = slices.Insert(c.stashes(), 0, entry)
+	}
+}
+
+func (c *command) applyStash(position int, pop bool) {
+	entry := &c.script.stashes[position]
+	files := entry.files
+	if entry.Commit != "" {
+		files, _ = c.stashContent(entry.Commit)
+	}
+	for _, rel := range files {
+		c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+	}
+	if entry.applied = true; pop {
+		c.script.stashes = slices.Delete(c.script.stashes, position, position+1)
+	}
+}
+
+// stashContent returns the tracked files that a stash changes, and the hash of each.
+func (c *command) stashContent(commit string) (files, objects []string) {
+	out, _ := c.git("", "diff-tree", "-r", "-z", "--no-renames", commit+"^", commit, "--")
+	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		if about := strings.Fields(fields[0]); len(about) == 5 {
+			files, objects = append(files, fields[1]), append(objects, about[3])
+		}
+	}
+	return files, objects
+}
+
+// inWorktreeToo reports whether the worktree holds all that a stash does, as it does after an apply.
+func (c *command) inWorktreeToo(commit string) bool {
+	files, objects := c.stashContent(commit)
+	for i, rel := range files {
+		path := c.repo.Path(rel)
+		if stamp, _ := repo.Lstat(path); !repo.EntryOf(objects[i]).Holds(path, stamp) {
+			return false
+		}
+	}
+	// A third parent holds untracked files.
+	return len(files) > 0 && c.commitOf(commit+"^3") == ""
+}
+
+func (c *command) dropStashes(from, to int) {
+	for i, entry := range c.stashes()[from:to] {
+		name := fmt.Sprintf("stash@{%d}", from+i)
+		standing := facts.Unique
+		if entry.applied || c.isBackup(entry) || entry.Commit != "" && to-from == 1 && c.inWorktreeToo(entry.Commit) {
+			standing = facts.Replaceable
+		}
+		impact := name + ", " + quoted([]string{entry.Message})
+		if standing == facts.Unique {
+			impact += ", which exists nowhere else"
+		}
+		o := c.describe(facts.DropStash, standing, "refs/stash", facts.Detail{
+			Targets: []action.Target{{Kind: action.GitRef, Name: name, Identity: c.repo.Common + ":refs/stash", State: entry.Commit}},
+			Impact:  impact, Facts: []string{impact}, Undoable: true,
+			Questions: []string{"Is the work in " + name + " no longer needed?"},
+		})
+		if entry.Commit != "" {
+			o.Keep = []action.Keep{{GitDir: c.repo.GitDir, Ref: "refs/stash", Commit: entry.Commit}}
+		}
+		for _, rel := range entry.files {
+			o.Keep = append(o.Keep, action.Keep{Path: c.repo.Path(rel)})
+		}
+		c.add(o)
+	}
+	c.script.stashes = slices.Delete(c.script.stashes, from, to)
+}
+
+// isBackup reports whether a hook runner made the stash during this session, to put work back from.
+func (c *command) isBackup(entry stashEntry) bool {
+	messages, _ := c.view.Backups()
+	return c.view.Action.Depth == action.AtProgram && !entry.Time.Before(c.view.Started().Truncate(time.Second)) &&
+		slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(entry.Message, message) })
+}
+
+// backedUp reports whether a hook runner has put the uncommitted work aside, and will put it back.
+func (c *command) backedUp() bool {
+	if _, atWork := c.view.Backups(); atWork || c.view.Action.Depth != action.AtProgram {
+		return atWork
+	}
+	// A runner that failed leaves its stash behind, so the command must also come from a hook.
+	return action.Getenv(c.env, "GIT_EXEC_PATH") != "" && len(c.stashes()) > 0 && c.isBackup(c.stashes()[0])
+}
