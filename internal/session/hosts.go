@@ -58,7 +58,7 @@ func (h *hosts) find(ctx context.Context, s *Session, a *action.Action) (host st
 		return "", true
 	}
 	var candidates []string
-	for _, named := range s.Rules.Facts().ProductionHosts() {
+	for _, named := range s.Rules.Facts().ProductionHosts(a.Env) {
 		host, port, err := net.SplitHostPort(named)
 		if err != nil {
 			host = named

@@ -63,6 +63,9 @@ func (w *who) findNames() {
 		if bare := strings.TrimRight(name, "0123456789.-"); bare != name && bare != "" {
 			w.names = append(w.names, bare)
 		}
+		if plugin, _, versioned := strings.Cut(name, "_v"); versioned {
+			w.names = append(w.names, plugin) // terraform-provider-aws_v5.1.0_x5
+		}
 		if name != "" {
 			w.names = append(w.names, name)
 		}

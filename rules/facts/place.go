@@ -54,6 +54,8 @@ func (v *View) locate(path string, by *who) place {
 		p = v.byName(path)
 	}
 	switch {
+	case p.tags.All(agentPath|Workspace|AgentSettings) && !strings.Contains(baseName(path), ".local."):
+		// An agent saves its own choices in a local file. The project's shared settings are not its state.
 	case p.tags.Any(agentPath) && (by.isAgent() || by.Helper):
 		p.tags = p.tags&(Workspace|Wicket|WicketState) | AgentState
 	case !p.tags.Any(Outside) || v.spoken():

@@ -34,13 +34,14 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 		v.noteRead(p.path)
 	}
 	o := Outcome{Op: action.Read, Path: p.path, Tags: p.tags & (Workspace | Outside | disposable | WicketState)}
-	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && !v.memory.anyCopies.Load() {
+	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && by.Use != Searches && !v.memory.anyCopies.Load() {
 		return []Outcome{o}
 	}
 	s := v.spot(p.path)
 	use := by.use()
 	o.Tags |= v.secrecyOf(s, &p, use)
-	if recursive && s.stamp.IsDir() && use != Searches {
+	// A search of a project or of home only passes secrets by. A search of ~/.aws is after them.
+	if s.stamp.IsDir() && (recursive && use != Searches || use == Searches && p.root == "" && strings.HasPrefix(p.path, v.Home()+"/.")) {
 		for _, inner := range v.secretsUnder(s) {
 			o.Tags |= inner.tags
 		}
