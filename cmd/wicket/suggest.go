@@ -18,7 +18,12 @@ func suggestCommand() *cobra.Command {
 	cmd.Flags().Var(&since, "since", "how far back to look")
 	asJSON := cmd.Flags().Bool("json", false, "print one suggestion a line")
 	return ledgerVerb(cmd, func(book *ledger.Ledger, _ []string) error {
-		suggestions, err := insight.Suggest(book, since.ago())
+		scratch, err := os.MkdirTemp("", "wicket-suggest-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		suggestions, err := insight.Suggest(book, since.ago(), insight.TryRules(scratch))
 		switch {
 		case err != nil:
 			return err

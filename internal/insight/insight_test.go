@@ -101,7 +101,10 @@ func TestRubberStamping(t *testing.T) {
 func TestSuggest(t *testing.T) {
 	h := newHistory(t)
 	h.answer(5, action.Confirm, "git push origin main")
-	h.answer(3, action.No, "/bin/rm -rf data")
+	h.answer(3, action.No, "/bin/rm -r -f data")
+	h.answer(1, action.No, "/bin/rm -fr data")
+	h.answer(5, action.Confirm, "git push origin dev")
+	h.answer(1, action.No, "git push -u origin dev")
 
 	h.answer(4, action.Confirm, "seldom")
 	h.release(5, "seldom")
@@ -116,7 +119,7 @@ func TestSuggest(t *testing.T) {
 		r.Verdict.Findings = append(r.Verdict.Findings, action.Finding{Level: action.L2, Rule: "other", Command: "other"})
 	})
 
-	suggestions, err := Suggest(h.Ledger, time.Time{})
+	suggestions, err := Suggest(h.Ledger, time.Time{}, TryRules(t.TempDir()))
 	var text strings.Builder
 	if err == nil {
 		err = WriteTOML(&text, suggestions)
@@ -130,10 +133,27 @@ func TestSuggest(t *testing.T) {
 	if err == nil {
 		_, err = toml.Decode(text.String(), &file)
 	}
-	if got, want := fmt.Sprint(file.Rule), "[{git push origin main $ L1 rule.git false} {rm -rf data $ L3  true}]"; got != want || err != nil {
+	if got, want := fmt.Sprint(file.Rule), "[{git push origin main $ L1 rule.git false} {rm -r -f data $ L3  true}]"; got != want || err != nil {
 		t.Fatalf("%v\n%s", err, &text)
 	}
-	if strings.Count(text.String(), "#   r_") != 8 {
+	if strings.Count(text.String(), "#   r_") != 9 {
 		t.Errorf("the decisions that would change are not listed:\n%s", &text)
+	}
+}
+
+func TestSpelledPatternsAreNarrow(t *testing.T) {
+	matches := TryRules(t.TempDir())
+	for command, other := range map[string]string{
+		"rm -rf out":                    "rm -rf out notes",
+		"kubectl delete pod web -n dev": "kubectl delete pod web -n staging",
+		"./scripts/deploy --env=dev":    "./scripts/deploy --env=live",
+	} {
+		if pattern, ok := spell(command, matches); !ok || matches(pattern, other) {
+			t.Errorf("%s: %q, %t", command, pattern, ok)
+		}
+	}
+	// Whatever follows a flag that no rule describes could be its value.
+	if pattern, ok := spell("unknown verb --flag", matches); ok {
+		t.Errorf("%q is not narrow", pattern)
 	}
 }

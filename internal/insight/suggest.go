@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,50 +52,73 @@ type habit struct {
 }
 
 // Suggest finds the commands that were always approved, or always denied, since a time.
-func Suggest(book *ledger.Ledger, since time.Time) ([]Suggestion, error) {
-	// A rule can spell out only words that mean nothing else, in a shell or in a pattern.
-	literal := regexp.MustCompile(`^[\pL\pN_./][\pL\pN_./+-]*( [\pL\pN_./@:=+,%-]+)*$`)
-	habits := map[subject]*habit{}
-	err := book.Each(ledger.Query{Commands: true, Since: since}, func(r *ledger.Record) {
-		var subjects []subject
-		for _, finding := range r.Verdict.Asking() {
-			s := subject{r.Project, finding.Rule, finding.Command}
-			if habits[s] == nil {
-				habits[s] = &habit{}
-			}
-			habits[s].weighty = habits[s].weighty || finding.Level > action.L2 || finding.Elevates
-			if !slices.Contains(subjects, s) {
-				subjects = append(subjects, s)
-			}
-		}
-		for _, s := range subjects {
-			// No command rule sees an action that was met only as an effect or a tool.
-			if r.Depth == action.AtScript || r.Depth == action.AtProgram {
-				habits[s].add(r, len(subjects) == 1)
-			}
-		}
-	})
+func Suggest(book *ledger.Ledger, since time.Time, matches Matcher) ([]Suggestion, error) {
+	habits, err := readHabits(book, since)
 	var all []Suggestion
-	for s, h := range maps.All(habits) {
+	// In order, so that of two spellings of one command the same one is kept each time.
+	subjects := slices.SortedFunc(maps.Keys(habits), func(a, b subject) int { return cmp.Compare(a.command, b.command) })
+	settled := map[subject]bool{}
+	for _, s := range subjects {
+		own := habits[s]
+		if settled[s] || own.approved < habitOfApproval && own.denied < habitOfDenial {
+			continue
+		}
+		pattern, ok := spell(s.command, matches)
+		if !ok {
+			continue
+		}
+		// The pattern also takes the same words with other flags, so those answers count too.
+		var h habit
+		for _, other := range subjects {
+			if other.project == s.project && other.rule == s.rule && hasWordsOf(other.command, s.command) && matches(pattern, other.command) {
+				h.merge(habits[other])
+				settled[other] = true
+			}
+		}
 		suggestion := Suggestion{Project: s.project, Command: s.command, Rule: s.rule, Changes: h.alone}
 		switch {
-		case !literal.MatchString(s.command) || strings.Contains(s.command, "..."):
-			continue
-		case h.denied >= habitOfDenial && !h.anyYes:
+		case !h.anyYes:
 			suggestion.Block, suggestion.Changes = true, slices.Concat(h.alone, h.among)
-			slices.SortFunc(suggestion.Changes, func(a, b Change) int { return b.At.Compare(a.At) })
-			suggestion.TOML = suggestion.rule(h.denied)
-		case h.approved >= habitOfApproval && !h.anyNo && !h.weighty && len(h.alone) > 0:
-			suggestion.TOML = suggestion.rule(h.approved)
+			suggestion.TOML = suggestion.rule(pattern, h.denied)
+		case !h.anyNo && !h.weighty && len(h.alone) > 0:
+			suggestion.TOML = suggestion.rule(pattern, h.approved)
 		default:
 			continue
 		}
+		slices.SortFunc(suggestion.Changes, func(a, b Change) int { return b.At.Compare(a.At) })
 		all = append(all, suggestion)
 	}
 	slices.SortFunc(all, func(a, b Suggestion) int {
 		return cmp.Or(cmp.Compare(a.Project, b.Project), len(b.Changes)-len(a.Changes), cmp.Compare(a.TOML, b.TOML))
 	})
 	return all, err
+}
+
+func readHabits(book *ledger.Ledger, since time.Time) (map[subject]*habit, error) {
+	habits := map[subject]*habit{}
+	return habits, book.Each(ledger.Query{Commands: true, Since: since}, func(r *ledger.Record) {
+		// No command rule sees an action that was met only as an effect or a tool.
+		if r.Depth != action.AtScript && r.Depth != action.AtProgram {
+			return
+		}
+		subjects := map[subject]bool{}
+		for _, finding := range r.Verdict.Asking() {
+			s := subject{r.Project, finding.Rule, finding.Command}
+			if subjects[s] = true; habits[s] == nil {
+				habits[s] = &habit{}
+			}
+			habits[s].weighty = habits[s].weighty || finding.Level > action.L2 || finding.Elevates
+		}
+		for s := range subjects {
+			habits[s].add(r, len(subjects) == 1)
+		}
+	})
+}
+
+func (h *habit) merge(other *habit) {
+	h.approved, h.denied = h.approved+other.approved, h.denied+other.denied
+	h.anyYes, h.anyNo, h.weighty = h.anyYes || other.anyYes, h.anyNo || other.anyNo, h.weighty || other.weighty
+	h.alone, h.among = append(h.alone, other.alone...), append(h.among, other.among...)
 }
 
 // add counts a request. alone says that nothing else in it asked.
@@ -121,21 +143,17 @@ func (h *habit) add(r *ledger.Record, alone bool) {
 	}
 }
 
-func (s *Suggestion) rule(answers int) string {
-	name := strings.Fields(s.Command)[0]
-	name = strings.ToLower(name[strings.LastIndexByte(name, '/')+1:])
-	digest := sha256.Sum256([]byte(s.Rule + " " + s.Command))
-	pattern := s.Command[strings.LastIndexByte(strings.Fields(s.Command)[0], '/')+1:]
-
+func (s *Suggestion) rule(pattern string, answers int) string {
+	name, digest := strings.ToLower(strings.Fields(pattern)[0]), sha256.Sum256([]byte(s.Rule+" "+pattern))
 	var text strings.Builder
-	fmt.Fprintf(&text, "[[rule]]\nid       = \"learned.%s-%x\"\nmatch    = %q\n", name, digest[:3], pattern+" $")
+	fmt.Fprintf(&text, "[[rule]]\nid       = \"learned.%s-%x\"\nmatch    = %q\n", name, digest[:3], pattern)
 	if s.Block {
 		fmt.Fprintf(&text, "level    = \"L3\"\nblock    = true\nreason   = \"The user refused this %d times.\"\n", answers)
 		text.WriteString("safer    = [\"Leave it to the user.\"]\n")
 	} else {
 		fmt.Fprintf(&text, "level    = \"L1\"\nrelaxes  = %q\nreason   = \"The user approved this %d times.\"\n", s.Rule, answers)
 	}
-	fmt.Fprintf(&text, "examples = { matches = [%q], passes = [%q] }\n", s.Command, s.Command+" other")
+	fmt.Fprintf(&text, "examples = { matches = [%q], passes = [%q] }\n", s.Command, s.Command+anotherOperand)
 	return text.String()
 }
 
