@@ -99,7 +99,7 @@ func logLine(event ledger.Event, width int) string {
 		notes = append(notes, "by "+event.By)
 	}
 	for _, name := range slices.Sorted(maps.Keys(event.Counts)) {
-		notes = append(notes, fmt.Sprint(event.Counts[name], " ", name))
+		notes = append(notes, fmt.Sprint(name, ": ", event.Counts[name]))
 	}
 	text := strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 	if event.Command != "" && text != "" {
@@ -122,9 +122,9 @@ func verifyLog(book *ledger.Ledger, asJSON bool) error {
 	if asJSON {
 		return writeJSONLine(os.Stdout, checked)
 	}
-	fmt.Printf("The chain is intact: %d events, %d requests, %d grants.", checked.Events, checked.Requests, checked.Grants)
+	fmt.Printf("The chain is intact. Events: %d. Requests: %d. Grants: %d.", checked.Events, checked.Requests, checked.Grants)
 	if checked.Pruned > 0 {
-		fmt.Printf(" Retention has removed %d older events.", checked.Pruned)
+		fmt.Printf(" Older events removed by retention: %d.", checked.Pruned)
 	}
 	fmt.Println()
 	return nil
