@@ -60,7 +60,9 @@ func (m *Memory) Decided(a *action.Action, decision action.Decision) {
 	} else if refused {
 		call.outcome = "refused"
 	}
-	if len(a.Script)+len(a.Input) > largestKeptCall {
+	if a.Depth == action.AtTool && len(a.Effects) > 0 { // what a file tool wrote may be prose, or copied output
+		call.Action = action.Action{Depth: action.AtEffect, Effects: a.Effects}
+	} else if len(a.Script)+len(a.Input) > largestKeptCall {
 		call.Action = action.Action{Depth: action.AtScript, Script: a.Tool + "[wicket: a long call is left out]"}
 	}
 	m.mu.Lock()

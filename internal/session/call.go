@@ -16,6 +16,8 @@ type call struct {
 	record
 	knownAgent bool
 	revealed   atomic.Bool // a person approved showing a secret
+	heldUp     atomic.Bool // some of it did not run
+	refused    atomic.Bool // and it has been counted as refused
 
 	state      sync.Mutex
 	say        func(string) bool
@@ -58,6 +60,9 @@ func (c *call) tell(message string) bool {
 }
 
 func (c *call) End() {
+	if !c.heldUp.Load() {
+		c.scope.session.persistence.ranThrough()
+	}
 	c.record.end()
 	go c.scope.session.settle()
 }

@@ -67,7 +67,7 @@ func (sc *scope) Try(a *action.Action) bool {
 		}
 		h = sc.hear(a, verdict)
 	}
-	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(keeps(&h)) > 0 || s.mayLend(a) {
+	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
 		return false
 	}
 	sc.ran(&h)
@@ -95,7 +95,7 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 	if decision.Run {
 		decision = sc.keep(ctx, &h, decision)
 	}
-	if !decision.Run {
+	if sc.decided(a, decision); !decision.Run {
 		return intercept.Ruling{Decision: decision}
 	}
 	sc.ran(&h)
@@ -117,7 +117,7 @@ func (sc *scope) settle(ctx context.Context, h *hearing) action.Decision {
 		}
 	}
 	asked := sc.widen(h)
-	decision := sc.ask(ctx, h, asked, "", func() action.Verdict {
+	decision := sc.askUnlessPersistent(ctx, h, asked, func() action.Verdict {
 		again := sc.hear(h.Action, sc.session.Rules.Judge(*h.Action))
 		return sc.widen(&again)
 	})
@@ -135,7 +135,7 @@ func (sc *scope) ask(ctx context.Context, h *hearing, verdict action.Verdict, no
 	} else if sc.call != nil {
 		question.Statement = sc.call.statement()
 	}
-	return sc.session.gate.Decide(ctx, question)
+	return sc.decideWithReview(ctx, question)
 }
 
 // takeTurn waits until the scope has no question open. It returns no function if ctx ended first.

@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -16,7 +17,6 @@ import (
 	"wicket/internal/ledger"
 	"wicket/internal/made"
 	"wicket/internal/places"
-	"wicket/internal/secrets"
 	"wicket/internal/undo"
 	"wicket/probe"
 	"wicket/rules"
@@ -54,7 +54,7 @@ type Session struct {
 	gate    *gate.Gate
 	undo    *undo.Store
 	made    *made.Files
-	secrets *secrets.Finder
+	secrets finder
 	probe   atomic.Pointer[probe.Probe]
 	state   atomic.Pointer[ledger.Session] // the mode, as the person last set it
 	hosts   hosts
@@ -62,6 +62,9 @@ type Session struct {
 	between between
 	tally   tally
 	stop    context.CancelFunc
+
+	second      secondStage
+	persistence persistence
 
 	withheld []string // the lent variables, which the agent was started without
 
@@ -87,13 +90,15 @@ func Open(options Options, person Person) (*Session, error) {
 		Bytes: settings.UndoBytes, FileBytes: settings.UndoFileBytes, Age: time.Duration(settings.UndoDays) * 24 * time.Hour,
 	})
 	s.withheld = s.lentVariables("")
-	s.secrets = secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles)
+	if err := s.openReviewer(); err != nil {
+		return nil, err
+	}
 	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: options.Mode})
 	s.Ledger = ledger.Open(places.State())
 	s.gate = gate.New(gate.Config{
 		Ledger: s.Ledger, Session: s.ID, Agent: s.Agent, Project: s.project(),
 		Mode: s.CurrentMode, Settings: s.gateSettings, Judge: s.Rules.Judge,
-		Ask: person.Ask, Tell: person.Notice, Mask: s.secrets.Mask,
+		Ask: person.Ask, Tell: person.Notice, Mask: s.secrets.Mask, Review: s.review,
 	})
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
@@ -130,7 +135,7 @@ func (s *Session) loadProbe() error {
 
 func (s *Session) reloaded(err error) {
 	if err == nil {
-		err = s.loadProbe()
+		err = errors.Join(s.loadProbe(), s.loadReviewer())
 	}
 	if err != nil {
 		s.person.Notice(err.Error() + " (the last good rules stay in force)")
