@@ -42,6 +42,13 @@ func (w *walker) act(known *entry, in call, result value) value {
 		return value{}
 	case "request":
 		return w.request(on, mode.only(), to)
+	case "connect":
+		if len(on.items) > 0 { // a host and a port
+			on = on.items[0]
+		}
+		if host := w.expand(on.only()); host != "" && !strings.ContainsAny(host, "/$") {
+			w.note(action.Effect{Op: action.Connect, Target: host})
+		}
 	case "query":
 		w.query(on, to)
 	case "redis":

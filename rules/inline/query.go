@@ -23,14 +23,33 @@ func SQL(text string) Reach {
 	reach := Reads
 	// Dialects disagree on whether a backslash escapes a quote, and so on where a string ends.
 	for _, escapes := range []bool{false, true} {
-		for _, words := range sqlStatements(text, escapes) {
-			reach = max(reach, sqlReach(words))
-		}
+		reach = max(reach, scriptReach(sqlStatements(text, escapes)))
 		if !strings.Contains(text, `\`) {
 			break
 		}
 	}
 	return reach
+}
+
+// scriptReach returns the reach of statements in order. Rows come back if their
+// transaction is rolled back; tables may not, since MySQL commits before a DROP.
+func scriptReach(statements [][]string) Reach {
+	reach, pending, open := Reads, Reads, false
+	for _, words := range statements {
+		switch verb := words[0]; {
+		case verb == "begin" || verb == "start":
+			reach, open = max(reach, pending), true
+		case verb == "rollback" && len(words) == 1:
+			reach, pending, open = max(reach, min(pending, Changes)), Reads, false
+		case open && (verb == "delete" || verb == "update"):
+			pending = max(pending, sqlReach(words))
+		case verb == "select" || verb == "insert":
+			reach = max(reach, sqlReach(words))
+		default:
+			reach, open = max(reach, pending, sqlReach(words)), false
+		}
+	}
+	return max(reach, pending)
 }
 
 // sqlStatements splits text into statements of lower-case words. A string or
