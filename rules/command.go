@@ -59,17 +59,11 @@ func (s *scope) Run(cmd *shell.Command) shell.Stream {
 
 // identify finds the command's tool, and reads its words as that tool does.
 func (s *scope) identify(cmd *shell.Command) *call {
-	c := &call{Command: cmd, scope: s, name: baseName(cmd.Args[0])}
-	raw := cmd.Args[1:]
-	c.tool = s.policy.tool(c.name)
-	for range 4 {
-		if c.tool.standsFor == nil {
-			break
-		}
-		c.name, raw = c.tool.standsFor[0], slices.Concat(c.tool.standsFor[1:], raw)
-		c.tool = s.policy.tool(c.name)
+	t, raw := s.policy.tool(baseName(cmd.Args[0])), cmd.Args[1:]
+	c := &call{Command: cmd, scope: s, name: t.name, tool: t}
+	if t.prefix != nil {
+		raw = slices.Concat(t.prefix, raw)
 	}
-	t := c.tool
 	c.args = arguments{raw: raw, env: cmd.Env, style: t.style, anyOrder: t.anyOrder, tables: t.tables}
 	c.args.operands = make([]operand, 0, len(raw))
 	c.args.parse(0)

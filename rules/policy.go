@@ -113,12 +113,7 @@ func (p *policy) tool(name string) *tool {
 	if cached, ok := p.tools.Load(name); ok {
 		return cached.(*tool)
 	}
-	t := p.gather(name)
-	for plainer := withoutVersion(name); !t.named && plainer != ""; plainer = withoutVersion(plainer) {
-		if other := p.gather(plainer); other.named {
-			t = other
-		}
-	}
+	t := p.gather(strings.Clone(name))
 	if p.cached.Add(1) <= maxCached {
 		p.tools.Store(strings.Clone(name), t)
 	}
@@ -139,34 +134,62 @@ func withoutVersion(name string) string {
 	return ""
 }
 
+// gather builds a tool from what is said of its name, of the name without a version, and of what it stands for.
 func (p *policy) gather(name string) *tool {
+	t := &tool{name: name, level: action.L1, aliases: map[string]string{}}
 	var programs []*program
-	var list []*rule
-	for _, i := range builtInNames().blocks(name) {
-		f := builtIn().blocks[i].decoded()
-		programs, list = append(programs, f.Programs...), append(list, f.Rules...)
-	}
-	for _, layer := range p.layers {
-		if layer.trusted {
-			programs = append(programs, layer.Programs...)
+	for next, hops := name, 0; next != "" && hops < 8; hops++ {
+		own, rules := p.about(next)
+		if hops > 0 && programs == nil && isPlainReader(own) {
+			break // test2 is not test
+		}
+		for _, r := range rules {
+			match, except := r.match.naming(next), r.except.naming(next)
+			specific := slices.ContainsFunc(match, func(p *pattern) bool { return p.program[0] != "*" })
+			if match != nil && (hops == 0 || specific) {
+				t.bind(boundRule{r, match, except})
+				t.named = t.named || specific && !r.untrusted
+			}
+		}
+		if own != nil {
+			t.name = next
+		}
+		programs = append(slices.DeleteFunc(slices.Clone(own), func(p *program) bool { return slices.Contains(programs, p) }), programs...)
+		at := slices.IndexFunc(own, func(p *program) bool { return p.StandsFor != nil })
+		if at < 0 && own != nil {
+			break
+		}
+		if next = withoutVersion(next); at >= 0 {
+			next = own[at].StandsFor[0]
+			t.standFor(own[at].StandsFor[1:])
 		}
 	}
-	t := &tool{level: action.L1, aliases: map[string]string{}}
 	for _, described := range programs {
-		if matchAny(described.names, name) {
-			t.describe(described)
-		}
-	}
-	t.named = t.described
-	for _, r := range p.layered(list) {
-		if match := r.match.naming(name); match != nil {
-			t.rules = append(t.rules, boundRule{r, match, r.except.naming(name)})
-			t.named = t.named || !r.untrusted && slices.ContainsFunc(match, func(p *pattern) bool { return p.program[0] != "*" })
-		}
+		t.describe(described)
 	}
 	// A rule for unlisted verbs comes last, once it is known whether another has listed this one.
 	slices.SortStableFunc(t.rules, func(a, b boundRule) int { return order(a.fallback) - order(b.fallback) })
 	return t
+}
+
+// about returns the descriptions of a program, and the rules that may name it.
+func (p *policy) about(name string) (programs []*program, rules []*rule) {
+	for _, i := range builtInNames().blocks(name) {
+		f := builtIn().blocks[i].decoded()
+		programs, rules = append(programs, f.Programs...), append(rules, f.Rules...)
+	}
+	for _, layer := range p.layers {
+		for _, described := range layer.Programs {
+			if layer.trusted && matchAny(described.names, name) {
+				programs = append(programs, described)
+			}
+		}
+	}
+	return programs, p.layered(rules)
+}
+
+func isPlainReader(programs []*program) bool {
+	return len(programs) == 1 && programs[0].Level != nil && programs[0].Forms == nil
 }
 
 func order(later bool) int {

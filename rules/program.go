@@ -154,8 +154,9 @@ func (f *form) compile() (err error) {
 // A tool is all that the rules say about one program name.
 type tool struct {
 	described bool
-	named     bool // it is described, or a rule names it other than by a bare *
-	standsFor []string
+	named     bool     // it is described, or a rule names it other than by a bare *
+	name      string   // after stands_for
+	prefix    []string // words that stands_for puts before its own
 	style     string
 	anyOrder  bool
 	outbound  bool
@@ -174,11 +175,35 @@ type boundRule struct {
 	match, except patterns
 }
 
-func (t *tool) describe(p *program) {
-	t.described = true
-	if p.StandsFor != nil {
-		t.standsFor = p.StandsFor
+func (t *tool) bind(r boundRule) {
+	if at := slices.IndexFunc(t.rules, func(b boundRule) bool { return b.rule == r.rule }); at >= 0 {
+		t.rules[at] = boundRule{r.rule, slices.Concat(t.rules[at].match, r.match), slices.Concat(t.rules[at].except, r.except)}
+		return
 	}
+	t.rules = append(t.rules, r)
+}
+
+// standFor puts words before the command's own, and so before the words of the rules so far.
+func (t *tool) standFor(words []string) {
+	t.prefix = slices.Concat(words, t.prefix)
+	prefixed := func(list patterns) patterns {
+		list = slices.Clone(list)
+		for i, p := range list {
+			longer := &pattern{program: p.program, env: p.env, closed: p.closed}
+			if longer.addWords(words) == nil && p.program[0] != "*" {
+				longer.steps, longer.tests = append(longer.steps, p.steps...), p.tests
+				list[i] = longer
+			}
+		}
+		return list
+	}
+	for i, r := range t.rules {
+		t.rules[i] = boundRule{r.rule, prefixed(r.match), prefixed(r.except)}
+	}
+}
+
+func (t *tool) describe(p *program) {
+	t.described, t.named = true, true
 	if p.Style != "" {
 		t.style = p.Style
 	}

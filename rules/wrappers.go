@@ -183,7 +183,7 @@ func (s *scope) needsItems(args []string) bool {
 	return !s.textOnly && slices.ContainsFunc(t.forms, func(f *form) bool {
 		return s.shallow && (f.Prints != nil || f.Searches != nil || f.Sends != nil || f.Packs != nil) || f.Deletes != nil || f.Edits != nil || f.Overwrites != nil ||
 			f.Moves != nil || f.Copies != nil || f.Chmods != nil || f.Chowns != nil || f.Script != nil || f.Runs != nil
-	}) || !s.textOnly && (t.level > action.L0 && t.described || t.standsFor != nil || baseName(args[0]) == "git")
+	}) || !s.textOnly && (t.level > action.L0 && t.described || t.name == "git")
 }
 
 func (u use) items(wholeLines bool) []string {
