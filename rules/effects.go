@@ -150,6 +150,11 @@ func (c *call) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
 	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper}, Use: how}
 	outcomes := s.view.Apply(effect, actor)
+	for i := range outcomes {
+		if effect.Unknown { // under sudo or in a container nothing deeper will see it, whatever the enforcement
+			outcomes[i].Tags |= facts.Unknown
+		}
+	}
 	c.flow |= flowOf(outcomes)
 	if c.outcomes == nil {
 		c.outcomes = outcomes

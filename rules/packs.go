@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"wicket"
 )
 
 //go:embed packs/*.toml
@@ -42,10 +40,11 @@ type packs struct {
 	sum    string
 }
 
-var builtIn = sync.OnceValue(func() *packs {
+var builtIn = sync.OnceValue(splitPacks)
+
+func splitPacks() *packs {
 	p := &packs{}
 	sum := crc32.NewIEEE()
-	p.split("rules.toml", wicket.DefaultRules)
 	paths, _ := fs.Glob(packFiles, "packs/*.toml")
 	for _, path := range paths {
 		text, _ := packFiles.ReadFile(path)
@@ -54,7 +53,7 @@ var builtIn = sync.OnceValue(func() *packs {
 	}
 	p.sum = fmt.Sprintf("%08x", sum.Sum32())
 	return p
-})
+}
 
 func (p *packs) split(path, text string) {
 	var rest strings.Builder

@@ -74,3 +74,12 @@ func save(t testing.TB, path, text string) {
 func check(e *Engine, script string) action.Verdict {
 	return e.Judge(action.Action{Depth: action.AtScript, Script: script, Shallow: true})
 }
+
+func table(t testing.TB, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}

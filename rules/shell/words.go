@@ -234,7 +234,7 @@ func (s *state) fromZshParameter(part *syntax.ParamExp) syntax.WordPart {
 		return &syntax.Lit{Value: Hole}
 	}
 	rewritten := *part
-	rewritten.Split, rewritten.GlobSubst = syntax.OptUnset, syntax.OptUnset
+	rewritten.Split, rewritten.GlobSubst, rewritten.Short = syntax.OptUnset, syntax.OptUnset, false
 	if s.vars[part.Param.Value].Kind == expand.Indexed { // zsh counts from 1, and $list is all of it
 		rewritten.Index = &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: "@"}}}
 	}
