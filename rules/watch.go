@@ -37,7 +37,7 @@ func (e *Engine) Watch(ctx context.Context, report func(error)) {
 				if slices.ContainsFunc(watched, func(path string) bool { return within(path, event.Name) }) {
 					settled.Reset(settleTime)
 				}
-			case <-watcher.Errors: // events were lost
+			case <-watcher.Errors: //nolint:errcheck // events were lost, whatever the cause
 				settled.Reset(settleTime)
 			case <-settled.C:
 				watched = e.watchFolders(watcher)
