@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,6 +47,10 @@ func (u use) source(inWords, inFile selectors, joiner string) (text, file string
 	if file == "-" || file == stdinValue {
 		text, file, ok = c.Stdin.String(), stdinValue, c.Piped
 		c.runsUnknown = c.runsUnknown || shell.StartsUnknown(strings.TrimSpace(text))
+	} else if strings.Contains(file, "://") {
+		if c.reach(action.Fetch, file); c.isForeignURL(file) {
+			text = shell.Downloaded
+		}
 	} else {
 		file = c.Path(file)
 		text, ok = c.program(file)
@@ -81,6 +86,11 @@ func (c *call) program(path string) (string, bool) {
 		}
 		return written.String(), true
 	}
+	if s.unpacked && shell.Known(path) {
+		if _, err := s.Lstat(path); err != nil {
+			return shell.Downloaded, true
+		}
+	}
 	if !s.shallow || s.isInstalled(filepath.Clean(path)) {
 		return "", false
 	}
@@ -115,7 +125,7 @@ func (c *call) followExecutable() {
 	if c.runsDownload = c.runsDownload || isDownload(text); !ok || strings.Contains(text, "\x00") || isDownload(text) {
 		return
 	}
-	interpreter := "sh"
+	interpreter := cmp.Or(strings.TrimPrefix(filepath.Ext(path), "."), "sh")
 	if line, ok := strings.CutPrefix(text, "#!"); ok {
 		line, _, _ = strings.Cut(line, "\n")
 		for word := range strings.FieldsSeq(line) {
@@ -207,53 +217,4 @@ func (c *call) touchFromCode(effect action.Effect) {
 		}
 	}
 	c.touch(effect, how)
-}
-
-// query reads the statements that a form sends to a database.
-func (u use) query() {
-	c := u.call
-	statements := u.all(u.SQL)
-	files := u.all(u.SQLFile)
-	if at := slices.Index(statements, stdinValue); at >= 0 {
-		statements, files = slices.Delete(statements, at, at+1), append(files, stdinValue)
-	}
-	if u.Dialect == "redis" && len(statements) > 1 {
-		statements = []string{action.Quote(statements)}
-	}
-	for _, name := range files {
-		if name == "-" || name == stdinValue {
-			statements = append(statements, c.Stdin.String())
-		} else {
-			statements = append(statements, c.scope.reader.Content(c.scope, c.Path(name)).String())
-		}
-	}
-	read := inline.SQL
-	switch u.Dialect {
-	case "mongo":
-		read = inline.Mongo
-	case "redis":
-		read = inline.Redis
-	}
-	for _, text := range statements {
-		if shell.StartsUnknown(strings.TrimSpace(text)) {
-			c.sqlUnknown, c.level = true, action.L1
-		} else {
-			c.sql = max(c.sql, read(shell.Fill(text, "unknown")))
-		}
-	}
-	if c.sql == inline.Reads {
-		return
-	}
-	c.level = action.L1
-	op := action.Edit
-	if c.sql == inline.Loses {
-		op = action.Delete
-	}
-	for _, other := range c.uses {
-		for _, name := range other.first(other.Database) {
-			if name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?"); name != "" && name != ":memory:" && len(statements) > 0 {
-				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)
-			}
-		}
-	}
 }

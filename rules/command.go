@@ -59,7 +59,7 @@ func (s *scope) Run(cmd *shell.Command) shell.Stream {
 
 // identify finds the command's tool, and reads its words as that tool does.
 func (s *scope) identify(cmd *shell.Command) *call {
-	t, raw := s.policy.tool(baseName(cmd.Args[0])), cmd.Args[1:]
+	t, raw := s.policy.tool(programName(cmd.Args[0])), cmd.Args[1:]
 	c := &call{Command: cmd, scope: s, name: t.name, tool: t}
 	if t.prefix != nil {
 		raw = slices.Concat(t.prefix, raw)
@@ -79,6 +79,14 @@ func (s *scope) identify(cmd *shell.Command) *call {
 		c.level, c.listed = action.L0, true
 	}
 	return c
+}
+
+// programName is a command's base name. The package @acme/cli is the program acme.
+func programName(word string) string {
+	if owner, name, ok := strings.Cut(word, "/"); ok && strings.HasPrefix(owner, "@") && (name == "cli" || strings.HasPrefix(name, "cli@")) {
+		return owner[1:]
+	}
+	return baseName(word)
 }
 
 // takesValue guesses for a flag of a program that nothing describes, so that `-k delete` is no verb.
@@ -166,115 +174,6 @@ func (c *call) act() {
 		u.follow()
 		u.switchContext()
 	}
-}
-
-// conclude applies the command rules. The findings from start on are this command's effects, and what it wraps.
-func (c *call) conclude(start int, rules []boundRule) {
-	s := c.scope
-	var own []action.Finding
-	strictest := action.L0
-	for _, r := range rules {
-		if s.textOnly && !r.needsText || !r.match.holds(&c.args) || r.except.holds(&c.args) || !r.applies(c.holds) {
-			continue
-		}
-		s.noteMatch(r.rule)
-		level := r.level
-		if r.inProduction != level && c.production() {
-			level = r.inProduction
-		}
-		c.listed = c.listed || level <= action.L1 && !r.fallback && r.Relaxes == nil
-		if r.fallback && own != nil && level <= strictest || level >= action.L2 && c.undecided(r.rule) {
-			continue
-		}
-		strictest = max(strictest, level)
-		own = append(own, c.finding(r.rule, level))
-	}
-	if own == nil && !s.textOnly && (c.level > action.L0 || s.explains && len(s.findings) == start) {
-		own = append(own, c.finding(nil, c.level))
-	}
-	s.reader.Opaque = s.reader.Opaque || c.level > action.L0
-	s.findings = slices.Insert(s.findings, start, own...)
-	for _, r := range rules {
-		if r.Relaxes != nil && slices.ContainsFunc(own, func(f action.Finding) bool { return f.Rule == r.ID }) {
-			relax(s.findings[start:], r.rule)
-		}
-	}
-}
-
-func relax(findings []action.Finding, by *rule) {
-	for i := range findings {
-		if f := &findings[i]; f.Level == action.L2 && slices.Contains(by.Relaxes, f.Rule) {
-			f.Level, f.Facts = by.level, append(f.Facts, "the rule "+by.ID+" relaxes this")
-		}
-	}
-}
-
-// undecided reports whether a rule matched only for want of a word that a deeper level will know.
-func (c *call) undecided(r *rule) bool {
-	if c.scope.shallow || c.scope.action.Depth != action.AtScript || r.needsText {
-		return false
-	}
-	verbs := c.args.operands[:min(len(c.args.operands), 1)]
-	return r.fallback && slices.ContainsFunc(verbs, func(o operand) bool { return !shell.Known(o.text) }) ||
-		c.aim != nil && c.aim.unknown && slices.Contains(r.Unless, "local") && !c.production()
-}
-
-func (c *call) holds(cond condition) bool {
-	switch cond.name {
-	case "unlisted":
-		return !c.listed
-	case "production":
-		return c.production()
-	case "local":
-		return c.target().local && !c.production()
-	case "targeted":
-		return c.target().found
-	case "sql-write":
-		return c.sql >= inline.Changes
-	case "sql-loss":
-		return c.sql >= inline.Loses
-	case "sql-unknown":
-		return c.sqlUnknown
-	case "changes":
-		return c.changes
-	case whereContainer, whereRemote:
-		return c.scope.where == cond.name
-	case "piped":
-		return c.Piped
-	case "captured":
-		return c.Captured
-	case "secret-input":
-		return c.Stdin.Flow&shell.FromSecret != 0 || slices.ContainsFunc(c.args.operands, func(o operand) bool { return strings.Contains(o.text, shell.Secret) })
-	case "runs-download":
-		return c.runsDownload
-	case "runs-unknown":
-		return c.runsUnknown && c.scope.shallow
-	case "unknown-operand":
-		return slices.ContainsFunc(c.args.operands, func(o operand) bool { return shell.StartsUnknown(o.text) })
-	case "undescribed":
-		return !c.tool.described
-	case "exists":
-		_, err := c.scope.Stat(c.Path(c.scope.withHome(cond.path)))
-		return err == nil
-	}
-	return c.scope.circumstance(cond.name)
-}
-
-func (c *call) finding(r *rule, level action.Level) action.Finding {
-	f := action.Finding{Level: level, Unknown: !c.tool.described}
-	if r != nil {
-		f = r.finding(level)
-	} else {
-		// A GET is all that some commands do, and background mode allows it.
-		f.Background = len(c.outcomes) > 0 && !slices.ContainsFunc(c.outcomes, func(o facts.Outcome) bool { return o.Op != action.Fetch })
-	}
-	f.Command, f.Unwatched = commandText(c.Command), c.scope.where != ""
-	f.Partial = slices.ContainsFunc(c.Args, func(word string) bool { return !shell.Known(word) })
-	f.Outbound = f.Outbound || c.tool.outbound && !c.target().local
-	if level >= action.L2 || c.scope.explains {
-		c.describe(&f)
-	}
-	return f
 }
 
 func (c *call) output() shell.Stream {

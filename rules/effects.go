@@ -28,7 +28,11 @@ func (u use) affect() {
 	}
 	read := action.Effect{Op: action.Read}
 	each(u.Prints, read, facts.Prints)
-	each(u.Searches, read, facts.Searches)
+	if s := c.scope; u.Searches != nil && (s.sweeping || s.action.Depth == action.AtProgram && s.isSweep(u.all(u.Searches))) {
+		each(u.Searches, read, facts.Loads)
+	} else {
+		each(u.Searches, read, facts.Searches)
+	}
 	shows := c.flow
 	each(u.Reads, read, facts.Loads)
 	each(u.Sends, read, facts.Sends)
@@ -38,6 +42,10 @@ func (u use) affect() {
 	each(u.Creates, action.Effect{Op: action.Create}, facts.Unstated)
 	for _, name := range u.all(u.Folders) {
 		c.touch(action.Effect{Op: action.Create, Target: u.path(name), Recursive: true}, facts.Unstated)
+	}
+	for _, name := range u.all(u.Fills) {
+		c.scope.unpacked = c.scope.unpacked || c.scope.downloaded != "" && (c.Stdin.Flow&shell.FromNetwork != 0 || slices.ContainsFunc(c.Args, c.isDownloaded))
+		c.touch(action.Effect{Op: action.Create, Target: strings.TrimSuffix(u.path(name), "/") + "/" + shell.Hole}, facts.Unstated)
 	}
 	each(u.Edits, action.Effect{Op: action.Edit}, facts.Unstated)
 	u.write(u.Appends, action.Append)
@@ -50,6 +58,17 @@ func (u use) affect() {
 		effect.Mode = changedMode(u.last(u.Mode), info)
 		c.touch(effect, facts.Unstated)
 	}
+}
+
+// isSweep reports whether a search of these files only passes by any secret among them, as `find | xargs grep` does.
+func (s *scope) isSweep(names []string) bool {
+	ordinary := 0
+	for _, name := range names {
+		if !s.machine.MayBeSecret(filepath.Join(s.project, name)) {
+			ordinary++
+		}
+	}
+	return ordinary >= 4
 }
 
 // path makes an operand absolute. A "~" of a rule's own text is the home folder.
@@ -123,6 +142,11 @@ func (u use) network() {
 	}
 }
 
+func (c *call) isDownloaded(name string) bool {
+	content, _ := c.scope.reader.Written(c.Path(name))
+	return content.Flow&shell.FromNetwork != 0
+}
+
 func (c *call) isForeignURL(url string) bool { return !c.scope.machine.IsLocal(shown(url)) }
 
 // reach applies a fetch from, or a send to, a URL or host.
@@ -143,142 +167,5 @@ func (c *call) reach(op action.Op, url string) {
 		c.level = action.L1
 	default:
 		c.apply(effect, facts.Unstated)
-	}
-}
-
-func (c *call) apply(effect action.Effect, how facts.Use) {
-	s := c.scope
-	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper}, Use: how}
-	outcomes := s.view.Apply(effect, actor)
-	for i := range outcomes {
-		if effect.Unknown { // under sudo or in a container nothing deeper will see it, whatever the enforcement
-			outcomes[i].Tags |= facts.Unknown
-		}
-	}
-	c.flow |= flowOf(outcomes)
-	if c.outcomes == nil {
-		c.outcomes = outcomes
-	} else {
-		c.outcomes = append(c.outcomes, outcomes...)
-	}
-}
-
-// touch applies an effect on a file of the scope, whose path may have holes.
-func (c *call) touch(effect action.Effect, how facts.Use) {
-	s, path := c.scope, effect.Target
-	reads := effect.Op == action.Read
-	if written, ok := s.reader.Written(path); ok && reads {
-		c.flow |= written.Flow
-	}
-	if path == stdinValue || strings.HasPrefix(path, shell.PipeFolder) || c.Skipped && effect.Op == action.Overwrite {
-		return
-	}
-	if s.textOnly {
-		if reads && s.isSecret(path) {
-			c.flow |= shell.FromSecret
-		}
-		return
-	}
-	local, ok := s.onMachine(path, !reads)
-	switch {
-	case !ok:
-		c.touchElsewhere(effect, how)
-	case !shell.Known(local):
-		effect.Target = local
-		c.touchUnknown(effect, how)
-	default:
-		if effect.Target = local; effect.Op == action.Overwrite {
-			c.recall(local)
-		}
-		c.apply(effect, how)
-	}
-}
-
-// touchElsewhere notes an effect inside a container or on another host, where no state can be seen.
-func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
-	s := c.scope
-	if effect.Op == action.Read && (how == facts.Loads || !s.machine.MayBeSecret(filepath.Join(s.project, baseName(effect.Target)))) {
-		return
-	}
-	s.findings = append(s.findings, action.Finding{Level: action.L1, Command: commandText(c.Command), Unwatched: true})
-	for _, m := range s.mounts {
-		if effect.Recursive && !m.readOnly && within(m.inside, filepath.Clean(effect.Target)) {
-			inner := effect
-			inner.Target = m.outside
-			c.apply(inner, how)
-		}
-	}
-}
-
-// touchUnknown judges a path with holes. A deeper level will see the real one.
-// Failing that, a loss is judged on every file that the path could name.
-func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
-	s, path := c.scope, effect.Target
-	loses := effect.Op == action.Delete || effect.Op == action.Overwrite
-	if !s.shallow || s.lenient {
-		if effect.Op != action.Read {
-			s.findings = append(s.findings, action.Finding{Level: action.L1, Command: commandText(c.Command), Partial: true, Background: true})
-		}
-		return
-	}
-	pattern := shell.Fill(path, "*")
-	fixed := filepath.Dir(pattern[:strings.IndexByte(pattern, '*')] + "x")
-	effect.Target = shown(path)
-	switch name := baseName(path); {
-	case shell.StartsUnknown(path) && effect.Op == action.Read:
-		if effect.Target = filepath.Join(c.knownDir(), name); !shell.Known(name) || !s.machine.MayBeSecret(effect.Target) {
-			return
-		}
-	case shell.StartsUnknown(path):
-		if effect.Unknown = true; effect.Op == action.Overwrite && shell.Fill(name, "") != "" {
-			effect.Op = action.Edit // a file that the command names, in some folder: its output
-		}
-	case !loses || s.isScratch(fixed):
-	case fixed == "/" || s.exhausted():
-		effect.Unknown = true
-	default:
-		matches := s.glob(pattern)
-		for _, effect.Target = range matches {
-			c.apply(effect, how)
-		}
-		if effect.Target, effect.Unknown = shown(path), s.exhausted(); len(matches) > 0 && !effect.Unknown {
-			return
-		}
-	}
-	c.apply(effect, how)
-}
-
-// isScratch reports whether dir is a temporary folder, or in one, and not part of a workspace or home.
-func (s *scope) isScratch(dir string) bool {
-	inside := func(root string) bool { return root != "" && within(dir, root) }
-	return slices.ContainsFunc([]string{"/tmp", "/var/tmp", action.Getenv(s.action.Env, "TMPDIR")}, inside) &&
-		!inside(s.machine.Home()) && !slices.ContainsFunc(s.machine.Workspaces(), inside)
-}
-
-// mention notes that a program of unknown ways may read its operands.
-func (c *call) mention() {
-	s := c.scope
-	if s.action.Depth == action.AtProgram && !s.shallow {
-		return
-	}
-	s.mentioned = append(s.mentioned, c.Command)
-	for _, word := range c.Args[1:] {
-		if path := c.Path(word); s.shallow && len(word) < 256 && shell.Known(path) && s.machine.MayBeSecret(filepath.Clean(path)) {
-			c.touch(action.Effect{Op: action.Read, Target: path}, facts.Unstated)
-		}
-	}
-	c.flow = 0
-}
-
-// recall applies the read of a file that an earlier command named: replacing it is then an edit.
-func (c *call) recall(path string) {
-	s := c.scope
-	path = filepath.Clean(path)
-	for _, earlier := range s.mentioned[max(len(s.mentioned)-32, 0):] {
-		names := func(word string) bool { return filepath.Clean(earlier.Path(word)) == path }
-		if earlier != c.Command && slices.ContainsFunc(earlier.Args[1:], names) {
-			s.view.Apply(action.Effect{Op: action.Read, Target: path}, facts.Actor{Use: facts.Loads})
-			return
-		}
 	}
 }

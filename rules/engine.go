@@ -127,7 +127,8 @@ func (e *Engine) load() (*policy, error) {
 		if err != nil {
 			return nil, err
 		}
-		layer.trusted = i != 1 || e.trusts(content)
+		layer.project = i == 1
+		layer.trusted = !layer.project || e.trusts(content)
 		layers = append(layers, layer)
 	}
 	return newPolicy(layers), nil

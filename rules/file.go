@@ -35,9 +35,9 @@ type file struct {
 	Rules    []*rule      `toml:"rule"`
 	Programs []*program   `toml:"program"`
 
-	path, text string
-	trusted    bool
-	disabled   []glob
+	path, text       string
+	trusted, project bool
+	disabled         []glob
 }
 
 // phrases is a list of strings, which TOML may give as just one.

@@ -28,6 +28,9 @@ type judgement struct {
 	listed     int              // folder entries read so far
 	following  []string         // the script files and tasks being followed
 	mentioned  []*shell.Command // undescribed commands, which may have read their operands
+	sourced    []string         // the settings that came from a .env file
+	sweeping   bool             // a command is being given many files that another found
+	unpacked   bool             // a downloaded archive was unpacked
 	downloaded string           // the last URL fetched
 }
 

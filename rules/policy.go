@@ -140,7 +140,7 @@ func (p *policy) gather(name string) *tool {
 	var programs []*program
 	for next, hops := name, 0; next != "" && hops < 8; hops++ {
 		own, rules := p.about(next)
-		if hops > 0 && programs == nil && isPlainReader(own) {
+		if hops > 0 && programs == nil && !strings.Contains(name, "@") && isPlainReader(own) {
 			break // test2 is not test
 		}
 		for _, r := range rules {

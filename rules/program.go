@@ -38,6 +38,7 @@ type form struct {
 	Sends      selectors `toml:"sends"`
 	Creates    selectors `toml:"creates"`
 	Folders    selectors `toml:"creates_folders"`
+	Fills      selectors `toml:"fills"`
 	Edits      selectors `toml:"edits"`
 	Appends    selectors `toml:"appends"`
 	Overwrites selectors `toml:"overwrites"`

@@ -52,10 +52,13 @@ func (s speller) script(words []string) string {
 	line, last := strings.Join(quoted, " "), len(quoted)-1
 	script := s.pick(line, "env A=1 "+line, "timeout 9 nice -n 1 "+line, "command "+line, "p="+words[0]+"; $p "+strings.Join(quoted[1:], " "),
 		"all=("+line+`); "${all[@]}"`, `f() { "$@"; }; f `+line, "printf %s "+quoted[last]+" | xargs "+strings.Join(quoted[:last], " "))
+	if s.IntN(8) == 0 {
+		return "trap " + action.Quote([]string{script}) + " EXIT"
+	}
 	for range s.IntN(4) {
 		text := action.Quote([]string{script})
 		script = s.pick("( "+script+" )", "{ "+script+"; } 2>&1", "true && "+script, "bash -c "+text, "eval "+text, "bash <<< "+text,
-			"for i in 1; do "+script+"; done", "if true; then "+script+"; fi", "printf %s "+text+" | bash", `echo "$( `+script+` )"`, "trap "+text+" EXIT")
+			"for i in 1; do "+script+"; done", "if true; then "+script+"; fi", "printf %s "+text+" | bash", `echo "$( `+script+` )"`)
 	}
 	return script
 }

@@ -153,7 +153,7 @@ func (r *rule) condition(name string) (c condition, err error) {
 		c.name, c.path, _ = strings.Cut(name, ":")
 	default:
 		err = oneOf("condition", name, "unlisted", "production", "local", "targeted", "sql-write", "sql-loss", "sql-unknown", "changes",
-			"container", "remote", "piped", "captured", "secret-input", "runs-download", "runs-unknown", "undescribed", "unknown-operand", "suspect")
+			"container", "remote", "unwatched", "given-production", "piped", "captured", "secret-input", "runs-download", "runs-unknown", "undescribed", "unknown-operand", "suspect")
 	}
 	return c, err
 }

@@ -135,7 +135,9 @@ func (s *scope) Source(cmd *shell.Command, path string) string {
 		if shell.SecretName(name) {
 			value = shell.Secret
 		}
-		text.WriteString("export " + name + "=" + action.Quote([]string{withoutPassword(value, shell.Secret)}) + "\n")
+		value = withoutPassword(value, shell.Secret)
+		s.sourced = append(s.sourced, name+"="+value)
+		text.WriteString("export " + name + "=" + action.Quote([]string{value}) + "\n")
 	}
 	return text.String()
 }

@@ -113,6 +113,8 @@ func (f *file) checkSettings() error {
 		return errors.New("each [[lend]] needs a variable and its programs")
 	case f.Reviewer != nil && f.Reviewer.Timeout != 0 && f.Reviewer.Timeout < time.Millisecond:
 		return errors.New(`the reviewer's timeout needs a unit, as in "20s"`)
+	case f.Reviewer != nil && (f.Reviewer.API != "openai" && f.Reviewer.API != "anthropic" || f.Reviewer.Model == ""):
+		return errors.New(`[reviewer] needs a model, and an api of "openai" or "anthropic"`)
 	case len(f.Probe) > 0:
 		_, err := probe.New(f.Probe)
 		return err
@@ -142,7 +144,9 @@ func (s *Settings) add(f *file) {
 	override(&s.UndoBytes, (*int64)(spec.UndoBytes))
 	override(&s.UndoFileBytes, (*int64)(spec.UndoFileBytes))
 	override(&s.UndoDays, spec.UndoDays)
-	override(&s.Reviewer, f.Reviewer)
+	if !f.project { // a reviewer is sent commands and a key, which is the user's own choice
+		override(&s.Reviewer, f.Reviewer)
+	}
 	s.Lend = append(s.Lend, f.Lend...)
 	s.Probe = append(s.Probe, f.Probe...)
 }

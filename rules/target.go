@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -129,7 +130,12 @@ func (c *call) production() bool {
 		described = described || u.Hints != nil || u.Target != nil
 	}
 	if !described {
-		hints = c.Args
+		hints = slices.Clip(c.Args)
+		for name, value := range c.given() {
+			if strings.HasSuffix(name, "ENV") || strings.HasSuffix(name, "ENVIRONMENT") || strings.HasSuffix(name, "STAGE") {
+				hints = append(hints, value)
+			}
+		}
 	}
 	for _, hint := range hints {
 		if hint = shown(withoutPassword(hint, "…")); c.scope.machine.IsProduction(hint) {
@@ -138,6 +144,38 @@ func (c *call) production() bool {
 		}
 	}
 	return a.production
+}
+
+// given yields the variables that the script itself set for the command.
+func (c *call) given() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		settings := c.Env
+		if !c.scope.foreign() {
+			settings = settings[min(len(c.scope.action.Env), len(settings)):]
+		}
+		for _, setting := range settings[max(len(settings)-64, 0):] {
+			name, value, _ := strings.Cut(setting, "=")
+			if action.Getenv(c.Env, name) == value && !slices.Contains(c.scope.sourced, setting) && !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// givenProduction reports whether the script points the command's environment at a production database.
+func (c *call) givenProduction() bool {
+	var settings []string
+	for name, value := range c.given() {
+		settings = append(settings, name+"="+shown(value))
+	}
+	if settings == nil {
+		return false
+	}
+	context := c.scope.view.Context("database", "", c.knownDir(), settings)
+	if context.Tags.Any(facts.Production) && !c.target().found {
+		c.aim = &aim{target: context.Target, facts: []string{context.Fact}, found: true, production: true}
+	}
+	return context.Tags.Any(facts.Production)
 }
 
 // describe says what a command rule's finding is about.

@@ -1,7 +1,11 @@
 package shell
 
 import (
+	"errors"
 	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,7 +65,11 @@ func (s *state) fields(words []*syntax.Word) []string {
 			if s.options.noGlob || start > 0 && fields[0] == "noglob" {
 				config.ReadDir2 = nil
 			}
+			word, excluded := withoutNegation(word)
 			for field, err := range expand.FieldsSeq(config, word) {
+				if slices.ContainsFunc(excluded, func(glob string) bool { ok, _ := path.Match(glob, path.Base(field)); return ok }) {
+					continue
+				}
 				if err != nil || len(fields)-start >= maxFields || !s.spend(len(field)/1024) {
 					fields = append(fields, Hole)
 					break
@@ -69,9 +77,35 @@ func (s *state) fields(words []*syntax.Word) []string {
 				fields = append(fields, field)
 			}
 		})
+		if s.unlisted {
+			fields, s.unlisted = append(fields, Hole), false
+		}
 		s.spend((len(fields) - start) / 16)
 	}
 	return fields
+}
+
+// readDir lists a folder for a glob. The expander would stop at a missing one, which the shell passes over.
+func (s *state) readDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := s.host.ReadDir(dir)
+	s.unlisted = s.unlisted || errors.Is(err, ErrTooMany)
+	if filepath.Clean(dir) == s.dir {
+		return entries, nil
+	}
+	return entries, err
+}
+
+// withoutNegation rewrites !(a|b), which the expander lacks, as * and the names to leave out.
+func withoutNegation(word *syntax.Word) (_ *syntax.Word, excluded []string) {
+	for i, part := range word.Parts {
+		if glob, ok := part.(*syntax.ExtGlob); ok && glob.Op == syntax.GlobExcept {
+			word = &syntax.Word{Parts: slices.Clone(word.Parts)}
+			if word.Parts[i] = (&syntax.Lit{Value: "*"}); i == len(word.Parts)-1 {
+				excluded = strings.Split(glob.Pattern.Value, "|")
+			}
+		}
+	}
+	return word, excluded
 }
 
 func (s *state) literal(word *syntax.Word) string { return s.one(word, expand.Literal) }
@@ -146,7 +180,7 @@ func (s *state) expanding(word syntax.Node, run func(*expand.Config)) {
 	}
 	if s.Err == nil {
 		run(&expand.Config{
-			Env: s, ReadDir2: s.host.ReadDir, ExtGlob: true,
+			Env: s, ReadDir2: s.readDir, ExtGlob: true,
 			GlobStar: s.zsh || s.options.globStar, DotGlob: s.options.dotGlob, NullGlob: s.options.nullGlob,
 			CmdSubst: func(out io.Writer, node *syntax.CmdSubst) error {
 				followed(node)
@@ -198,48 +232,10 @@ func (s *state) process(node *syntax.ProcSubst) string {
 	printed := s.output(node.Stmts)
 	s.stdin = outer
 	s.temporaries++
-	path := PipeFolder + strconv.Itoa(100+s.temporaries)
-	s.Wrote(path, printed)
-	return path
+	pipe := PipeFolder + strconv.Itoa(100+s.temporaries)
+	s.Wrote(pipe, printed)
+	return pipe
 }
 
 // PipeFolder starts the names that process substitutions expand to.
 const PipeFolder = "/dev/fd/"
-
-// fromZsh rewrites a word so that bash's expansion gives what zsh's would, or more.
-func (s *state) fromZsh(word *syntax.Word, config *expand.Config) *syntax.Word {
-	parts := slices.Clone(word.Parts)
-	for i, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text := part.Value
-			if i == 0 && len(text) > 1 && text[0] == '=' && syntax.ValidName(text[1:]) {
-				text = "/usr/bin/" + text[1:]
-			}
-			// Qualifiers only narrow a glob, but for D, which adds hidden files.
-			if open := strings.LastIndexByte(text, '('); open >= 0 && i == len(parts)-1 && strings.HasSuffix(text, ")") && !strings.Contains(text[open:], "|") {
-				config.DotGlob = config.DotGlob || strings.Contains(text[open:], "D")
-				text = text[:open]
-			}
-			parts[i] = &syntax.Lit{Value: strings.ReplaceAll(text, "(", "@(")}
-		case *syntax.ParamExp:
-			parts[i] = s.fromZshParameter(part)
-		}
-	}
-	return &syntax.Word{Parts: parts}
-}
-
-func (s *state) fromZshParameter(part *syntax.ParamExp) syntax.WordPart {
-	if part.Param == nil || part.Flags != nil || len(part.Modifiers) > 0 {
-		return &syntax.Lit{Value: Hole}
-	}
-	rewritten := *part
-	rewritten.Split, rewritten.GlobSubst, rewritten.Short = syntax.OptUnset, syntax.OptUnset, false
-	if s.vars[part.Param.Value].Kind == expand.Indexed { // zsh counts from 1, and $list is all of it
-		rewritten.Index = &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: "@"}}}
-	}
-	if part.Split == syntax.OptOn || part.GlobSubst == syntax.OptOn {
-		return &rewritten
-	}
-	return &syntax.DblQuoted{Parts: []syntax.WordPart{&rewritten}}
-}

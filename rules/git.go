@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/git"
+	"wicket/rules/shell"
+)
+
+func (c *call) git() {
+	s := c.scope
+	args := make([]string, len(c.Args)-1)
+	unknown := !shell.Known(c.Dir)
+	for i, word := range c.Args[1:] {
+		if args[i] = word; !shell.Known(word) {
+			args[i], unknown = git.Unknown, true
+		}
+	}
+	dir, here := s.onMachine(c.knownDir(), false)
+	var scripts []string
+	if here && !s.textOnly {
+		args, scripts = git.Expand(s.view, dir, c.Env, args)
+	}
+	if c.level = action.L1; git.ReadsOnly(args) {
+		c.level = action.L0
+	}
+	if !here || s.textOnly {
+		return
+	}
+	for _, script := range scripts {
+		c.script(s, "git: "+script, strings.ReplaceAll(script, git.Unknown, shell.Hole), &shell.Command{Dir: c.Dir, Env: c.Env, Captured: c.Captured})
+	}
+	if s.shallow || shell.Known(c.Dir) {
+		c.outcomes = git.Consequences(s.view, dir, c.Env, args)
+	}
+	if unknown && !s.shallow {
+		c.outcomes = slices.DeleteFunc(c.outcomes, func(o facts.Outcome) bool { return o.Tags.Any(facts.Unknown) })
+	}
+	c.flow |= flowOf(c.outcomes)
+	if c.Captured && c.printed == nil {
+		c.printed = append(c.printed, shell.Later(0, func() (string, bool) {
+			if unknown {
+				return "", false
+			}
+			return git.Output(s.view, dir, c.Env, args)
+		}))
+	}
+}

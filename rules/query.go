@@ -1,0 +1,60 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/rules/facts"
+	"wicket/rules/inline"
+	"wicket/rules/shell"
+)
+
+// query reads the statements that a form sends to a database.
+func (u use) query() {
+	c := u.call
+	statements := u.all(u.SQL)
+	files := u.all(u.SQLFile)
+	if at := slices.Index(statements, stdinValue); at >= 0 {
+		statements, files = slices.Delete(statements, at, at+1), append(files, stdinValue)
+	}
+	if u.Dialect == "redis" && len(statements) > 1 {
+		statements = []string{action.Quote(statements)}
+	}
+	for _, name := range files {
+		if name == "-" || name == stdinValue {
+			statements = append(statements, c.Stdin.String())
+		} else {
+			statements = append(statements, c.scope.reader.Content(c.scope, c.Path(name)).String())
+		}
+	}
+	read := inline.SQL
+	switch u.Dialect {
+	case "mongo":
+		read = inline.Mongo
+	case "redis":
+		read = inline.Redis
+	}
+	for _, text := range statements {
+		if shell.StartsUnknown(strings.TrimSpace(text)) {
+			c.sqlUnknown, c.level = true, action.L1
+		} else {
+			c.sql = max(c.sql, read(shell.Fill(text, "unknown")))
+		}
+	}
+	if c.sql == inline.Reads {
+		return
+	}
+	c.level = action.L1
+	op := action.Edit
+	if c.sql == inline.Loses {
+		op = action.Delete
+	}
+	for _, other := range c.uses {
+		for _, name := range other.first(other.Database) {
+			if name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?"); name != "" && name != ":memory:" && len(statements) > 0 {
+				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)
+			}
+		}
+	}
+}
