@@ -19,6 +19,7 @@ func newRoot() *cobra.Command {
 	root := guarding(&cobra.Command{
 		Use:           "wicket [flags] AGENT [ARG…]",
 		Short:         "A guard for coding agents",
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Example: `  wicket claude                      guard Claude Code; also codex, gemini, opencode, pi or any other
