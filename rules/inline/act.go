@@ -2,6 +2,7 @@ package inline
 
 import (
 	"cmp"
+	"encoding/base64"
 	"io/fs"
 	"path"
 	"slices"
@@ -49,6 +50,9 @@ func (w *walker) act(known *entry, in call, result value) value {
 		if host := w.expand(on.only()); host != "" && !strings.ContainsAny(host, "/$") {
 			w.note(action.Effect{Op: action.Connect, Target: host})
 		}
+	case "dotenv":
+		w.dotenv = on.only()
+		return content(on)
 	case "query":
 		w.query(on, to)
 	case "redis":
@@ -120,6 +124,11 @@ func (w *walker) compute(does string, on, to value, in call, result value) value
 		return on
 	case "join-words":
 		return joined(on, to.only())
+	case "base64":
+		if decoded, err := base64.StdEncoding.DecodeString(on.only()); err == nil && len(decoded) > 0 {
+			return text(string(decoded))
+		}
+		return result
 	case "parent":
 		return on.mapped(parent)
 	case "format":
@@ -139,7 +148,7 @@ func (w *walker) compute(does string, on, to value, in call, result value) value
 		names := value{texts: []string{"*"}, wild: true}
 		root := concat(on, text("/**"))
 		root.wild = true
-		return list([]value{list([]value{root, {}, names})})
+		return list([]value{list([]value{root, names, names})})
 	}
 	panic("a built-in table names the unknown action " + does)
 }

@@ -28,10 +28,12 @@ type walker struct {
 	lib       *library
 	variables map[string]value // one flat scope; a call shadows its parameters
 	dir       string           // where the code has moved to
+	starred   []string         // modules whose every name was imported
+	dotenv    string           // the file that was loaded into the environment
 	returned  value
 	depth     int
 	fuel      int          // what may be spent on walking the same code again
-	seen      map[any]bool // effects and commands already in the result
+	seen      map[any]bool // effects and commands already in the result, and scratch variables
 	result    Result
 }
 
@@ -43,9 +45,19 @@ func (w *walker) run(code string) {
 	}
 }
 
+type scratchVariable string
+
 // touch notes an effect on each file that target may be.
 func (w *walker) touch(effect action.Effect, target, to value) {
 	names, destinations := target.element().spellings(), to.spellings()
+	// A file that the code wrote through a variable, and then removes through it, is its own scratch file.
+	if target.ref != "" && names[0] == Hole {
+		if effect.Op == action.Delete && w.seen[scratchVariable(target.ref)] {
+			return
+		} else if effect.Op == action.Overwrite || effect.Op == action.Create {
+			w.seen[scratchVariable(target.ref)] = true
+		}
+	}
 	destinations = destinations[:min(len(destinations), 1+maxTexts/len(names))]
 	for _, name := range names {
 		one := effect
@@ -127,6 +139,8 @@ func (w *walker) spawn(script, dir string) {
 func (w *walker) show(v value) {
 	for _, from := range v.sources {
 		switch {
+		case from.kind == fromEnv && w.dotenv != "" && !w.isSet(from.name):
+			w.spawn("cat -- "+plainWord(w.dotenv), "")
 		case from.kind == fromFile:
 			w.spawn("cat -- "+shellWord(from.name, true), "")
 		case from.kind == fromEnv && from.name == "":
@@ -135,6 +149,10 @@ func (w *walker) show(v value) {
 			w.spawn("printenv "+shellWord(from.name, false), "")
 		}
 	}
+}
+
+func (w *walker) isSet(variable string) bool {
+	return variable != "" && w.expand("${"+variable+"}") != Hole
 }
 
 // content returns the value of reading the named files.

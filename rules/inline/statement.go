@@ -174,6 +174,9 @@ func (w *walker) importNames(c *cursor) {
 	if len(names) == 1 && names[0].is("(") {
 		names = names[0].kids
 	}
+	if len(names) == 1 && names[0].is("*") && len(w.starred) < maxSources {
+		w.starred = append(w.starred, module)
+	}
 	for _, part := range split(names, ",") {
 		if sides := split(part, "as"); module != "" || len(sides) > 1 {
 			w.bind(sides[len(sides)-1], value{name: w.lib.canonical(module + dotted(sides[0]))})
@@ -282,39 +285,6 @@ func (w *walker) condition(c *cursor) {
 			w.variables[t.text] = narrow(v, test)
 		}
 	}
-}
-
-func flatten(flat, tokens []token) []token {
-	for _, t := range tokens {
-		if flat = append(flat, t); t.kind == group && len(flat) < 256 {
-			flat = flatten(flat, t.kids)
-		}
-	}
-	return flat[:min(len(flat), 256)]
-}
-
-// narrow returns the matches of a glob that pass a test: by their ending if
-// that is all it asks, all of them if it does not look at names, else unknown ones.
-func narrow(v value, test []token) value {
-	var endings []string
-	picks, plain := false, true
-	for _, t := range test {
-		picks = picks || t.kind == literal || t.kind == pattern || t.isAny("in", "<", ">", "==", "===", "!=", "!==")
-		plain = plain && !t.isAny("not", "!", "!=", "!==", "unless", "or", "||") && t.kind != pattern
-		if t.kind == literal {
-			endings = append(endings, t.text)
-		}
-	}
-	if !picks {
-		return v
-	}
-	byEnding := plain && slices.ContainsFunc(test, func(t token) bool { return t.isAny("endswith", "endsWith", "end_with?", "suffix", "extname") })
-	narrowed := v.mapped(func(glob string) string { return strings.ReplaceAll(glob, "*", Hole) })
-	if byEnding && len(endings) > 0 && strings.HasSuffix(v.only(), "*") {
-		narrowed = concat(v, text(endings...))
-	}
-	narrowed.name = v.name
-	return narrowed
 }
 
 // redirectedPrint walks awk's print, whose output may go to a file or a command.
