@@ -27,6 +27,7 @@ func newRoot() *cobra.Command {
   wicket -c 'make clean'             guard one command
   wicket check 'git reset --hard'    see what would happen, and run nothing`,
 	})
+	completeSessionFlags(root)
 	root.AddGroup(
 		&cobra.Group{ID: groupGuard, Title: "Guard and judge:"},
 		&cobra.Group{ID: groupDecide, Title: "Decide:"},
