@@ -34,7 +34,9 @@ func hooks(l *lab) {
 		})))
 	}
 	command := event("Bash", map[string]string{"command": "git status && rm -rf build"})
-	hook := func(prefix []string, input string) timer { return l.looped(prefix, 100, input, l.wicket, "hook", "claude") }
+	hook := func(prefix []string, input string) timer {
+		return l.looped(prefix, 100, input, l.wicket, "hook", "claude")
+	}
 	compare("Hook call in a session", 7, hook(l.session(), command), "spawn", l.spawn(), 5)
 	compare("Hook call in a portable session", 7, hook(l.session("--enforce", "portable"), command), "spawn", l.spawn(), 5)
 	write := event("Write", map[string]string{"file_path": filepath.Join(l.dir, "README.md"), "content": strings.Repeat("A line of the file.\n", 2500)})

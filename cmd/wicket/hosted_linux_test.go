@@ -8,6 +8,9 @@ import (
 	"wicket/internal/testkit"
 )
 
+// unknownRm is rm, in a way that only running the script reveals.
+const unknownRm = `$(perl -e 'print chr 114, chr 109')`
+
 func hosted(t *testing.T, args ...string) (*testkit.Scene, *testkit.Terminal) {
 	t.Helper()
 	t.Parallel()
@@ -79,7 +82,7 @@ func TestCtrlZAndFg(t *testing.T) {
 }
 
 func TestRequestsThatArriveTogetherQueue(t *testing.T) {
-	scene, screen := hosted(t, guarded(t, shellAgent, `a=rm; $(echo $a | cat) -r notes & $(echo $a | cat) -r data; wait`)...)
+	scene, screen := hosted(t, guarded(t, shellAgent, unknownRm+` -r notes & `+unknownRm+` -r data; wait`)...)
 	for range 2 {
 		if strings.Contains(screen.WaitFor("confirm |"), "ideas.md") {
 			screen.Answer("confirm")
@@ -95,7 +98,7 @@ func TestRequestsThatArriveTogetherQueue(t *testing.T) {
 }
 
 func TestARequestWhoseCallerDiesIsWithdrawn(t *testing.T) {
-	scene, screen := hosted(t, guarded(t, shellAgent, `$(echo rm | rev | rev) -r notes & until [ -e dist/go ]; do sleep .05; done; kill -9 $!; read -t 600 < <(sleep 600)`)...)
+	scene, screen := hosted(t, guarded(t, shellAgent, unknownRm+` -r notes & until [ -e dist/go ]; do sleep .05; done; kill -9 $!; read -t 600 < <(sleep 600)`)...)
 	screen.WaitFor("ideas.md")
 	scene.Write("dist/go", "")
 	screen.WaitForGone("confirm |")
@@ -107,7 +110,7 @@ func TestARequestWhoseCallerDiesIsWithdrawn(t *testing.T) {
 }
 
 func TestStopEndsTheWholeCall(t *testing.T) {
-	scene, screen := hosted(t, guarded(t, shellAgent, `for d in notes data; do $(echo rm | rev | rev) -r $d; echo "$d $?"; done`)...)
+	scene, screen := hosted(t, guarded(t, shellAgent, `for d in notes data; do `+unknownRm+` -r $d; echo "$d $?"; done`)...)
 	screen.WaitFor("ideas.md")
 	screen.Answer("stop wrong project")
 	screen.Wait()
@@ -130,7 +133,7 @@ func TestClosingTheTerminalDuringACardRunsNothing(t *testing.T) {
 func TestTheAgentCannotReachThePersonsTerminal(t *testing.T) {
 	t.Parallel()
 	screen := personsShell(t, testkit.NewScene(t))
-	screen.Type(`OUTER=$(tty) wicket run -- sh -c 'echo forged > "$(printenv OUTER | rev | rev)"'; echo "ended $?"` + "\r")
+	screen.Type(`OUTER=$(tty) wicket run -- sh -c 'echo forged > "$(printenv OUTER | uniq)"'; echo "ended $?"` + "\r")
 	if shown := screen.WaitFor("ended 2"); strings.Contains(shown, "\nforged") || !strings.Contains(shown, "wicket.tamper") {
 		t.Error(shown)
 	}

@@ -69,7 +69,7 @@ func TestSavedRulesApplyAndBrokenOnesDoNot(t *testing.T) {
 func TestADaemonOutlivesItsSessionAndStaysGuarded(t *testing.T) {
 	t.Parallel()
 	scene := testkit.NewScene(t)
-	scene.Write("dist/daemon", "until [ -e dist/go ]; do sleep .05; done; cat README.md > dist/copy; rm -rf notes; echo $? > dist/status\n")
+	scene.Write("dist/daemon", "until [ -e dist/go ]; do sleep .05; done; cat README.md > dist/copy; "+unknownRm+" -rf notes; echo $? > dist/status\n")
 	if got := scene.Wicket(guarded(t, shellAgent, "setsid -f bash < dist/daemon > dist/log 2>&1")...); got.Status != 0 {
 		t.Fatalf("%+v", got)
 	}

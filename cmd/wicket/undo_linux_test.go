@@ -27,7 +27,7 @@ func TestApproveRunUndoRestoresEverything(t *testing.T) {
 	for _, script := range []string{
 		"rm -rf notes", "rm -rf notes data src", "find notes -delete", "echo gone > notes/ideas.md", "truncate -s 0 data/db.sqlite",
 		"cp README.md notes/ideas.md", "dd if=/dev/zero of=data/db.sqlite bs=1 count=2 conv=notrunc; rm notes/ideas.md",
-		"sed -i s/thesis/draft/ ~/Documents/thesis.md", "rm -r ~/Documents/", action.Quote(remover.Argv(t, "notes")),
+		"sed -i s/thesis/draft/ ~/Documents/thesis.md", "rm -r ~/Documents/", action.Quote(remover.Argv(t, "data")),
 		"git reset --hard", "git checkout -- src", "git checkout HEAD -- src/app.py", "git clean -fdx -e dist", "git stash drop", "git stash clear",
 		"git branch -D unmerged", "git branch -f unmerged main",
 		"git branch -D unmerged && git reflog expire --expire=now --all && git gc -q --prune=now",

@@ -4,6 +4,10 @@
 package kernel
 
 import (
+	"math"
+	"runtime"
+	"runtime/debug"
+
 	"wicket/intercept"
 	"wicket/intercept/profile"
 	"wicket/intercept/wire"
@@ -28,4 +32,17 @@ type Config struct {
 type Root struct {
 	Scope   intercept.Scope
 	Profile *profile.Profile // nil if it is no agent: a shell, or a tool call
+}
+
+// PauseCollector must hold from before the process has other goroutines until Start has returned. A thread that
+// forks cannot be stopped until the receiver has answered its child, so a collection at that moment would stop the
+// receiver and then wait for ever. Pausing later is not enough, as a collection may have been decided on already.
+func PauseCollector() (resume func()) {
+	// One processor for that thread, one for the receiver, and one for the rest.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 3))
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(math.MaxInt64)
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -83,6 +82,7 @@ func canReadCallers() error {
 var probeWord uint64
 
 // Start runs the root process under the filter, once. Its exec is not judged again.
+// The garbage collector must be paused: see PauseCollector.
 func (s *Source) Start(root Root, program string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
 	first := root.image(program, argv, attr.Env)
 	s.table.stray = &image{scope: root.Scope, env: attr.Env}
@@ -90,10 +90,6 @@ func (s *Source) Start(root Root, program string, argv []string, attr *syscall.P
 	if root.Profile != nil {
 		s.applets = root.Profile.Applets
 	}
-	// The forking thread cannot be stopped until the receiver has answered its child.
-	// A collection in that moment would stop the receiver and then wait for the thread.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 3))
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	done := make(chan struct{})
 	s.filtered <- func() {
 		defer close(done)

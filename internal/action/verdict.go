@@ -56,6 +56,7 @@ type Finding struct {
 	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
 	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
 	Unwatched  bool `json:"unwatched,omitempty"`  // a daemon does the work, where no deeper level sees it
+	Junk       bool `json:"-"`                    // its files are all temporary, caches or rebuildable
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"wicket/intercept/job"
+	"wicket/intercept/kernel"
 	"wicket/intercept/profile"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
@@ -45,6 +46,7 @@ func Supervise(args []string) error {
 	if err != nil {
 		return err
 	}
+	resumeCollector := kernel.PauseCollector()
 	s := &supervisor{server: &wire.Server{}}
 	s.person = &person{front: wire.FromDescriptor(fd), gone: make(chan struct{}), waiting: map[int]chan *action.Answer{}}
 	if _, err := s.person.front.Receive(&s.Options); err != nil {
@@ -56,6 +58,7 @@ func Supervise(args []string) error {
 	go s.followFront()
 
 	root, err := s.start()
+	resumeCollector()
 	if err != nil {
 		s.end(root, ending{Status: exited(startFailure(err)), Error: err.Error()})
 	} else if root.pid == 0 {

@@ -15,9 +15,10 @@ type call struct {
 	scope
 	record
 	knownAgent bool
-	revealed   atomic.Bool // a person approved showing a secret
-	heldUp     atomic.Bool // some of it did not run
-	refused    atomic.Bool // and it has been counted as refused
+	approval   atomic.Pointer[approval] // the first, under which all its copies are kept
+	revealed   atomic.Bool              // a person approved showing a secret
+	heldUp     atomic.Bool              // some of it did not run
+	refused    atomic.Bool              // and it has been counted as refused
 
 	state      sync.Mutex
 	say        func(string) bool

@@ -1,7 +1,7 @@
 package session
 
 import (
-	"io/fs"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -106,6 +106,12 @@ func (c *cover) coversFiles(f *action.Finding) bool {
 	return true
 }
 
+// names reports whether one process's effects fall under this finding's paths, whatever their own verdict.
+func (c *cover) names(effects []action.Effect) bool {
+	last := effects[len(effects)-1]
+	return c.carriedOutBy(last.Op) && c.holds(cmp.Or(last.To, last.Target))
+}
+
 func (c *cover) carriedOutBy(op action.Op) bool {
 	return slices.ContainsFunc(c.Effects, func(named action.Effect) bool {
 		switch named.Op {
@@ -165,9 +171,4 @@ func (c *cover) coversSystem(f *action.Finding, a *action.Action) bool {
 func within(folder, path string) bool {
 	rest, ok := strings.CutPrefix(path, folder)
 	return ok && (rest == "" || rest[0] == '/' || folder == "/")
-}
-
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode().Type() == fs.ModeDir
 }

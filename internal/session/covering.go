@@ -42,9 +42,8 @@ func (sc *scope) findCover(test func(*cover) bool) *cover {
 // applyCovers drops from a hearing what is already settled.
 func (sc *scope) applyCovers(h *hearing) {
 	if h.Depth == action.AtEffect {
-		// Stop conditions count every file under the approved paths, also those that git could restore.
-		whole := action.Finding{Level: action.L2, Effects: h.Effects}
-		if c := sc.findCover(func(c *cover) bool { return c.approval.limited() && c.coversFiles(&whole) }); c != nil {
+		// Stop conditions and undo take in every file under the approved paths, also those that git could restore.
+		if c := sc.findCover(func(c *cover) bool { return c.approval != nil && c.names(h.Effects) }); c != nil {
 			h.approval = c.approval
 		}
 	}
@@ -78,7 +77,7 @@ func (sc *scope) alreadyJudged(a *action.Action) bool {
 		return false
 	}
 	return sc.findCover(func(c *cover) bool {
-		return c.Level < action.L2 && len(c.Keep) == 0 && c.depth == action.AtProgram && c.Effects[0].Op == action.Delete && c.holds(a.Effects[0].Target)
+		return c.Level < action.L2 && len(c.Keep) == 0 && c.holds(a.Effects[0].Target)
 	}) != nil
 }
 
@@ -92,6 +91,9 @@ func (sc *scope) remember(h *hearing, asked action.Verdict, decision action.Deci
 	if decision.Run {
 		granted = sc.newApproval(h, decision)
 		h.approval = granted
+		if sc.call != nil {
+			sc.call.approval.CompareAndSwap(nil, granted)
+		}
 	} else if sc.call.stop(asked, decision.Exit); h.Depth != action.AtEffect {
 		return
 	}
@@ -107,17 +109,14 @@ func (sc *scope) remember(h *hearing, asked action.Verdict, decision action.Deci
 	}
 }
 
-// rememberHarmless covers what a verdict found harmless for reasons that a deeper level cannot see:
-// that a script read the file that it replaces, or that a tree is clean as a whole.
+// rememberHarmless covers a tree that was judged whole as a program starts. Its files would
+// look worse one by one: once a clean clone's .git has gone, the rest exist nowhere else.
 func (sc *scope) rememberHarmless(h *hearing) {
-	wholeTrees := h.Depth == action.AtProgram && !profile.IsShell(h.Program)
+	if h.Depth != action.AtProgram || profile.IsShell(h.Program) {
+		return
+	}
 	for _, finding := range h.verdict.Findings {
-		if finding.Level != action.L1 || len(finding.Effects) == 0 {
-			continue
-		}
-		effect := finding.Effects[0]
-		replaces := len(finding.Keep) > 0 && (effect.Op == action.Overwrite || effect.Op == action.Rename || effect.Op == action.Copy)
-		if replaces || wholeTrees && effect.Op == action.Delete && effect.Recursive {
+		if finding.Level == action.L1 && len(finding.Effects) > 0 && !slices.ContainsFunc(finding.Effects, func(e action.Effect) bool { return e.Op != action.Delete || !e.Recursive }) {
 			sc.addCover(newCover(finding, h.Depth, time.Now().Add(sc.session.Rules.Settings().ApprovalWindow)))
 		}
 	}

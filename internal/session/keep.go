@@ -19,25 +19,60 @@ func unwatched(h *hearing) bool {
 
 // keeps returns what to put in the undo store now. That is left to the deepest level
 // that sees it, where a file about to go needs only a link.
-func keeps(h *hearing) (all []action.Keep) {
-	if h.Depth == action.AtEffect || unwatched(h) {
-		for i := range h.verdict.Findings {
-			all = append(all, h.verdict.Findings[i].Keep...)
-		}
+func (s *Session) keeps(h *hearing) (all []action.Keep) {
+	if h.Depth != action.AtEffect && !unwatched(h) {
+		return nil
+	}
+	junk := len(h.verdict.Findings) > 0
+	for i := range h.verdict.Findings {
+		all, junk = append(all, h.verdict.Findings[i].Keep...), junk && h.verdict.Findings[i].Junk
+	}
+	if h.Depth != action.AtEffect {
+		return all
+	}
+	switch effect := h.Effects[0]; {
+	case effect.Op == action.Delete && h.approval != nil && len(all) == 0 && !junk && removable(effect.Target):
+		return []action.Keep{{Path: effect.Target}} // so that undo brings the tree back whole
+	case effect.Op == action.Rename && len(all) > 0 && s.isMade(effect.Target):
+		return slices.DeleteFunc(all, func(keep action.Keep) bool { return keep.Path == effect.Target }) // an editor's draft
 	}
 	return all
 }
 
+// removable is false of a folder with files in it, which programs try to delete before they empty it.
+func removable(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		return err == nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(1)
+	return len(names) == 0
+}
+
+func (s *Session) isMade(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && s.made.Has(path, info)
+}
+
 // keep makes an action that may run reversible. If that fails, it becomes a question.
 func (sc *scope) keep(ctx context.Context, h *hearing, decision action.Decision) action.Decision {
-	all := keeps(h)
+	all := sc.session.keeps(h)
 	if len(all) == 0 {
 		return decision
 	}
 	s, record := sc.session, sc.record(h)
 	reason := undo.Reason{Request: record.id, Session: s.ID, Command: record.maskedCommand()}
-	if h.approval != nil {
-		reason.Request, reason.Approved = h.approval.request, true
+	approved := h.approval
+	if approved == nil && sc.call != nil {
+		approved = sc.call.approval.Load()
+	}
+	if approved != nil {
+		reason.Request, reason.Approved = approved.request, true
 	}
 	var failure error
 	for _, keep := range all {

@@ -44,8 +44,16 @@ func (sc *scope) hear(a *action.Action, verdict action.Verdict) hearing {
 	h.open = h.verdict
 	if sc.session.CurrentMode() != action.Background {
 		sc.applyCovers(&h)
+	} else if sc.call == nil && onlyStarts(&h) {
+		h.open.Findings = nil // the agent and its helpers may start; their effects are still refused
 	}
 	return h
+}
+
+// onlyStarts is true of an L1 program whose every effect will be judged as it comes, and of an agent's helper.
+func onlyStarts(h *hearing) bool {
+	outbound := slices.ContainsFunc(h.verdict.Findings, func(f action.Finding) bool { return f.Outbound })
+	return (h.Depth == action.AtProgram || h.Depth == action.AtScript) && h.verdict.Level() < action.L2 && (h.Actor.Helper || !unwatched(h) && !outbound)
 }
 
 // prepare completes an action, and reports whether it needs judging at all.
@@ -67,7 +75,7 @@ func (sc *scope) Try(a *action.Action) bool {
 		}
 		h = sc.hear(a, verdict)
 	}
-	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
+	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(s.keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
 		return false
 	}
 	sc.ran(&h)
@@ -78,6 +86,12 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 	s := sc.session
 	if isConnect(a) && !s.hosts.name(ctx, s, a) {
 		return intercept.Ruling{Decision: action.Decision{Run: true}}
+	}
+	if a.Depth == action.AtScript && s.agentRuns.Err() == nil { // a tool call is withdrawn when its agent ends
+		var withdraw context.CancelFunc
+		ctx, withdraw = context.WithCancel(ctx)
+		defer withdraw()
+		defer context.AfterFunc(s.agentRuns, withdraw)()
 	}
 	sc.prepare(a)
 	verdict := s.Rules.Judge(*a)

@@ -50,18 +50,20 @@ type Session struct {
 	Rules  *rules.Engine
 	Ledger *ledger.Ledger
 
-	person  Person
-	gate    *gate.Gate
-	undo    *undo.Store
-	made    *made.Files
-	secrets finder
-	probe   atomic.Pointer[probe.Probe]
-	state   atomic.Pointer[ledger.Session] // the mode, as the person last set it
-	hosts   hosts
-	suspect suspicion
-	between between
-	tally   tally
-	stop    context.CancelFunc
+	person     Person
+	gate       *gate.Gate
+	undo       *undo.Store
+	made       *made.Files
+	secrets    finder
+	probe      atomic.Pointer[probe.Probe]
+	state      atomic.Pointer[ledger.Session] // the mode, as the person last set it
+	hosts      hosts
+	suspect    suspicion
+	between    between
+	tally      tally
+	stop       context.CancelFunc
+	agentRuns  context.Context // ends with the agent
+	agentEnded context.CancelFunc
 
 	second      secondStage
 	persistence persistence
@@ -100,6 +102,7 @@ func Open(options Options, person Person) (*Session, error) {
 		Mode: s.CurrentMode, Settings: s.gateSettings, Judge: s.Rules.Judge,
 		Ask: person.Ask, Tell: person.Notice, Mask: s.secrets.Mask, Review: s.review,
 	})
+	s.agentRuns, s.agentEnded = context.WithCancel(context.Background())
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.Rules.Watch(ctx, s.reloaded)
@@ -163,10 +166,14 @@ func (s *Session) followPerson(ctx context.Context) {
 // CurrentMode returns the mode in force now.
 func (s *Session) CurrentMode() action.Mode {
 	state := s.state.Load()
-	if state.ModeUntil.IsZero() {
-		return state.Mode
+	mode := state.Mode
+	if !state.ModeUntil.IsZero() {
+		mode = state.ModeAt(time.Now())
 	}
-	return state.ModeAt(time.Now())
+	if mode != action.Background && s.agentRuns.Err() != nil {
+		return action.Unattended
+	}
+	return mode
 }
 
 // Root returns the scope of the agent's own process.
@@ -181,6 +188,7 @@ func (s *Session) Warm() {
 // Pause is for when the agent has ended. It takes down cards and stores what is only in
 // memory, but the session goes on deciding for daemons, unattended.
 func (s *Session) Pause() {
+	s.agentEnded()
 	s.gate.Close()
 	s.between.end()
 	s.settle()
