@@ -1,0 +1,100 @@
+// The page's sections, its keys, and its live connection.
+
+import { button, el, fill, isSend, isShortcut } from "/kit/dom.js";
+import { follow, signIn } from "./api.js";
+import { grants } from "./grants.js";
+import { history, search } from "./history.js";
+import { Pane } from "./pane.js";
+import { byId, notice, toast } from "./parts.js";
+import { requestDetail, requestSummary } from "./request.js";
+import { keepDrafts, themeViews } from "./review.js";
+import { undo } from "./undo.js";
+
+const waiting = new Pane({
+  name: "Waiting", detail: requestDetail,
+  summary: (row) => requestSummary(row, false),
+  empty: ["Nothing is waiting", "Cards and reviews from every session appear here as they arrive."],
+});
+const panes = [waiting, history, grants, undo];
+const tabs = panes.map((pane, i) => button(pane.source.name, String(i + 1), () => show(pane)));
+const count = el("span.count");
+let current = waiting;
+
+function refresh() {
+  current.source.load?.().catch((error) => toast(error.message));
+}
+
+/** @param {Pane} pane */
+function show(pane) {
+  current = pane;
+  panes.forEach((other, i) => {
+    other.element.hidden = other !== pane;
+    tabs[i].ariaCurrent = other === pane ? "page" : null;
+  });
+  pane.list.focus();
+  refresh();
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+  localStorage.setItem("theme", dataset.theme);
+  themeViews();
+}
+
+/** @type {Record<string, () => void>} */
+const keys = {
+  j: () => current.step(1),
+  k: () => current.step(-1),
+  ArrowDown: () => current.step(1),
+  ArrowUp: () => current.step(-1),
+  Enter: () => current.enter(),
+  m: () => current.detail.querySelector(".note")?.focus(),
+  t: switchTheme,
+  "?": () => byId("help").showModal(),
+  "/": () => {
+    show(history);
+    search.select();
+  },
+  ...Object.fromEntries(panes.map((pane, i) => [i + 1, () => show(pane)])),
+};
+
+/** @param {KeyboardEvent} event */
+function press(event) {
+  const target = /** @type {Element} */ (event.target);
+  if (byId("help").open) return;
+  if (event.key === "Escape") current.list.focus();
+  else if (isSend(event)) current.detail.querySelector(".send")?.click();
+  else if (isShortcut(event) && keys[event.key] && !(event.key === "Enter" && (event.repeat || target.matches("button")))) keys[event.key]();
+  else return;
+  event.preventDefault();
+}
+
+/** @param {import("./api.js").Request[]} rows */
+function arrive(rows) {
+  byId("offline").hidden = true;
+  const known = new Set(waiting.rows.map((row) => row.id));
+  const fresh = rows.findLast((row) => !known.has(row.id));
+  if (fresh && count.textContent && (known.size || current !== waiting)) toast(`New: ${fresh.summary.slice(0, 80)}`);
+  document.title = rows.length ? `(${rows.length}) wicket` : "wicket";
+  fill(count, rows.length).classList.toggle("some", rows.length > 0);
+  keepDrafts(rows);
+  waiting.set(rows);
+  refresh();
+}
+
+document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+addEventListener("hashchange", () => location.reload()); // a new link, pasted over this page's address
+try {
+  await signIn();
+  tabs[0].lastChild?.before(count);
+  fill(byId("tabs"), tabs);
+  fill(byId("settings"), button("Theme", "t", switchTheme), button("Keys", "?", keys["?"]));
+  fill(byId("main"), panes.map((pane) => pane.element));
+  addEventListener("keydown", press);
+  show(waiting);
+  follow(arrive, () => (byId("offline").hidden = false));
+} catch (error) {
+  fill(byId("main"), notice(/** @type {Error} */ (error).message, ["Press Enter where ", el("code", "wicket inbox --web"), " is running, for a new one."]));
+}
