@@ -23,8 +23,8 @@ func choices(level action.Level) string {
 	return always
 }
 
-// parse reads a typed line. If that is no answer, it returns what to tell the person.
-func parse(line string, level action.Level) (answer action.Answer, hint string) {
+// Parse reads a typed line. If that is no answer, it returns what to tell the person.
+func Parse(line string, level action.Level) (answer action.Answer, hint string) {
 	word, rest := line, ""
 	if end := strings.IndexFunc(line, endsWord); end >= 0 {
 		word, rest = line[:end], strings.TrimLeftFunc(line[end:], endsWord)

@@ -164,7 +164,7 @@ func (d *dialogue) enter(line string) {
 		d.answer = action.Answer{Word: action.Confirm}
 		return
 	}
-	answer, hint := parse(line, d.level)
+	answer, hint := Parse(line, d.level)
 	switch approves := answer.Word == action.Confirm; {
 	case d.name != "" && (approves || hint != ""):
 		d.hint = "That is not the target's name."

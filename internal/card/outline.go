@@ -1,0 +1,46 @@
+package card
+
+import (
+	"cmp"
+	"slices"
+
+	"wicket/internal/action"
+)
+
+// A Field is one labelled part of a card. Its text is not escaped.
+type Field struct {
+	Label   string   `json:"label"`
+	Values  []string `json:"values"`
+	Warning bool     `json:"warning,omitempty"`
+}
+
+// An Outline is what a card says, for a display that is not a terminal.
+type Outline struct {
+	Wants    string  `json:"wants"`
+	Measured []Field `json:"measured"`
+	Claimed  []Field `json:"claimed,omitempty"` // by the agent, if it made a statement
+	Choices  string  `json:"choices"`
+}
+
+// OutlineOf returns the fields that Render lays out.
+func OutlineOf(request action.Request) Outline {
+	findings := asked(request.Verdict)
+	outline := Outline{
+		Wants:    cmp.Or(request.Agent, "the agent") + " wants to " + title(findings[0]),
+		Measured: filled(measured(request, findings)),
+		Choices:  choices(request.Verdict.Level()),
+	}
+	if request.Statement != nil {
+		outline.Claimed = filled(claimed(request.Statement))
+	}
+	return outline
+}
+
+func filled(fields []field) (all []Field) {
+	for _, f := range fields {
+		if values := slices.DeleteFunc(f.values, func(value string) bool { return value == "" }); len(values) > 0 {
+			all = append(all, Field{f.label, values, f.style == warning})
+		}
+	}
+	return all
+}
