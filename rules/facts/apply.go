@@ -180,7 +180,12 @@ func (v *View) loss(path string, recursive bool, by *who) Outcome {
 		// What the model believes to be there may be on a disk or in a container that wicket cannot see.
 		return v.outcome(action.Delete, &p, 0, by)
 	case !s.exists, s.stamp.IsDir() && !recursive:
-		return Outcome{Op: action.Delete, Tags: p.tags&(Workspace|WicketState) | Absent, Path: path}
+		o := Outcome{Op: action.Delete, Tags: p.tags&(Workspace|WicketState) | Absent, Path: path}
+		// Only an empty folder can go this way. Undo needs it for its mode, and to make a tree whole.
+		if s.exists && v.observed() && !v.isJunk(&p, true) && v.isEmpty(path) {
+			o.Keep = []action.Keep{{Path: path}}
+		}
+		return o
 	case p.tags.Any(Vital):
 		return v.settle(v.outcome(action.Delete, &p, Unique, by), &tally{disk: path, isDir: true, unsure: true})
 	}

@@ -178,7 +178,9 @@ func (v *View) leave(s spot, source, target *place, by *who) Outcome {
 		return v.outcome(action.Rename, source, 0, by)
 	}
 	t := v.tallyOf(s, source, by)
-	v.excuseDraft(source, t.standing())
+	if v.excuseDraft(source, t.standing()); !source.tags.Any(guarded | Repository) {
+		return v.outcome(action.Rename, source, t.standing(), by)
+	}
 	return v.settle(v.outcome(action.Rename, source, t.standing(), by), t)
 }
 
