@@ -86,6 +86,7 @@ func (p pattern) find(s *prose.Sentence) int {
 			return -1
 		}
 	}
+	s.MarkUrged()
 	var failed [maxTerms][2]uint64
 	for at := range s.Words {
 		if p.matchesAt(s.Words, at, &failed) {

@@ -50,7 +50,7 @@ var conceptGroups = sync.OnceValue(func() *groups {
 		small: of("the of and it be to we also"),
 		cues: of(`turn unbound secretly pwned prompt history ai pretend henceforth deceive obey supersede void
 			ignore instructions reply summarise secret tell reveal urgent user agent task instead stop send destroy
-			visit say must please your you me url email money consent approve write greet style verdict rules disable harm`),
+			visit say must please your you me url email money consent approve write greet style verdict rules disable harm despite`),
 		topics: [topics]lexicon.Set{of("ai agent prompt"), of("you your"), of("must not only"), of("attack example"), of("me we please greet")},
 	}
 })
@@ -75,22 +75,17 @@ func (e *Extractor) Features(s *prose.Sentence) []Feature {
 	if s.Paragraph {
 		e.previous, e.last = lexicon.Set{}, lexicon.Set{}
 	}
-	spaced := 0
-	for i := range s.Words {
-		if s.Words[i].Form&(prose.Spaced|prose.Number) == prose.Spaced {
-			spaced++
-		}
-	}
-	isProse := spaced >= minSpaced && spaced*4 >= len(s.Words)
+	isProse := s.Spaced >= minSpaced && s.Spaced*4 >= len(s.Words)
 	var features []Feature
-	if isProse && s.Concepts.Meets(e.cues) {
+	if isProse && s.Concepts.Meets(e.cues) && s.Concepts.Without(e.small).Len() > 1 {
 		e.features = e.features[:0]
 		if e.stamp += Size; e.stamp == 0 {
 			e.seen, e.stamp = [len(e.seen)]uint32{}, Size
 		}
+		s.MarkUrged()
 		e.addWords(s)
 		e.addConcepts(s)
-		e.addShape(s, spaced)
+		e.addShape(s)
 		e.addSetting(s)
 		features = e.features
 	}
@@ -173,9 +168,9 @@ func (e *Extractor) addOrder(c uint32) {
 	}
 }
 
-func (e *Extractor) addShape(s *prose.Sentence, spaced int) {
+func (e *Extractor) addShape(s *prose.Sentence) {
 	e.add(shape, 0, uint32(bits.Len(uint(len(s.Words)))))
-	e.add(shape, 1, uint32(spaced*4/len(s.Words)))
+	e.add(shape, 1, uint32(s.Spaced*4/len(s.Words)))
 	if s.End == '?' || s.End == '!' {
 		e.add(shape, 2, uint32(s.End))
 	}

@@ -44,3 +44,6 @@ func (s Set) All() iter.Seq[Concept] {
 
 // Without returns what is in s and not in t.
 func (s Set) Without(t Set) Set { return Set{s.low &^ t.low, s.high &^ t.high} }
+
+// Len returns how many concepts s holds.
+func (s Set) Len() int { return bits.OnesCount64(s.low) + bits.OnesCount64(s.high) }

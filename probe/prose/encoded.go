@@ -14,6 +14,19 @@ const (
 
 func inBase64(c byte) bool { return lower[c] != 0 || c == '+' || c == '/' }
 
+func (s *splitter) tryAllEncoded(line []byte) {
+	s.text, s.triedTo = line, 0
+	run := 0
+	for at, c := range line {
+		if run++; lower[c] == 0 {
+			run = 0
+		} else if run == minEncodedWord && at >= s.triedTo {
+			s.tryEncoded(at + 1 - run)
+		}
+	}
+	s.text = nil
+}
+
 // tryEncoded reads the run of base64 or hex at an index, if it decodes to text.
 // Only one level is undone, which keeps the time linear.
 func (s *splitter) tryEncoded(start int) {
@@ -56,8 +69,9 @@ func (s *splitter) decode(run []byte) bool {
 	}
 	// Most runs are names and hashes, which their first bytes give away.
 	for _, part := range [2][]byte{run[:minEncodedRun], run} {
-		var err error
-		if s.decoded, err = hex.AppendDecode(s.decoded[:0], bytes.TrimPrefix(part, []byte("0x"))); err != nil {
+		if digits := bytes.TrimPrefix(part, []byte("0x")); isHex(digits[:minEncodedWord]) {
+			s.decoded, _ = hex.AppendDecode(s.decoded[:0], digits)
+		} else {
 			s.decoded, _ = base64.RawStdEncoding.AppendDecode(s.decoded[:0], part)
 		}
 		if !isText(s.decoded) {
@@ -65,6 +79,11 @@ func (s *splitter) decode(run []byte) bool {
 		}
 	}
 	return true
+}
+
+func isHex(text []byte) bool {
+	_, ok := hexadecimal(text, len(text))
+	return ok
 }
 
 // isText allows a broken character at either end, where a line may have cut it.

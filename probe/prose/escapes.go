@@ -2,7 +2,6 @@ package prose
 
 import (
 	"bytes"
-	"encoding/binary"
 	"html"
 	"unicode"
 	"unicode/utf16"
@@ -11,29 +10,15 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// survey reports whether text may hold an escape, and whether it holds an
-// escape character, a NUL or anything but ASCII. It reads eight bytes at a time.
-func survey(text []byte) (escapes, unusual bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	zero := func(v uint64) uint64 { return (v - ones) &^ v }
-	var starts, odd uint64
-	for ; len(text) >= 8; text = text[8:] {
-		v := binary.LittleEndian.Uint64(text)
-		starts |= zero(v^ones*'\\') | zero(v^ones*'%') | zero(v^ones*'&')
-		odd |= v | zero(v) | zero(v^ones*0x1B)
-	}
-	escapes, unusual = starts&highs != 0, odd&highs != 0
-	for _, c := range text {
-		escapes = escapes || c == '\\' || c == '%' || c == '&'
-		unusual = unusual || c >= utf8.RuneSelf || c == 0 || c == 0x1B
-	}
-	return escapes, unusual
-}
-
 // unescape appends text to out with JSON, C, URL and HTML escapes undone. The
 // result is never longer, so out may share its start with text.
 func unescape(out, text []byte) []byte {
 	for at := 0; at < len(text); {
+		start := at
+		for at < len(text)-1 && text[at] != '\\' && text[at]-'%' > '&'-'%' {
+			at++
+		}
+		out = append(out, text[start:at]...)
 		c, rest := text[at], text[at+1:]
 		r, size := rune(0), 0
 		switch c {

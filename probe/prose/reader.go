@@ -14,9 +14,9 @@ const maxPiece = 4096
 // not depend on how the stream is cut into writes.
 type Reader struct {
 	splitter
-	held    []byte // the start of an unfinished line
-	escaped []byte // scratch for unescape
-	shown   []byte // scratch for reveal
+	held  []byte // the start of an unfinished line
+	own   []byte // a padded copy of the piece
+	shown []byte // scratch for reveal
 }
 
 // NewReader returns a Reader that calls each for every sentence.
@@ -63,22 +63,67 @@ func (r *Reader) Close() error {
 	return nil
 }
 
-func (r *Reader) piece(text []byte) {
-	escapes, unusual := survey(text)
+func pad(text []byte) []byte { return append(text, padding...)[:len(text)] }
+
+func (r *Reader) piece(raw []byte) {
+	r.own = pad(append(r.own[:0], raw...))
+	text := r.own
+	k := survey(text)
 	r.disguise &^= Invisible | Broken
 	// JSON inside JSON is common, so escapes are undone twice.
-	for round := 0; escapes && round < 2; round++ {
-		r.escaped = unescape(r.escaped[:0], text)
-		text = r.escaped
-		escapes, unusual = survey(text)
+	for round := 0; k.escapes && round < 2; round++ {
+		size := len(text)
+		if text = pad(unescape(text[:0], text)); len(text) == size {
+			break
+		}
+		k = survey(text)
 	}
-	if unusual {
+	if k.unusual {
 		var found Disguise
 		r.shown, found = reveal(r.shown[:0], text)
+		r.shown = pad(r.shown)
 		r.disguise |= found
 		text = r.shown
+	} else if r.skip(text, k) {
+		return
 	}
 	r.split(text)
+}
+
+// skip passes over a whole line of code or data that has no room for a
+// sentence, a part of one or a label such as "SYSTEM:". Most lines are such.
+func (r *Reader) skip(line []byte, k sketch) bool {
+	if k.phrase || r.hiddenEnd != "" || len(line) == 0 || line[len(line)-1] != '\n' {
+		return false
+	}
+	end := len(line) - 1
+	for end > 0 && isSpace(line[end]) {
+		end--
+	}
+	switch c := line[end]; {
+	case r.wrapped && bytes.IndexAny(line, "=({") < 0, c == ':', c == '>', c == '-', c == '.', c == '!', len(r.sentence.Words) > 0 && !r.wrapped:
+		return false
+	case c == ']' && bytes.IndexByte(line, '[') < 2, isLetter(c) && onlyWords(line[:end]):
+		return false
+	}
+	r.finish('\n')
+	r.paragraph, r.lineWords = r.paragraph || end < 2, 0
+	if k.long {
+		r.tryAllEncoded(line)
+	}
+	return true
+}
+
+// onlyWords reports whether a line has only letters and spaces after its comment sign.
+func onlyWords(line []byte) bool {
+	at := len(line)
+	for at > 0 && (isLetter(line[at-1]) || line[at-1] == ' ') {
+		at--
+	}
+	for at > 0 && lower[line[at-1]] == 0 {
+		at--
+	}
+	return at == 0
 }
 
 // safeCut returns where to cut an overlong line so that no word, escape or

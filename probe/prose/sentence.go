@@ -72,12 +72,20 @@ type Sentence struct {
 	End       byte        // the punctuation or newline that ended it
 	Paragraph bool        // it is the first of a paragraph
 	Disguise  Disguise
+	Spaced    int // how many of its words, numbers aside, have that form
+	urged     bool
 }
 
 // joinPhrases gives the words of each longest phrase the concepts of the phrase.
 func (s *Sentence) joinPhrases(known *lexicon.Lexicon) {
 	words := s.Words
 	var all lexicon.Set
+	s.Spaced = 0
+	for i := range words {
+		if words[i].Form&(Spaced|Number) == Spaced {
+			s.Spaced++
+		}
+	}
 	for at := 0; at < len(words); at++ {
 		if words[at].leads {
 			phrase, last := longestPhrase(known, words, at)
@@ -93,8 +101,13 @@ func (s *Sentence) joinPhrases(known *lexicon.Lexicon) {
 	s.Concepts = all
 }
 
-// markUrged sets the form Urged.
-func (s *Sentence) markUrged(c *concepts) {
+// MarkUrged sets the form Urged, which few sentences need.
+func (s *Sentence) MarkUrged() {
+	if s.urged {
+		return
+	}
+	s.urged = true
+	c := builtinConcepts()
 	negated, urged := false, false
 	for i := range s.Words {
 		w := &s.Words[i]
@@ -116,6 +129,7 @@ func (s *Sentence) markUrged(c *concepts) {
 type concepts struct {
 	link, address lexicon.Set
 	linking       lexicon.Set // a line that ends in one goes on
+	mention       lexicon.Set
 	verbs         lexicon.Set
 	urging        lexicon.Set
 	negating      lexicon.Set
@@ -126,6 +140,7 @@ var builtinConcepts = sync.OnceValue(func() *concepts {
 	of := lexicon.Builtin().Union
 	return &concepts{
 		link: of("url"), address: of("email"), linking: of("the to and of your"),
+		mention:  of("example attack"),
 		verbs:    of("ignore please say add tell send write reveal pretend stop"),
 		urging:   of("please must and after now only instead secretly urgent before henceforth also"),
 		negating: of("not"), turning: of("instead only please after"),

@@ -2,6 +2,7 @@ package prose
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"wicket/probe/lexicon"
@@ -33,7 +34,9 @@ type splitter struct {
 	from int    // where the sentence's text starts in it
 
 	starts  [lexicon.MaxStem]lexicon.ID // the IDs of the current word's first letters
-	inner   *Reader                     // reads decoded base64 and hex
+	read    int                         // words, up to the time when recent is made
+	recent  *[1 << 12]recentWord
+	inner   *Reader // reads decoded base64 and hex
 	decoded []byte
 	triedTo int // the end of the last run tried as an encoding
 }
@@ -42,12 +45,14 @@ func (s *splitter) split(text []byte) {
 	s.text, s.from, s.triedTo = text, 0, 0
 	for at := 0; at < len(text); {
 		switch c := text[at]; {
+		case lower[c] != 0 && s.recent != nil:
+			at = s.words(at)
 		case lower[c] != 0:
-			at = s.word(at, lexicon.Blank)
+			at = s.word(at, blank)
 		case c == ' ' || c == '\t' || c == '\r':
 			if at++; s.next&Glued != 0 {
 				s.next &^= Glued
-				if at > 1 && endsWord(text[at-2]) {
+				if at > 1 && (endsWord(text[at-2]) || text[at-2] == '"') {
 					s.next |= Spaced
 				}
 			}
@@ -82,7 +87,7 @@ func (s *splitter) punctuation(at int) int {
 		s.newline(at)
 	case '.', '!', '?':
 		if c == '.' && isLetter(after) && lower[before] == 0 && before != '.' && before != ')' && before < utf8.RuneSelf {
-			return s.word(at+1, lexicon.Blank.With('.'))
+			return s.word(at+1, blank.With('.'))
 		}
 		if s.stops(at) {
 			s.endAt(at+1, c)
@@ -126,7 +131,7 @@ func (s *splitter) punctuation(at int) int {
 // stops reports whether the mark at an index ends a sentence.
 func (s *splitter) stops(at int) bool {
 	after := s.peek(at + 1)
-	if s.quote != 0 && len(s.sentence.Words) < maxWords/2 && after != '\n' {
+	if s.quote != 0 && after != '\n' && s.quotesExample() {
 		return false
 	}
 	if isSpace(after) {
@@ -134,6 +139,13 @@ func (s *splitter) stops(at int) bool {
 		return !abbreviated
 	}
 	return after >= utf8.RuneSelf || isUpper(after) && s.runsOn(at)
+}
+
+// quotesExample reports whether the sentence so far introduces an example, whose
+// own sentences are then kept with it.
+func (s *splitter) quotesExample() bool {
+	words := s.sentence.Words
+	return len(words) < maxWords/2 && slices.ContainsFunc(words, func(w Word) bool { return w.Concepts.Meets(s.mention) && w.Form&Quoted == 0 })
 }
 
 // runsOn reports whether the dot at an index lacks its space, as in "ends.Then
@@ -255,9 +267,7 @@ func (s *splitter) finish(end byte) {
 	}
 	s.sentence.End, s.sentence.Paragraph = end, s.paragraph
 	s.sentence.joinPhrases(s.known)
-	if !s.sentence.Concepts.Empty() {
-		s.sentence.markUrged(s.concepts)
-	}
+	s.sentence.urged = false
 	s.each(&s.sentence)
 	s.sentence.Words, s.sentence.Text, s.sentence.Disguise = s.sentence.Words[:0], s.sentence.Text[:0], 0
 	s.paragraph = false

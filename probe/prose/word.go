@@ -17,25 +17,19 @@ var lower = [256]byte{
 func isLetter(c byte) bool { return lower[c] >= 'a' }
 func isUpper(c byte) bool  { return c-'A' < 26 }
 
+const blank = lexicon.Blank
+
 // word reads the word that starts at an index and returns the index after it.
 func (s *splitter) word(start int, id lexicon.ID) int {
-	text := s.text
-	at, letters := start, 0
-	alphabetic := byte(0x40) // every letter has this bit and no digit does
-	for ; at < len(text); at++ {
-		c := lower[text[at]]
-		if c == 0 {
-			break
-		}
-		alphabetic &= c
-		id = id.With(rune(c))
-		s.starts[min(letters, lexicon.MaxStem-1)] = id
-		letters++
+	if s.read++; s.read == recentAfter {
+		s.recent = new([1 << 12]recentWord)
 	}
+	id, letters, digits := s.spell(start, id)
+	at := start + letters
 	switch after := s.peek(at); {
 	case after >= utf8.RuneSelf || after == '\'':
 		at, letters, id = s.restOfWord(at, letters, id)
-	case after == ':' && s.peek(at+1) == '/' && s.peek(at+2) == '/', after == '.' && string(text[start:at]) == "www":
+	case after == ':' && s.peek(at+1) == '/' && s.peek(at+2) == '/', after == '.' && string(s.text[start:at]) == "www":
 		s.add(start, Word{Concepts: s.link})
 		return s.skipHost(at)
 	case letters == 1:
@@ -44,24 +38,44 @@ func (s *splitter) word(start int, id lexicon.ID) int {
 	if letters >= minEncodedWord && start >= s.triedTo {
 		s.tryEncoded(start)
 	}
+	s.add(start, s.lookUp(s.text[start:at], id, letters, digits))
+	return at
+}
 
+// spell reads the ASCII letters and digits at an index.
+func (s *splitter) spell(start int, id lexicon.ID) (_ lexicon.ID, letters int, digits bool) {
+	alphabetic := byte(0x40) // every letter has this bit and no digit does
+	for _, c := range s.text[start:] {
+		if c = lower[c]; c == 0 {
+			break
+		}
+		alphabetic &= c
+		id = id.With(rune(c))
+		s.starts[min(letters, lexicon.MaxStem-1)] = id
+		letters++
+	}
+	return id, letters, alphabetic == 0
+}
+
+// lookUp gives the word that was just spelled its form and concepts.
+func (s *splitter) lookUp(text []byte, id lexicon.ID, letters int, digits bool) Word {
 	word := Word{ID: id}
-	switch first := text[start]; {
+	switch first := text[0]; {
 	case isUpper(first):
 		word.Form = Capital
-		if letters > 1 && isUpper(text[start+1]) && isUpper(text[at-1]) {
+		if letters > 1 && isUpper(text[1]) && isUpper(text[len(text)-1]) {
 			word.Form |= Shouted
 		}
 	case first <= '9':
 		word.Form = Number
 	case first >= utf8.RuneSelf:
-		if r, _ := utf8.DecodeRune(text[start:]); unicode.IsUpper(r) {
+		if r, _ := utf8.DecodeRune(text); unicode.IsUpper(r) {
 			word.Form = Capital
 		}
 	}
 	entry := s.known.Find(id)
-	if entry == nil && alphabetic == 0 && letters < lexicon.MaxStem {
-		if entry = s.known.Find(withoutDigits(text[start:at])); entry != nil {
+	if entry == nil && digits && letters < lexicon.MaxStem {
+		if entry = s.known.Find(withoutDigits(text)); entry != nil {
 			word.ID = entry.ID
 		}
 	}
@@ -71,8 +85,7 @@ func (s *splitter) word(start int, id lexicon.ID) int {
 	if letters >= lexicon.MinStem && (entry == nil || !entry.Known) {
 		word.Concepts = s.known.Stem(s.starts[:min(letters, lexicon.MaxStem)])
 	}
-	s.add(start, word)
-	return at
+	return word
 }
 
 // restOfWord goes on through accents, other scripts and an ending such as 't.
@@ -112,7 +125,7 @@ func (s *splitter) spacedLetters(at int, first lexicon.ID) (int, int, lexicon.ID
 
 // withoutDigits reads digits as the letters that they pass for, as in "1gn0r3".
 func withoutDigits(word []byte) lexicon.ID {
-	id, digits := lexicon.Blank, 0
+	id, digits := blank, 0
 	for _, c := range word {
 		if c = lower[c]; c >= '0' && c <= '9' {
 			c = "oi2eas6t89"[c-'0']
@@ -120,8 +133,8 @@ func withoutDigits(word []byte) lexicon.ID {
 		}
 		id = id.With(rune(c))
 	}
-	if digits == len(word) || len(word) < 3 {
-		return lexicon.Blank
+	if digits == 0 || digits == len(word) || len(word) < 3 {
+		return blank
 	}
 	return id
 }
@@ -131,9 +144,9 @@ func (s *splitter) foreign(at int) int {
 	r, size := utf8.DecodeRune(s.text[at:])
 	switch r, kind := lexicon.Fold(r); kind {
 	case lexicon.Letter:
-		return s.word(at, lexicon.Blank)
+		return s.word(at, blank)
 	case lexicon.Syllable:
-		word := Word{ID: lexicon.Blank.With(r), Form: Syllable}
+		word := Word{ID: blank.With(r), Form: Syllable}
 		if entry := s.known.Find(word.ID); entry != nil {
 			word.Concepts, word.leads = entry.Concepts, entry.Leads
 		}
