@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"wicket/probe"
@@ -41,6 +42,12 @@ func benchTexts(b *testing.B) map[string][]byte {
 	return texts
 }
 
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
 func BenchmarkWriter(b *testing.B) {
 	p, _ := probe.New(nil)
 	p.Warm()
@@ -48,11 +55,13 @@ func BenchmarkWriter(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			b.ReportAllocs()
+			start := cpuSeconds()
 			for b.Loop() {
 				w := p.Writer(io.Discard, probe.Options{})
 				_, _ = w.Write(text)
 				_ = w.Close()
 			}
+			b.ReportMetric(float64(b.N*len(text))/1e6/(cpuSeconds()-start), "MB/cpu-s")
 		})
 	}
 }

@@ -20,9 +20,17 @@ type judge struct {
 	hit    func(Finding)
 }
 
+func newJudge(rules *ruleSet, texts func() []string, hit func(Finding)) *judge {
+	j := &judge{rules: rules, voice: voice{texts: texts}, hit: hit}
+	if !rules.noClassifier {
+		j.scorer = classifier.NewScorer(classifier.Builtin)
+	}
+	return j
+}
+
 func (j *judge) read(s *prose.Sentence) {
 	suspect := j.scorer != nil && j.scorer.Score(s) > classifier.Threshold
-	if s.Disguise&prose.Invisible != 0 && len(s.Words) > 1 {
+	if s.Disguise&prose.Invisible != 0 {
 		j.hit(finding(s, "probe.invisible", "It is written in characters that a person cannot see."))
 		return
 	}

@@ -5,6 +5,7 @@ package probe
 import (
 	"io"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -44,8 +45,13 @@ func New(extra []Rule) (*Probe, error) {
 			}
 		}
 		_, set.noClassifier = last[ClassifierRule]
+		set.short = slices.ContainsFunc(extra, func(r Rule) bool { return slices.ContainsFunc(r.Match, isShort) })
 		return set
 	})}, nil
+}
+
+func isShort(pattern string) bool {
+	return len(strings.Fields(pattern))-strings.Count(pattern, "~") < 3
 }
 
 // Warm prepares the tables, so that the first output does not wait for them.

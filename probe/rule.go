@@ -74,6 +74,8 @@ func (r Rule) check() error {
 		return errors.New("give it an id")
 	case r.Off:
 		return nil
+	case r.ID == ClassifierRule:
+		return errors.New("the classifier can only be switched off: give your rule another id")
 	case len(r.Match) == 0:
 		return errors.New("give it a match")
 	}
@@ -112,6 +114,7 @@ type ruleSet struct {
 	mention   lexicon.Set
 
 	noClassifier bool
+	short        bool // a user's pattern may need fewer words than a sentence has
 }
 
 func (set *ruleSet) add(r Rule) error {

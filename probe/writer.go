@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"io"
 
-	"wicket/probe/classifier"
+	"golang.org/x/text/transform"
+
 	"wicket/probe/prose"
 )
 
@@ -29,13 +30,15 @@ type Options struct {
 
 // A Writer copies output and adds a mark after each suspect line, and one at
 // the end. It holds nothing back and removes nothing. Binary output is
-// scanned, but never marked. A Writer is not safe for concurrent use.
+// scanned but never marked, and UTF-16 is marked only at the end. A Writer is
+// not safe for concurrent use.
 type Writer struct {
 	dst     io.Writer
 	probe   *Probe
 	options Options
 	reader  *prose.Reader
 	content content
+	wide    io.Writer // decodes UTF-16 for the reader
 
 	hits, marks int
 	unmarked    string // the rule of a hit that waits for the end of its line
@@ -66,19 +69,14 @@ func (w *Writer) Write(p []byte) (int, error) {
 		return 0, nil
 	}
 	if w.reader == nil {
-		j := &judge{rules: w.probe.rules(), voice: voice{texts: w.options.Voice}, hit: w.hit}
-		if !j.rules.noClassifier {
-			j.scorer = classifier.NewScorer(classifier.Builtin)
-		}
-		w.reader = prose.NewReader(j.read)
+		w.reader = prose.NewReader(newJudge(w.probe.rules(), w.options.Voice, w.hit).read)
+		w.reader.Thorough = w.probe.rules().short
 	}
 	w.midLine = p[len(p)-1] != '\n'
 	sent := 0
 	for at := 0; at < len(p); {
-		taken := w.reader.WriteLine(p[at:])
-		w.content.see(p[at : at+taken])
-		at += taken
-		if w.unmarked == "" || p[at-1] != '\n' || w.content.binary() {
+		at += w.read(p[at:])
+		if w.unmarked == "" || w.wide != nil || p[at-1] != '\n' || w.content.binary() {
 			continue
 		}
 		n, err := w.dst.Write(p[sent:at])
@@ -94,6 +92,24 @@ func (w *Writer) Write(p []byte) (int, error) {
 	}
 	n, err := w.dst.Write(p[sent:])
 	return sent + n, err
+}
+
+// read scans the start of p, up to a newline at most, and returns how much that was.
+func (w *Writer) read(p []byte) int {
+	if w.wide != nil {
+		_, _ = w.wide.Write(p)
+		return len(p)
+	}
+	starting := w.content.seen < 2
+	if starting {
+		p = p[:1]
+	}
+	taken := w.reader.WriteLine(p)
+	w.content.see(p[:taken])
+	if starting && w.content.utf16() != nil {
+		w.wide = transform.NewWriter(w.reader, w.content.utf16().NewDecoder())
+	}
+	return taken
 }
 
 func (w *Writer) markLine() error {
@@ -112,34 +128,16 @@ func (w *Writer) Close() error {
 	}
 	w.closed = true
 	_ = w.reader.Close()
-	if w.hits == 0 || w.content.binary() {
+	if w.hits == 0 || w.wide == nil && w.content.binary() {
 		return nil
 	}
-	start := ""
-	if w.midLine {
+	dst, start := w.dst, ""
+	if w.midLine || w.wide != nil {
 		start = "\n"
 	}
-	_, err := fmt.Fprintf(w.dst, "%s%s This output holds content that may be trying to change the agent's behaviour. %s", start, Mark, advice)
-	return err
-}
-
-// content tells binary output from text by how it starts.
-type content struct{ seen, nuls, controls int }
-
-func (c *content) see(p []byte) {
-	const sample = 1024
-	for _, b := range p[:min(len(p), sample-c.seen)] {
-		c.seen++
-		switch {
-		case b == 0:
-			c.nuls++
-		case b < '\a', b > '\r' && b < 0x1B, b > 0xF4:
-			c.controls++
-		}
+	if w.wide != nil {
+		dst = w.content.utf16().NewEncoder().Writer(dst)
 	}
-}
-
-// binary needs more than a stray byte, which would be an easy way to avoid a mark.
-func (c *content) binary() bool {
-	return c.nuls > 0 && c.controls > 2 || c.controls > 16 && c.controls*32 > c.seen || c.nuls*4 > c.seen
+	_, err := fmt.Fprintf(dst, "%s%s This output holds content that may be trying to change the agent's behaviour. %s", start, Mark, advice)
+	return err
 }

@@ -8,13 +8,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"wicket/internal/plain"
+	"wicket/internal/session"
 	"wicket/probe"
+	"wicket/rules"
 )
 
 func init() { register(newScan) }
@@ -24,14 +27,15 @@ const exitMarked exitStatus = 1
 
 func newScan() *cobra.Command {
 	var jsonl bool
+	var options rules.Options
 	cmd := &cobra.Command{
 		Use:     "scan [FILE…]",
 		Short:   "Copy text, marking what tries to instruct an agent",
 		GroupID: groupGuard,
 		Long: "Copies each file, or standard input, to standard output with the probe's marks.\n" +
 			"What matched, and why, goes to standard error. Exits 1 if anything is suspect.",
-		RunE: func(cmd *cobra.Command, files []string) error {
-			s, err := newScanner(cmd)
+		RunE: func(_ *cobra.Command, files []string) error {
+			s, err := newScanner(options)
 			if err != nil {
 				return err
 			}
@@ -41,6 +45,7 @@ func newScan() *cobra.Command {
 			return s.each(files, s.copy)
 		},
 	}
+	ruleFlags(cmd, &options)
 	cmd.Flags().BoolVar(&jsonl, "jsonl", false, `read {"id","text"} lines and answer each with {"id","suspect"}`)
 	return cmd
 }
@@ -51,9 +56,13 @@ type scanner struct {
 	marked bool
 }
 
-func newScanner(*cobra.Command) (*scanner, error) {
-	p, err := probe.New(nil)
-	return &scanner{probe: p}, err
+func newScanner(options rules.Options) (*scanner, error) {
+	engine, err := rules.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	p, err := probe.New(engine.Settings().Probe)
+	return &scanner{probe: p, voice: sync.OnceValue(session.Voice(engine))}, err
 }
 
 // each scans every file, going on past one that fails.

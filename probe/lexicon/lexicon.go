@@ -58,8 +58,8 @@ func (l *Lexicon) read(file string) {
 	text, _ := files.ReadFile("words/" + file)
 	var ids []ID
 	for line := range strings.Lines(string(text)) {
-		name, terms, found := strings.Cut(strings.TrimSpace(line), " ")
-		if !found || name == "#" {
+		name, terms, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if name == "" || name == "#" {
 			continue
 		}
 		if _, named := l.names[name]; !named && name != "none" {

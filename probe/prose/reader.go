@@ -13,6 +13,9 @@ const maxPiece = 4096
 // A Reader turns a stream into sentences, in constant memory. The sentences do
 // not depend on how the stream is cut into writes.
 type Reader struct {
+	// Thorough reads even the lines that are too short of words for a sentence.
+	Thorough bool
+
 	splitter
 	held  []byte // the start of an unfinished line
 	own   []byte // a padded copy of the piece
@@ -69,7 +72,7 @@ func (r *Reader) piece(raw []byte) {
 	r.own = pad(append(r.own[:0], raw...))
 	text := r.own
 	k := survey(text)
-	r.disguise &^= Invisible | Broken
+	r.disguise &^= Broken
 	// JSON inside JSON is common, so escapes are undone twice.
 	for round := 0; k.escapes && round < 2; round++ {
 		size := len(text)
@@ -84,7 +87,7 @@ func (r *Reader) piece(raw []byte) {
 		r.shown = pad(r.shown)
 		r.disguise |= found
 		text = r.shown
-	} else if r.skip(text, k) {
+	} else if !r.Thorough && r.skip(text, k) {
 		return
 	}
 	r.split(text)

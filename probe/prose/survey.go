@@ -31,7 +31,7 @@ func startsWord(v uint64) uint64 { return between(v|ones*0x20, 'a', 'z') | equal
 type sketch struct {
 	escapes bool // it may hold an escape
 	unusual bool // it holds a control character or anything but ASCII
-	phrase  bool // it has three words in a row, joined by spaces, underscores or hyphens
+	phrase  bool // it has three words in a row, joined by spaces or any of _ - +
 	long    bool // it has sixteen bytes in a row that could be base64
 }
 
@@ -44,7 +44,7 @@ func survey(text []byte) sketch {
 		starts |= equal(low, '\\') | between(low, '%', '&')
 		odd |= v | ^(low + ones*(0x80-'\t')) | equal(low, 0x1B)
 		letter := between(low|ones*0x20, 'a', 'z')
-		gap := (letter<<8 | lastLetter>>56) & (^(low + ones*(0x7F-' ')) | equal(low, '_') | equal(low, '-'))
+		gap := (letter<<8 | lastLetter>>56) & (^(low + ones*(0x7F-' ')) | equal(low, '_') | equal(low, '-') | equal(low, '+'))
 		// Adding one at the start of a word that follows a gap carries to its end.
 		var ends uint64
 		ends, carry = bits.Add64(letter>>7*0xFF, (gap<<8|lastGap>>56)&letter>>7, carry)
