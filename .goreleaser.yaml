@@ -49,3 +49,6 @@ checksum:
 
 changelog:
   disable: true
+
+release:
+  disable: true
