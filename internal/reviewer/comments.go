@@ -34,11 +34,10 @@ func withoutComments(script, shell string) (bare string, whole bool) {
 }
 
 func (s *stripper) strip(script string) string {
-	if !strings.Contains(script, "#") {
-		return script
-	}
 	file, err := syntax.NewParser(syntax.Variant(s.dialect)).Parse(strings.NewReader(script), "")
-	if err != nil || s.depth == deepestScript {
+	if err != nil && !strings.Contains(script, "#") {
+		return script
+	} else if err != nil || s.depth == deepestScript {
 		s.lossy = true
 		return unreadableScript + "\n"
 	}
