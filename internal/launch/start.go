@@ -46,6 +46,7 @@ func (s *supervisor) start() (root, error) {
 	if s.session, err = session.Open(s.Options.Options, s.person); err != nil {
 		return root{}, err
 	}
+	s.serveReviews()
 	job.AdoptOrphans()
 	c := &command{
 		program: program, argv: s.profile.Command(s.Argv), scope: s.session.Root(),
