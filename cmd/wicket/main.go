@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 
+	"wicket/intercept/shim"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/launch"
@@ -25,7 +26,11 @@ func main() {
 		if _, err := session.Receive(&task); err != nil {
 			os.Exit(report(err))
 		}
-		standin.Run(session, task, os.Args)
+		standin.Run(session, task, os.Args, os.Environ())
+	}
+	shim.Run(os.Args)
+	if isHookCall(os.Args) {
+		os.Exit(callHook(os.Args[2], os.Args[3:]))
 	}
 	if len(os.Args) > 3 && os.Args[1] == launch.SupervisorFlag {
 		os.Exit(report(launch.Supervise(os.Args[2:])))

@@ -54,8 +54,8 @@ func guarding(cmd *cobra.Command) *cobra.Command {
 		if options.Argv = args; isScript {
 			options.Argv = append(shellCommand(login), args...)
 		}
-		if enclosing := wire.Knock(wire.SessionDoor); enclosing != nil {
-			return launch.Join(enclosing, options.Argv)
+		if enclosing, err := wire.Dial(); err == nil {
+			return launch.Join(enclosing, options.Argv, say)
 		}
 		if err := complete(&options, isScript); err != nil {
 			return err

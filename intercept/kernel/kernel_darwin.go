@@ -20,3 +20,6 @@ func (*Source) Start(Root, string, []string, *syscall.ProcAttr) (int, error) {
 
 // Join is never reached.
 func (*Source) Join(int, *profile.Profile) error { return errors.ErrUnsupported }
+
+// InToolCall is never reached.
+func (*Source) InToolCall(int) bool { return true }

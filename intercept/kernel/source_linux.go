@@ -118,6 +118,12 @@ func (s *Source) Join(pid int, agent *profile.Profile) error {
 	return nil
 }
 
+// InToolCall reports whether a guarded process is part of a tool call, and so the model's work and not the agent's.
+func (s *Source) InToolCall(pid int) bool {
+	known := s.table.known(pid)
+	return known == nil || known.process.image.Load().profile == nil
+}
+
 // receive answers what is cheap and hands off the rest, so that no caller waits behind a card or a slow git.
 func (s *Source) receive() {
 	runtime.LockOSThread()

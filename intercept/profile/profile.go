@@ -104,8 +104,13 @@ func (p *Profile) Command(argv []string) []string {
 	if slices.ContainsFunc(argv, func(word string) bool { return slices.Contains(p.Arguments.Unless, word) }) {
 		return argv
 	}
-	at := 1 + slices.IndexFunc(argv, func(word string) bool { return strings.HasPrefix(filepath.Base(word), p.Name) })
-	return slices.Concat(argv[:max(at, 1)], p.Arguments.Add, argv[max(at, 1):])
+	at := p.FirstArgument(argv)
+	return slices.Concat(argv[:at], p.Arguments.Add, argv[at:])
+}
+
+// FirstArgument returns where the agent's own arguments begin, after any launcher's.
+func (p *Profile) FirstArgument(argv []string) int {
+	return max(1, 1+slices.IndexFunc(argv, func(word string) bool { return strings.HasPrefix(filepath.Base(word), p.Name) }))
 }
 
 // StatePaths returns State as absolute globs. One that names an unset variable is left out.

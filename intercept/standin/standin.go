@@ -37,8 +37,8 @@ func Refusal(scope intercept.Scope, decision action.Decision) Task {
 }
 
 // Run carries out a task in place of the program that argv was meant for. It does not return.
-func Run(session *wire.Conn, task Task, argv []string) {
-	env := append(os.Environ(), task.Lend...)
+func Run(session *wire.Conn, task Task, argv, env []string) {
+	env = append(env, task.Lend...)
 	var status syscall.WaitStatus
 	var err error
 	switch {

@@ -43,6 +43,11 @@ func Dial() (*Conn, error) {
 	if path == "" {
 		return nil, ErrNoSession
 	}
+	return DialAt(path)
+}
+
+// DialAt connects to a session's socket.
+func DialAt(path string) (*Conn, error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 package action
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -63,6 +64,12 @@ func Getenv(env []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// Setenv returns a copy of env in which name has only this value.
+func Setenv(env []string, name, value string) []string {
+	others := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	return append(others, name+"="+value)
 }
 
 // Text is the action as a person reads it, and as an approval binds it.

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"context"
 	"fmt"
 	"os"
 
@@ -15,25 +14,41 @@ import (
 // An enforcer starts the root process so that what it does reaches the session.
 type enforcer interface {
 	start(*command) (pid int, err error)
-	close()
 }
 
-// chooseEnforcer takes the strongest enforcement that works here, and names it.
-func (s *supervisor) chooseEnforcer(c *command) (enforcer, error) {
-	chosen, err := s.kernelEnforcer(c)
-	if err != nil {
-		return nil, fmt.Errorf("kernel enforcement is not available: %w", err)
+// chooseEnforcer takes the strongest enforcement that works here, prepares the command for it, and names it.
+func (s *supervisor) chooseEnforcer(c *command) (chosen enforcer, err error) {
+	var why, gap string
+	if s.Enforce != Portable {
+		var source *kernel.Source
+		if source, err = s.kernelSource(); err == nil {
+			s.Enforce = Kernel
+			chosen, gap, err = s.kernelEnforcer(source, c)
+		} else if s.Enforce == Kernel {
+			return nil, fmt.Errorf("kernel enforcement is not available: %w. `--enforce portable` sees less, but needs nothing of the kernel", err)
+		} else {
+			why = fmt.Sprintf(", since kernel enforcement is not available (%v)", err)
+		}
 	}
-	s.Enforce = Kernel
+	if s.Enforce != Kernel {
+		s.Enforce = Portable
+		if chosen, gap, err = s.portableEnforcer(c); err != nil && why != "" {
+			err = fmt.Errorf("%w. It would have been used%s", err, why)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	line := fmt.Sprintf("guarding %s with %s enforcement%s%s", s.Agent, s.Enforce, why, gap)
 	if s.Hosted {
-		fmt.Printf("wicket: guarding %s with %s enforcement\n", s.Agent, s.Enforce)
+		fmt.Println("wicket: " + line)
+	} else if why != "" || s.Enforce == Portable && !s.Quiet {
+		fmt.Fprintln(os.Stderr, "wicket: "+line)
 	}
 	return chosen, nil
 }
 
-type kernelEnforcer struct{ source *kernel.Source }
-
-func (s *supervisor) kernelEnforcer(c *command) (enforcer, error) {
+func (s *supervisor) kernelSource() (*kernel.Source, error) {
 	config := kernel.Config{
 		Server: s.server, Notice: s.person.Notice, Front: os.Getppid(), Terminal: s.Terminal,
 		ReadOnly: func() bool { return s.session.CurrentMode() == action.Background },
@@ -41,30 +56,35 @@ func (s *supervisor) kernelEnforcer(c *command) (enforcer, error) {
 	if s.session.Rules.Settings().WatchReads {
 		config.WatchRead = s.session.Rules.Facts().MayBeSecret
 	}
-	source, err := kernel.New(config)
-	if err != nil {
-		return nil, err
-	}
-	wire.Handle(s.server, JoinVerb, func(_ context.Context, caller *wire.Caller, argv []string) (_ struct{}, err error) {
-		var agent *profile.Profile
-		if len(argv) > 0 && !profile.IsShell(argv[0]) {
-			agent, err = profile.For(argv)
-		}
-		if err == nil {
+	return kernel.New(config)
+}
+
+type kernelEnforcer struct{ source *kernel.Source }
+
+func (s *supervisor) kernelEnforcer(source *kernel.Source, c *command) (_ enforcer, gap string, err error) {
+	s.answerHooks(func(caller *wire.Caller) bool { return source.InToolCall(caller.PID) })
+	s.answerJoins(func(caller *wire.Caller, _ joiner, agent *profile.Profile) (k kit, err error) {
+		if k, err = s.kit(agent); err == nil {
 			err = source.Join(caller.PID, agent)
 		}
-		return struct{}{}, err
+		return k, err
 	})
-	c.attr.Env = append(c.attr.Env, places.SessionVariable+"="+wire.SessionDoor)
-	return kernelEnforcer{source}, nil
+	c.attr.Env = action.Setenv(c.attr.Env, places.SessionVariable, wire.SessionDoor)
+	k, err := s.kit(c.agent)
+	if err == nil {
+		c.argv, c.attr.Env, gap, err = k.equip(c.agent, c.argv, c.attr.Env)
+	}
+	return kernelEnforcer{source}, gap, err
 }
 
 func (k kernelEnforcer) start(c *command) (int, error) {
 	pid, err := k.source.Start(kernel.Root{Scope: c.scope, Profile: c.agent}, c.program, c.argv, c.attr)
-	if err != nil {
-		return 0, fmt.Errorf("cannot start %s: %w", c.program, err)
-	}
-	return pid, nil
+	return pid, c.failure(err)
 }
 
-func (kernelEnforcer) close() {}
+func (c *command) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot start %s: %w", c.program, err)
+}

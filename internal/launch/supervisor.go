@@ -33,6 +33,7 @@ type supervisor struct {
 	profile  *profile.Profile
 	server   *wire.Server
 	enforcer enforcer
+	files    files
 
 	agent    atomic.Int64 // its id, while it runs
 	starting context.Context
@@ -73,9 +74,7 @@ func Supervise(args []string) error {
 			}
 		})
 	}
-	if s.enforcer != nil {
-		s.enforcer.close()
-	}
+	s.files.remove()
 	if s.session != nil {
 		s.session.Close()
 	}

@@ -24,6 +24,7 @@ type call struct {
 	say        func(string) bool
 	deniedRule []string // what a person has refused, which the rest of the call does not ask again
 	discarded  bool
+	making     making
 }
 
 func (sc *scope) ToolCall(knownAgent bool) intercept.Call {
@@ -65,6 +66,7 @@ func (c *call) End() {
 		c.scope.session.persistence.ranThrough()
 	}
 	c.record.end()
+	c.scope.session.noteMaking(c.expected())
 	go c.scope.session.settle()
 }
 

@@ -36,6 +36,13 @@ func (sc *scope) findCover(test func(*cover) bool) *cover {
 			}
 		}
 	}
+	if sc.call == nil {
+		for _, tool := range sc.session.toolsAtWork() {
+			if c := tool.findCover(test); c != nil {
+				return c
+			}
+		}
+	}
 	return nil
 }
 

@@ -29,6 +29,16 @@ func (s *Session) lentVariables(program string) (names []string) {
 	return names
 }
 
+// Borrowers returns the programs that a withheld credential is lent to.
+func (s *Session) Borrowers() (programs []string) {
+	for _, lent := range s.Rules.Settings().Lend {
+		if slices.Contains(s.withheld, lent.Variable) {
+			programs = append(programs, lent.Programs...)
+		}
+	}
+	return programs
+}
+
 func (s *Session) mayLend(a *action.Action) bool {
 	return len(s.withheld) > 0 && a.Depth == action.AtProgram && len(s.lentVariables(a.Program)) > 0
 }

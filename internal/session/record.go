@@ -123,6 +123,8 @@ func (sc *scope) record(h *hearing) *record {
 	var r *record
 	if sc.call != nil {
 		r = &sc.call.record
+	} else if tools := sc.session.toolsAtWork(); len(tools) > 0 {
+		r = &tools[len(tools)-1].record
 	} else {
 		r = sc.session.between.current(sc.session)
 	}
@@ -138,6 +140,9 @@ func (sc *scope) ran(h *hearing) {
 		}
 	} else {
 		sc.rememberHarmless(h)
+	}
+	if sc.call != nil && h.Shallow {
+		sc.call.expect(h.verdict)
 	}
 	if sc.call != nil || !h.Actor.Helper && consequential(h) {
 		sc.record(h).add(h)

@@ -33,6 +33,8 @@ type Options struct {
 	RuleFiles  []string
 	Workspaces []string
 	AgentPaths []string
+	Shallow    bool   // no source sees deeper than scripts and tools
+	Shell      string // the dialect of the commands that hooks report
 }
 
 // A Person is whoever started the session.
@@ -60,6 +62,7 @@ type Session struct {
 	hosts      hosts
 	suspect    suspicion
 	between    between
+	uses       uses
 	tally      tally
 	stop       context.CancelFunc
 	agentRuns  context.Context // ends with the agent
@@ -76,7 +79,20 @@ type Session struct {
 
 // Open loads the rules and starts a session. Whatever else it needs is opened on first use.
 func Open(options Options, person Person) (*Session, error) {
-	s := &Session{Options: options, ID: newID("s_"), person: person, made: made.Open(places.State())}
+	s, err := load(options, person, newID("s_"))
+	if err != nil {
+		return nil, err
+	}
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.Background())
+	s.Rules.Watch(ctx, s.reloaded)
+	go s.followPerson(ctx)
+	return s, nil
+}
+
+// load returns a session that follows neither the rules' files nor the person's verbs.
+func load(options Options, person Person, id string) (*Session, error) {
+	s := &Session{Options: options, ID: id, person: person, made: made.Open(places.State()), stop: func() {}}
 	var err error
 	s.Rules, err = rules.Open(rules.Options{
 		Dir: s.Dir, Env: os.Environ(), Workspaces: s.Workspaces, Files: s.RuleFiles, AgentPaths: s.AgentPaths, Made: s.made.Has,
@@ -103,10 +119,6 @@ func Open(options Options, person Person) (*Session, error) {
 		Ask: person.Ask, Tell: person.Notice, Mask: s.secrets.Mask, Review: s.review,
 	})
 	s.agentRuns, s.agentEnded = context.WithCancel(context.Background())
-	var ctx context.Context
-	ctx, s.stop = context.WithCancel(context.Background())
-	s.Rules.Watch(ctx, s.reloaded)
-	go s.followPerson(ctx)
 	return s, nil
 }
 
@@ -190,6 +202,7 @@ func (s *Session) Warm() {
 func (s *Session) Pause() {
 	s.agentEnded()
 	s.gate.Close()
+	s.uses.endAll()
 	s.between.end()
 	s.settle()
 	if err := s.Ledger.Flush(); err != nil {

@@ -1,0 +1,24 @@
+/** @param {import("@mariozechner/pi-coding-agent").ExtensionAPI} pi */
+export default function (pi) {
+  /** @type {(ctx: any, event?: any) => Record<string, unknown>} */
+  const about = (ctx, event) => ({
+    session_id: ctx.sessionManager.getSessionId(),
+    cwd: ctx.cwd,
+    tool_use_id: event?.toolCallId,
+    tool_name: event?.toolName,
+    tool_input: event?.input,
+  });
+  pi.on("input", async (event, ctx) => {
+    if (event.source !== "extension") await ask({ ...about(ctx), hook_event_name: "prompt", prompt: event.text });
+  });
+  pi.on("tool_call", async (event, ctx) => {
+    const { deny } = await ask({ ...about(ctx, event), hook_event_name: "before" }, ctx.signal);
+    return deny ? { block: true, reason: deny } : undefined;
+  });
+  pi.on("tool_result", async (event, ctx) => {
+    const content = structuredClone(event.content);
+    // pi would pass the result on unread if this threw.
+    await review(about(ctx, event), content).catch((failure) => content.splice(0, Infinity, { type: "text", text: failure.message }));
+    return { content };
+  });
+}

@@ -1,0 +1,140 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"wicket/internal/action"
+)
+
+// Kind is the moment at which a hook runs.
+type Kind int
+
+// The moments. Other is any that wicket has no use for.
+const (
+	Other Kind = iota
+	Before
+	After
+	Prompt
+)
+
+// An Event is one call of a hook.
+type Event struct {
+	Kind    Kind
+	Name    string // the agent's word for Kind
+	Session string // the agent's own id for its conversation
+	Call    string // the same before and after one use of a tool
+	Dir     string
+
+	Prompt string         // what the user typed
+	Action *action.Action // nil for a quiet tool
+	Asks   bool           // the agent's own prompt would reach a person
+
+	Texts       []string // of the result, where it is text from outside
+	Replaceable bool     // an Answer's Texts take their place
+}
+
+type input struct {
+	Event    string          `json:"hook_event_name"`
+	Session  string          `json:"session_id"`
+	SubAgent string          `json:"agent_id"`
+	Dir      string          `json:"cwd"`
+	Mode     string          `json:"permission_mode"`
+	Prompt   string          `json:"prompt"`
+	ID       string          `json:"tool_use_id"`
+	Tool     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response any             `json:"tool_response"`
+	Error    any             `json:"error"`
+	MCP      struct {
+		Server string `json:"server_name"`
+		Tool   string `json:"tool_name"`
+	} `json:"mcp_context"`
+}
+
+// Read decodes what an agent gave its hook. dir is where the hook runs.
+func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
+	var in input
+	if err := json.Unmarshal(bytes.TrimPrefix(text, byteOrderMark), &in); err != nil {
+		return nil, fmt.Errorf("the hook's input is not the JSON that %s sends: %w", d.Agent, err)
+	}
+	e := &Event{Name: in.Event, Session: in.Session, Dir: absolute(in.Dir, dir), Replaceable: d.Plugin != ""}
+	if resolved, err := filepath.EvalSymlinks(e.Dir); err == nil {
+		e.Dir = resolved
+	}
+	switch {
+	case in.Event == d.Events.Prompt:
+		if in.SubAgent == "" { // else the agent wrote it
+			e.Kind, e.Prompt = Prompt, in.Prompt
+		}
+		return e, nil
+	case slices.Contains(d.Events.After, in.Event):
+		e.Kind = After
+	case in.Event == d.Events.Before:
+		e.Kind, e.Asks = Before, slices.Contains(d.Answers.AskIn, in.Mode)
+	case in.Event == "":
+		return nil, errors.New("the hook's input has no hook_event_name")
+	case in.Tool != "":
+		return nil, fmt.Errorf("%s has no event %q that wicket answers: is this hook meant for another agent?", d.Agent, in.Event)
+	default:
+		return e, nil
+	}
+	if in.Tool == "" {
+		return nil, errors.New("the hook's input has no tool_name")
+	}
+	if in.MCP.Server != "" {
+		in.Tool = "mcp__" + in.MCP.Server + "__" + in.MCP.Tool
+	}
+	return e, d.readTool(e, &in)
+}
+
+var byteOrderMark = []byte("\xef\xbb\xbf")
+
+func (d *Dialect) readTool(e *Event, in *input) (err error) {
+	// Numbers keep their digits, since an approval binds this text.
+	var arguments any
+	decoder := json.NewDecoder(bytes.NewReader(in.Input))
+	decoder.UseNumber()
+	_ = decoder.Decode(&arguments)
+	text := encode(arguments)
+	e.Call = in.Session + " " + cmp.Or(in.ID, in.Tool+text)
+	if slices.Contains(d.Quiet, in.Tool) {
+		return nil
+	}
+	described := d.Tools[in.Tool]
+	fields, _ := arguments.(map[string]any)
+	e.Action = &action.Action{Depth: action.AtTool, Dir: e.Dir, Tool: in.Tool, Input: text}
+	if err := described.describe(e.Action, fields, d.PathPrefix); err != nil {
+		return fmt.Errorf("cannot judge this use of %s: %w", in.Tool, err)
+	}
+	if e.Kind == After && !described.writes() {
+		e.Texts = texts(in.Error, texts(in.Response, nil))
+	}
+	return nil
+}
+
+// texts appends the strings in a result, without encoded files and what is only for the screen.
+func texts(value any, found []string) []string {
+	switch value := value.(type) {
+	case string:
+		return append(found, value)
+	case []any:
+		for _, inner := range value {
+			found = texts(inner, found)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			encoded := key == "base64" || key == "blob" || key == "data" && (value["mimeType"] != nil || value["media_type"] != nil)
+			if !encoded && key != "returnDisplay" {
+				found = texts(value[key], found)
+			}
+		}
+	}
+	return found
+}

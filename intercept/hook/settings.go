@@ -1,0 +1,170 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tailscale/hujson"
+
+	"wicket/internal/action"
+)
+
+// A handler is one command hook. Its fields are in the order that Codex hashes them.
+type handler struct {
+	Command string `json:"command"`
+	Timeout int64  `json:"timeout"`
+	Type    string `json:"type"`
+}
+
+func (d *Dialect) events() []string {
+	return slices.Concat([]string{d.Events.Before}, d.Events.After, []string{d.Events.Prompt})
+}
+
+func (d *Dialect) handler(event string, argv []string) handler {
+	line := action.Quote(argv)
+	if event == d.Events.Before {
+		line += " || exit 2" // agents run the tool after any other failure, such as a binary that has gone
+	}
+	return handler{Command: line, Timeout: int64(timeout / d.TimeoutUnit), Type: "command"}
+}
+
+// trust returns the key and the hash under which Codex trusts the hook of a file's nth group.
+func (h handler) trust(file, event string, group int) (key, hash string) {
+	var name []rune
+	for i, r := range event {
+		if i > 0 && unicode.IsUpper(r) {
+			name = append(name, '_')
+		}
+		name = append(name, unicode.ToLower(r))
+	}
+	identity := fmt.Sprintf(`{"event_name":%s,"hooks":[{"async":false,%s]}`, encode(string(name)), encode(h)[1:])
+	return fmt.Sprintf("%s:%s:%d:0", file, string(name), group), fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(identity)))
+}
+
+// settings are an agent's JSON, edited so that its order, layout and comments stay.
+type settings struct {
+	root hujson.Value
+	mark []byte // a byte order mark, if it had one
+}
+
+func parseSettings(text []byte) (*settings, error) {
+	s := &settings{}
+	if rest, marked := bytes.CutPrefix(text, byteOrderMark); marked {
+		text, s.mark = rest, byteOrderMark
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		text = []byte("{\n}\n")
+	}
+	var err error
+	if s.root, err = hujson.Parse(text); err == nil && s.root.Value.Kind() != '{' {
+		err = errors.New("it is not a JSON object")
+	}
+	return s, err
+}
+
+func (s *settings) text() []byte { return slices.Concat(s.mark, s.root.Pack()) }
+
+// member returns an object's member, which it first adds as empty if there is none. depth is for the indent.
+func member[T hujson.ValueTrimmed](object *hujson.Object, name string, empty T, depth int) (T, error) {
+	for _, m := range slices.Backward(object.Members) {
+		if m.Name.Value.(hujson.Literal).String() == name {
+			found, ok := m.Value.Value.(T)
+			if !ok {
+				return found, fmt.Errorf("its %q is not of the kind that the agent documents", name)
+			}
+			return found, nil
+		}
+	}
+	object.Members = append(object.Members, hujson.ObjectMember{
+		Name:  hujson.Value{BeforeExtra: newLine(depth), Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: []byte(" "), Value: empty},
+	})
+	return empty, nil
+}
+
+func newLine(depth int) []byte { return []byte("\n" + strings.Repeat("  ", depth)) }
+
+// addHook appends a group that holds one handler, and returns the group's place.
+func (s *settings) addHook(event string, h handler) (group int, err error) {
+	hooks, err := member(s.root.Value.(*hujson.Object), "hooks", &hujson.Object{AfterExtra: newLine(1)}, 1)
+	if err != nil {
+		return 0, err
+	}
+	groups, err := member(hooks, event, &hujson.Array{AfterExtra: newLine(2)}, 2)
+	if err != nil {
+		return 0, err
+	}
+	added, err := hujson.Parse(fmt.Appendf(newLine(3), `{"hooks": [%s]}`, encode(h)))
+	groups.Elements = append(groups.Elements, added)
+	return len(groups.Elements) - 1, err
+}
+
+// removeHooks takes out wicket's own handlers, and whatever that leaves empty. It returns them with their places.
+func (s *settings) removeHooks(d *Dialect) (removed []placed) {
+	for _, event := range d.events() {
+		list := "/hooks/" + event
+		for group := s.length(list) - 1; group >= 0; group-- {
+			handlers := fmt.Sprintf("%s/%d/hooks", list, group)
+			for i := s.length(handlers) - 1; i >= 0; i-- {
+				var h handler
+				at := fmt.Sprintf("%s/%d", handlers, i)
+				found := s.root.Find(at).Clone()
+				found.Standardize()
+				if json.Unmarshal(found.Pack(), &h) != nil || !d.isOurs(h.Command) {
+					continue
+				}
+				removed = append(removed, placed{h, event, group})
+				switch {
+				case s.length(handlers) > 1:
+					s.remove(at)
+				case s.length(list) > 1:
+					s.remove(fmt.Sprintf("%s/%d", list, group))
+				case s.length("/hooks") > 1:
+					s.remove(list)
+				default:
+					s.remove("/hooks")
+				}
+			}
+		}
+	}
+	return removed
+}
+
+type placed struct {
+	handler
+	event string
+	group int
+}
+
+func (d *Dialect) isOurs(line string) bool {
+	binary, _, found := strings.Cut(line+" ", " "+Verb+" "+d.Agent+" ")
+	return found && (strings.Contains(binary, "wicket") || strings.Contains(line, command("", "", false)[3]))
+}
+
+func (s *settings) length(pointer string) int {
+	switch value := cmp.Or(s.root.Find(pointer), &hujson.Value{}).Value.(type) {
+	case *hujson.Array:
+		return len(value.Elements)
+	case *hujson.Object:
+		return len(value.Members)
+	}
+	return 0
+}
+
+func (s *settings) remove(pointer string) {
+	_ = s.root.Patch(fmt.Appendf(nil, `[{"op":"remove","path":%s}]`, encode(pointer)))
+}
+
+// plugin returns the source of the agent's plugin.
+func (d *Dialect) plugin(argv []string) []byte {
+	shared, _ := builtIn.ReadFile("agents/plugin.js")
+	own, _ := builtIn.ReadFile("agents/" + d.Plugin)
+	return append(bytes.Replace(shared, []byte("WICKET_COMMAND"), []byte(encode(argv)), 1), own...)
+}

@@ -1,0 +1,112 @@
+package hook
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"wicket/internal/action"
+)
+
+// A tool says which fields of a tool's input name what it touches. Spaces separate several.
+type tool struct {
+	Runs       string `toml:"runs"` // a shell command
+	In         string `toml:"in"`   // and its folder
+	Reads      string `toml:"reads"`
+	Searches   string `toml:"searches"` // files or folders; by default the project
+	Overwrites string `toml:"overwrites"`
+	Edits      string `toml:"edits"`
+	Patches    string `toml:"patches"` // text in the format of apply_patch
+	Fetches    string `toml:"fetches"` // text with URLs in it
+}
+
+func (t tool) writes() bool { return t.Overwrites+t.Edits+t.Patches != "" }
+
+// describe fills in what a call does. A field that must be there and is not is an error: the agent has changed.
+func (t tool) describe(a *action.Action, fields map[string]any, pathPrefix string) error {
+	values := func(names string) (found []string) {
+		for name := range strings.FieldsSeq(names) {
+			found = texts(fields[name], found)
+		}
+		return found
+	}
+	if needed := t.Runs + t.Reads + t.Overwrites + t.Edits + t.Patches; needed != "" {
+		if _, isText := fields[needed].(string); !isText {
+			return fmt.Errorf("its input has no text in %q", needed)
+		}
+	}
+	path := func(written string) string { return absolute(strings.TrimPrefix(written, pathPrefix), a.Dir) }
+	add := func(names string, ops ...action.Op) {
+		for _, written := range values(names) {
+			for _, op := range ops {
+				a.Effects = append(a.Effects, action.Effect{Op: op, Target: path(written)})
+			}
+		}
+	}
+	if t.Runs != "" {
+		*a = action.Action{Depth: action.AtScript, Script: values(t.Runs)[0], Dir: path(strings.Join(values(t.In), ""))}
+		return nil
+	}
+	add(t.Reads, action.Read)
+	add(t.Overwrites, action.Overwrite)
+	add(t.Edits, action.Read, action.Edit)
+	if t.Searches != "" {
+		a.Effects = searched(values(t.Searches), path)
+	}
+	for _, patch := range values(t.Patches) {
+		a.Effects = patched(patch, path)
+	}
+	for _, text := range values(t.Fetches) {
+		for word := range strings.FieldsSeq(text) {
+			if at := strings.Index(strings.ToLower(word), "http"); at >= 0 && strings.Contains(word[at:], "://") {
+				a.Effects = append(a.Effects, action.Effect{Op: action.Fetch, Target: strings.TrimRight(word[at:], `.,;)>"'`)})
+			}
+		}
+	}
+	return nil
+}
+
+// searched takes a folder whole only if it is hidden: these tools skip hidden and ignored files unless sent to them.
+func searched(places []string, path func(string) string) (effects []action.Effect) {
+	if len(places) == 0 {
+		return []action.Effect{{Op: action.Read, Target: path("")}}
+	}
+	for _, place := range places {
+		matches, _ := filepath.Glob(path(place))
+		for _, match := range append(matches, path(place)) {
+			hidden := strings.HasPrefix(filepath.Base(match), ".") && match != path("")
+			effects = append(effects, action.Effect{Op: action.Read, Target: match, Recursive: hidden})
+		}
+	}
+	return effects
+}
+
+func patched(patch string, path func(string) string) (effects []action.Effect) {
+	var updated string
+	for line := range strings.Lines(patch) {
+		header, name, _ := strings.Cut(strings.TrimSpace(line), ":")
+		switch name = strings.TrimSpace(name); header {
+		case "*** Add File":
+			effects = append(effects, action.Effect{Op: action.Overwrite, Target: path(name)})
+		case "*** Delete File":
+			effects = append(effects, action.Effect{Op: action.Delete, Target: path(name)})
+		case "*** Update File":
+			updated = path(name)
+			effects = append(effects, action.Effect{Op: action.Read, Target: updated}, action.Effect{Op: action.Edit, Target: updated})
+		case "*** Move to":
+			effects = append(effects, action.Effect{Op: action.Rename, Target: updated, To: path(name)})
+		}
+	}
+	return effects
+}
+
+// absolute reads a path as the agents' file tools do.
+func absolute(path, dir string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(os.Getenv("HOME"), path[1:])
+	} else if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,73 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"wicket/intercept/hook"
+	"wicket/intercept/profile"
+	"wicket/intercept/wire"
+	"wicket/internal/session"
+)
+
+// Hook returns what an agent's hook prints: the enclosing session's answer, or with none its own.
+func Hook(call *hook.Call) (output string, err error) {
+	if err := wire.Ask(hook.Verb, call, &output); !errors.Is(err, wire.ErrNoSession) {
+		return output, err
+	}
+	if call.ForRun {
+		return "", errors.New("the session that added this hook cannot be found")
+	}
+	dialect, event, err := read(call)
+	if err != nil {
+		return "", err
+	}
+	agent, err := profile.For([]string{call.Agent})
+	if err != nil {
+		return "", err
+	}
+	dir, _ := filepath.EvalSymlinks(cmp.Or(os.Getenv(dialect.Project), event.Dir))
+	dir = cmp.Or(dir, call.Dir)
+	answer, err := session.Alone(session.Options{
+		Agent: agent.Name, KnownAgent: true, Dir: dir, AgentPaths: agent.StatePaths(dir), Shell: profile.Dialect(userShell(os.Environ())),
+	}, event, call.Deadline())
+	return dialect.Word(event.Name, answer), err
+}
+
+func read(call *hook.Call) (*hook.Dialect, *hook.Event, error) {
+	dialect := hook.For(call.Agent)
+	if dialect == nil {
+		return nil, nil, fmt.Errorf("wicket knows the hooks of %s, not of %q", strings.Join(profile.Names(), ", "), call.Agent)
+	}
+	event, err := dialect.Read(call.Input, call.Dir)
+	return dialect, event, err
+}
+
+// answerHooks serves the hooks of the session's agents. inToolCall tells a caller that the model started.
+func (s *supervisor) answerHooks(inToolCall func(*wire.Caller) bool) {
+	var hookedForRun sync.Map // conversations, whose lasting hook would only say the same again
+	wire.Handle(s.server, hook.Verb, func(ctx context.Context, caller *wire.Caller, call *hook.Call) (output string, err error) {
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = fmt.Errorf("the session failed: %v", fault)
+			}
+		}()
+		dialect, event, err := read(call)
+		if err != nil {
+			return "", err
+		}
+		byModel := call.InCall || inToolCall(caller)
+		if _, doubled := hookedForRun.Load(event.Session); doubled && !call.ForRun || byModel && event.Kind == hook.Prompt {
+			return "", nil
+		} else if call.ForRun && !doubled && !byModel && event.Session != "" {
+			hookedForRun.Store(event.Session, true)
+		}
+		return dialect.Word(event.Name, s.session.Hooked(ctx, event, call.Deadline())), nil
+	})
+}

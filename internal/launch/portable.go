@@ -1,0 +1,53 @@
+package launch
+
+import (
+	"syscall"
+
+	"wicket/intercept/profile"
+	"wicket/intercept/shim"
+	"wicket/intercept/wire"
+	"wicket/internal/action"
+	"wicket/internal/places"
+)
+
+type portableEnforcer struct {
+	source *shim.Source
+	folder shim.Folder
+}
+
+func (s *supervisor) portableEnforcer(c *command) (_ enforcer, gap string, err error) {
+	if shim.ReadsCommands(c.program, c.argv) {
+		return nil, "", shim.ErrReadsCommands
+	}
+	s.session.Shallow, s.session.Shell = true, profile.Dialect(userShell(c.attr.Env))
+	source := shim.NewSource(s.server, s.session)
+	s.answerHooks(func(*wire.Caller) bool { return false })
+	s.answerJoins(func(_ *wire.Caller, asker joiner, agent *profile.Profile) (k kit, err error) {
+		if k, err = s.kit(agent); err == nil && agent != nil {
+			_, err = source.Admit(k.Folder, agent, func() (int, error) { return asker.PID, nil })
+		}
+		return k, err
+	})
+	dir, err := s.files.folder(true)
+	if err != nil {
+		return nil, "", err
+	}
+	if s.files.socket, err = s.server.Listen(dir); err != nil {
+		return nil, "", err
+	}
+	c.attr.Env = action.Setenv(c.attr.Env, places.SessionVariable, s.files.socket)
+	k, err := s.kit(c.agent)
+	if err == nil {
+		c.argv, c.attr.Env, gap, err = k.equip(c.agent, c.argv, c.attr.Env)
+	}
+	return portableEnforcer{source, k.Folder}, gap, err
+}
+
+func (p portableEnforcer) start(c *command) (int, error) {
+	if c.agent == nil {
+		id, _ := p.source.Open(c.scope)
+		c.attr.Env = action.Setenv(c.attr.Env, shim.CallVariable, id)
+	}
+	pid, err := p.source.Admit(p.folder, c.agent, func() (int, error) { return syscall.ForkExec(c.program, c.argv, c.attr) })
+	return pid, c.failure(err)
+}

@@ -1,0 +1,233 @@
+package session
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"wicket/intercept"
+	"wicket/intercept/hook"
+	"wicket/internal/action"
+	"wicket/probe"
+)
+
+// A use is one use of a tool, from the hook before it to the hook after it.
+type use struct {
+	call         *call // nil for a quiet tool
+	key          string
+	conversation string
+	script, dir  string // of a shell command
+	until        time.Time
+	relayed      bool // a shim has taken the call over, and ends it
+	ended        bool
+}
+
+// uses are the tools that are running, oldest first. Not every agent reports one that failed, so they also expire.
+type uses struct {
+	mu   sync.Mutex
+	open []*use
+}
+
+// change runs f on the uses, once the expired ones have ended.
+func (u *uses) change(now time.Time, f func()) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.open = slices.DeleteFunc(u.open, func(old *use) bool {
+		expired := now.After(old.until)
+		if expired {
+			old.end()
+		}
+		return expired
+	})
+	f()
+}
+
+func (u *uses) newest(test func(*use) bool) *use {
+	for _, open := range slices.Backward(u.open) {
+		if test(open) {
+			return open
+		}
+	}
+	return nil
+}
+
+func (u *uses) endAll() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, open := range u.open {
+		open.end()
+	}
+	u.open = nil
+}
+
+func (u *use) end() {
+	if !u.ended && !u.relayed && u.call != nil {
+		u.call.End()
+	}
+	u.ended = true
+}
+
+// Hooked answers an event of the agent's hooks. A request that waits is pending by the deadline.
+func (s *Session) Hooked(ctx context.Context, e *hook.Event, deadline time.Time) hook.Answer {
+	switch {
+	case e.Kind == hook.Prompt:
+		s.prompted(e)
+	case e.Action != nil && e.Action.Depth == action.AtScript && !s.Shallow:
+		// The kernel sees the shell itself, and relays its output.
+	case e.Kind == hook.Before:
+		if decision := s.before(ctx, e, deadline); !decision.Run {
+			return hook.Answer{Deny: refusalText(decision)}
+		}
+	case e.Kind == hook.After:
+		return s.after(e)
+	}
+	return hook.Answer{}
+}
+
+func refusalText(decision action.Decision) string {
+	if decision.Message == "" { // to an agent, no reason means no refusal
+		return "wicket: not run."
+	}
+	return strings.TrimSuffix(decision.Message, "\n")
+}
+
+func (s *Session) before(ctx context.Context, e *hook.Event, deadline time.Time) action.Decision {
+	started, decision := &use{key: e.Call, conversation: e.Session}, action.Decision{Run: true}
+	if a := e.Action; a != nil {
+		a.Shallow, a.Deadline, a.Actor.Agent = s.Shallow, deadline, a.Depth == action.AtTool
+		if a.Depth == action.AtScript {
+			a.Env, a.Shell = s.AgentEnv(), s.Shell
+		}
+		started.call, started.script, started.dir = s.Root().ToolCall(true).(*call), a.Script, a.Dir
+		started.call.record.name(briefForm(a))
+		if decision = started.call.Decide(ctx, a).Decision; !decision.Run {
+			started.end()
+			return decision
+		}
+	}
+	started.until = time.Now().Add(s.Rules.Settings().ApprovalWindow)
+	s.uses.change(time.Now(), func() { s.uses.open = append(s.uses.open, started) })
+	return decision
+}
+
+// briefForm keeps the content of written files out of the log.
+func briefForm(a *action.Action) *action.Action {
+	if len(a.Effects) == 0 {
+		return a
+	}
+	targets := make([]string, len(a.Effects))
+	for i, effect := range a.Effects {
+		targets[i] = effect.Target
+	}
+	return &action.Action{Depth: action.AtTool, Dir: a.Dir, Tool: a.Tool, Input: action.Quote(slices.Compact(targets))}
+}
+
+func (s *Session) after(e *hook.Event) (answer hook.Answer) {
+	var relayed, revealed bool
+	s.uses.change(time.Now(), func() {
+		if done := s.uses.newest(func(u *use) bool { return u.key == e.Call && !u.ended }); done != nil {
+			relayed, revealed = done.relayed, done.call != nil && done.call.revealed.Load()
+			done.end()
+			done.until = time.Now().Add(briefly) // the shell of a background command may be slower than this hook
+		}
+	})
+	notes := s.TakeUnsaid()
+	if !relayed && len(e.Texts) > 0 {
+		if command := briefForm(e.Action).Text(); e.Replaceable {
+			answer.Texts = s.filtered(e.Texts, command, revealed)
+		} else if mark := s.markFor(e.Texts, command); mark != "" {
+			notes = append(notes, mark)
+		}
+	}
+	answer.Context = strings.TrimSpace(strings.Join(notes, "\n"))
+	return answer
+}
+
+// filtered masks and marks texts as a shell's output is. It returns nil if that changes none.
+func (s *Session) filtered(texts []string, command string, revealed bool) []string {
+	changed := make([]string, len(texts))
+	for i, text := range texts {
+		var out strings.Builder
+		probed := s.Probed(&out, command)
+		if !revealed {
+			text = s.secrets.Current().Mask(text)
+		}
+		_, _ = io.WriteString(probed, text)
+		_ = probed.Close()
+		changed[i] = out.String()
+	}
+	if slices.Equal(changed, texts) {
+		return nil
+	}
+	return changed
+}
+
+// markFor returns the line that goes beside a result which cannot be changed, if it needs one.
+// It quotes nothing, since agents give a hook's words more weight than a tool's.
+func (s *Session) markFor(texts []string, command string) string {
+	probed := s.Probed(io.Discard, command)
+	_, _ = io.WriteString(probed, s.secrets.Current().Mask(strings.Join(texts, "\n")))
+	if _ = probed.Close(); probed.Hits() == 0 {
+		return ""
+	}
+	return probe.Closing
+}
+
+// ShimCall returns the call that a shim's shell belongs to, and whether the hook has already released this very command.
+// Otherwise, as when an agent rewrites a command, it is a new call in which that answer still holds.
+func (s *Session) ShimCall(a *action.Action, knownAgent bool) (_ intercept.Call, released bool) {
+	var from intercept.Scope = s.Root()
+	s.uses.change(time.Now(), func() {
+		waiting := func(u *use) bool { return u.script != "" && !u.relayed }
+		found := s.uses.newest(func(u *use) bool {
+			return waiting(u) && !u.ended && strings.TrimSpace(u.script) == strings.TrimSpace(a.Script) && sameFile(u.dir, a.Dir)
+		})
+		if released = found != nil; !released {
+			found = s.uses.newest(waiting)
+		}
+		if found != nil {
+			from, found.relayed = found.call, true
+		}
+	})
+	if released {
+		return from.(intercept.Call), true
+	}
+	return from.ToolCall(knownAgent), false
+}
+
+// RunningCall returns the scope of the latest shell command that a hook released, or else the agent's own.
+func (s *Session) RunningCall() (scope intercept.Scope) {
+	scope = s.Root()
+	s.uses.change(time.Now(), func() {
+		if running := s.uses.newest(func(u *use) bool { return u.script != "" && !u.ended }); running != nil {
+			scope = running.call
+		}
+	})
+	return scope
+}
+
+// toolsAtWork returns the calls of the tools that the agent is carrying out by itself. What the kernel
+// sees the agent do meanwhile is their work, so it is neither asked about nor logged a second time.
+func (s *Session) toolsAtWork() (calls []*call) {
+	now := time.Now()
+	s.uses.mu.Lock()
+	defer s.uses.mu.Unlock()
+	for _, open := range s.uses.open {
+		if open.call != nil && open.script == "" && !open.ended && now.Before(open.until) {
+			calls = append(calls, open.call)
+		}
+	}
+	return calls
+}
+
+// prompted takes a prompt for the user's, unless a tool of another conversation is running: then that wrote it.
+func (s *Session) prompted(e *hook.Event) {
+	s.uses.change(time.Now(), func() {
+		if s.uses.newest(func(u *use) bool { return !u.ended && u.conversation != e.Session }) == nil {
+			s.Heard(e.Prompt)
+		}
+	})
+}
