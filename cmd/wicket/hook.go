@@ -52,7 +52,7 @@ func callHook(agent string, flags []string) int {
 	deny := func(err error) int {
 		reason := plain.Text(fmt.Sprintf("not run, since it could not be judged: %v. Tell the user, and do not look for another way round.", err))
 		if dialect := hook.For(agent); dialect != nil {
-			fmt.Print(dialect.Word("", hook.Answer{Deny: "wicket: " + reason}))
+			fmt.Print(dialect.Word(nil, hook.Answer{Deny: "wicket: " + reason}))
 		}
 		return report(errors.New(reason))
 	}

@@ -36,10 +36,12 @@ type Dialect struct {
 		Prompt string   `toml:"prompt"`
 	} `toml:"events"`
 	Answers struct {
-		Deny    string   `toml:"deny"`
-		Ask     string   `toml:"ask"`
-		Context string   `toml:"context"`
-		AskIn   []string `toml:"ask_in"` // the permission modes in which a person sees Ask
+		Deny     string   `toml:"deny"`
+		Ask      string   `toml:"ask"`
+		Context  string   `toml:"context"`
+		Replace  string   `toml:"replace"`   // gives a result in place of the tool's
+		OnlyText bool     `toml:"only_text"` // Replace takes no result that has a structure
+		AskIn    []string `toml:"ask_in"`    // the permission modes in which a person sees Ask
 	} `toml:"answers"`
 	Run     oneRun `toml:"run"`
 	Lasting struct {
@@ -88,28 +90,6 @@ func (d *Dialect) decode(name string) bool {
 		panic(fmt.Sprint("the built-in hooks of ", name, ": ", err, meta.Undecoded()))
 	}
 	return true
-}
-
-// An Answer is what the agent is told. The zero Answer leaves the agent to its own prompts.
-type Answer struct {
-	Deny    string
-	Ask     string   // for the agent's own prompt
-	Context string   // added to a result
-	Texts   []string // in place of the result's own, where the event is Replaceable
-}
-
-// Word returns an answer as the agent reads it.
-func (d *Dialect) Word(event string, answer Answer) string {
-	template, text := d.Answers.Context, answer.Context
-	switch {
-	case answer.Deny != "":
-		template, text = d.Answers.Deny, answer.Deny
-	case answer.Ask != "":
-		template, text = d.Answers.Ask, answer.Ask
-	case text == "" && answer.Texts == nil:
-		return ""
-	}
-	return strings.NewReplacer("$texts", encode(answer.Texts), "$text", encode(text), "$event", encode(event)).Replace(template) + "\n"
 }
 
 // encode returns compact JSON with sorted keys and no needless escapes, which is also the form that Codex hashes.

@@ -36,8 +36,8 @@ type Event struct {
 	Action *action.Action // nil for a quiet tool
 	Asks   bool           // the agent's own prompt would reach a person
 
-	Texts       []string // of the result, where it is text from outside
-	Replaceable bool     // an Answer's Texts take their place
+	Texts    []string // of the result, where it is text from outside
+	response any
 }
 
 type input struct {
@@ -50,7 +50,7 @@ type input struct {
 	ID       string          `json:"tool_use_id"`
 	Tool     string          `json:"tool_name"`
 	Input    json.RawMessage `json:"tool_input"`
-	Response any             `json:"tool_response"`
+	Response json.RawMessage `json:"tool_response"`
 	Error    any             `json:"error"`
 	MCP      struct {
 		Server string `json:"server_name"`
@@ -64,7 +64,7 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 	if err := json.Unmarshal(bytes.TrimPrefix(text, byteOrderMark), &in); err != nil {
 		return nil, fmt.Errorf("the hook's input is not the JSON that %s sends: %w", d.Agent, err)
 	}
-	e := &Event{Name: in.Event, Session: in.Session, Dir: absolute(in.Dir, dir), Replaceable: d.Plugin != ""}
+	e := &Event{Name: in.Event, Session: in.Session, Dir: absolute(in.Dir, dir)}
 	if resolved, err := filepath.EvalSymlinks(e.Dir); err == nil {
 		e.Dir = resolved
 	}
@@ -97,11 +97,7 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 var byteOrderMark = []byte("\xef\xbb\xbf")
 
 func (d *Dialect) readTool(e *Event, in *input) (err error) {
-	// Numbers keep their digits, since an approval binds this text.
-	var arguments any
-	decoder := json.NewDecoder(bytes.NewReader(in.Input))
-	decoder.UseNumber()
-	_ = decoder.Decode(&arguments)
+	arguments := decode(in.Input)
 	text := encode(arguments)
 	e.Call = in.Session + " " + cmp.Or(in.ID, in.Tool+text)
 	if slices.Contains(d.Quiet, in.Tool) {
@@ -114,27 +110,45 @@ func (d *Dialect) readTool(e *Event, in *input) (err error) {
 		return fmt.Errorf("cannot judge this use of %s: %w", in.Tool, err)
 	}
 	if e.Kind == After && !described.writes() {
-		e.Texts = texts(in.Error, texts(in.Response, nil))
+		e.response = decode(in.Response)
+		e.Texts = append(texts(e.response), texts(in.Error)...)
 	}
 	return nil
 }
 
-// texts appends the strings in a result, without encoded files and what is only for the screen.
-func texts(value any, found []string) []string {
+// texts returns the strings in some JSON.
+func texts(value any) (found []string) {
+	mapTexts(value, func(text string) string {
+		found = append(found, text)
+		return text
+	})
+	return found
+}
+
+// mapTexts changes the strings in some JSON, always in the same order. It passes over encoded files and what is only for the screen.
+func mapTexts(value any, change func(string) string) any {
 	switch value := value.(type) {
 	case string:
-		return append(found, value)
+		return change(value)
 	case []any:
-		for _, inner := range value {
-			found = texts(inner, found)
+		for i, inner := range value {
+			value[i] = mapTexts(inner, change)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			encoded := key == "base64" || key == "blob" || key == "data" && (value["mimeType"] != nil || value["media_type"] != nil)
 			if !encoded && key != "returnDisplay" {
-				found = texts(value[key], found)
+				value[key] = mapTexts(value[key], change)
 			}
 		}
 	}
-	return found
+	return value
+}
+
+// decode keeps the digits of numbers. It returns nil for no JSON.
+func decode(text json.RawMessage) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
 }

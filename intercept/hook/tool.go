@@ -27,7 +27,7 @@ func (t tool) writes() bool { return t.Overwrites+t.Edits+t.Patches != "" }
 func (t tool) describe(a *action.Action, fields map[string]any, pathPrefix string) error {
 	values := func(names string) (found []string) {
 		for name := range strings.FieldsSeq(names) {
-			found = texts(fields[name], found)
+			found = append(found, texts(fields[name])...)
 		}
 		return found
 	}

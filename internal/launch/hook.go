@@ -37,7 +37,7 @@ func Hook(call *hook.Call) (output string, err error) {
 	answer, err := session.Alone(session.Options{
 		Agent: agent.Name, KnownAgent: true, Dir: dir, AgentPaths: agent.StatePaths(dir), Shell: profile.Dialect(userShell(os.Environ())),
 	}, event, call.Deadline())
-	return dialect.Word(event.Name, answer), err
+	return dialect.Word(event, answer), err
 }
 
 func read(call *hook.Call) (*hook.Dialect, *hook.Event, error) {
@@ -68,6 +68,6 @@ func (s *supervisor) answerHooks(inToolCall func(*wire.Caller) bool) {
 		} else if call.ForRun && !doubled && !byModel && event.Session != "" {
 			hookedForRun.Store(event.Session, true)
 		}
-		return dialect.Word(event.Name, s.session.Hooked(ctx, event, call.Deadline())), nil
+		return dialect.Word(event, s.session.Hooked(ctx, event, call.Deadline())), nil
 	})
 }

@@ -134,46 +134,27 @@ func (s *Session) after(e *hook.Event) (answer hook.Answer) {
 			done.until = time.Now().Add(briefly) // the shell of a background command may be slower than this hook
 		}
 	})
-	notes := s.TakeUnsaid()
-	if !relayed && len(e.Texts) > 0 {
-		if command := briefForm(e.Action).Text(); e.Replaceable {
-			answer.Texts = s.filtered(e.Texts, command, revealed)
-		} else if mark := s.markFor(e.Texts, command); mark != "" {
-			notes = append(notes, mark)
-		}
+	answer.Notes = s.TakeUnsaid()
+	if relayed || len(e.Texts) == 0 {
+		return answer
 	}
-	answer.Context = strings.TrimSpace(strings.Join(notes, "\n"))
-	return answer
-}
-
-// filtered masks and marks texts as a shell's output is. It returns nil if that changes none.
-func (s *Session) filtered(texts []string, command string, revealed bool) []string {
-	changed := make([]string, len(texts))
-	for i, text := range texts {
-		var out strings.Builder
-		probed := s.Probed(&out, command)
+	command, known := briefForm(e.Action).Text(), s.secrets.Current()
+	for _, text := range e.Texts {
 		if !revealed {
-			text = s.secrets.Current().Mask(text)
+			text = known.Mask(text)
 		}
+		var marked strings.Builder
+		probed := s.Probed(&marked, command)
 		_, _ = io.WriteString(probed, text)
-		_ = probed.Close()
-		changed[i] = out.String()
+		if _ = probed.Close(); probed.Hits() > 0 {
+			answer.Mark = probe.Closing // it quotes nothing, since agents give a hook's words more weight than a tool's
+		}
+		answer.Texts = append(answer.Texts, marked.String())
 	}
-	if slices.Equal(changed, texts) {
-		return nil
+	if slices.Equal(answer.Texts, e.Texts) {
+		answer.Texts = nil
 	}
-	return changed
-}
-
-// markFor returns the line that goes beside a result which cannot be changed, if it needs one.
-// It quotes nothing, since agents give a hook's words more weight than a tool's.
-func (s *Session) markFor(texts []string, command string) string {
-	probed := s.Probed(io.Discard, command)
-	_, _ = io.WriteString(probed, s.secrets.Current().Mask(strings.Join(texts, "\n")))
-	if _ = probed.Close(); probed.Hits() == 0 {
-		return ""
-	}
-	return probe.Closing
+	return answer
 }
 
 // ShimCall returns the call that a shim's shell belongs to, and whether the hook has already released this very command.

@@ -8,7 +8,7 @@ const command = WICKET_COMMAND;
  * Hands an event to wicket. Any failure rejects, which stops the tool.
  * @param {Record<string, unknown>} event
  * @param {AbortSignal} [signal]
- * @returns {Promise<{deny?: string, context?: string, texts?: string[] | null}>}
+ * @returns {Promise<{deny?: string, context?: string, texts?: string[]}>}
  */
 async function ask(event, signal) {
   const child = spawn(command[0], command.slice(1), { signal });
