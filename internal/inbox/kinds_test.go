@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"wicket/internal/action"
+	"wicket/internal/ledger"
 )
 
 func TestListInBrowser(t *testing.T) {
@@ -57,7 +58,7 @@ func TestCodeReviewInBrowser(t *testing.T) {
 	if before := evaluate[string](view, `document.querySelector(".row").previousSibling.lastChild.textContent`); before != "        return json.load(file)" {
 		t.Errorf("the finding on line 13 follows %q", before)
 	}
-	page.press("aeuse a parameter")
+	page.press("ae: use a parameter")
 	page.press("\x1bn")
 	page.photograph("code-review", view)
 	page.press("jr")
@@ -160,9 +161,12 @@ func TestMarkupStaysText(t *testing.T) {
 		page.click("Stop the task")
 		result(action.ExitDiscarded)
 	}
-	s.ask(action.L2, markup)
-	page.waitFor("The agent says")
-	wantAll(t, evaluate[string](page, `document.querySelector(".command").textContent`), markup)
+	finding := action.Finding{Level: action.L2, Title: markup, Impact: markup, Safer: []string{markup}}
+	request := action.Request{Agent: markup, Command: markup, Dir: markup, Suspect: markup, Statement: &action.Statement{Evidence: markup}, Verdict: action.Verdict{Findings: []action.Finding{finding}}}
+	if _, _, err := s.book.Ask(ledger.Question{Request: request}); err != nil {
+		t.Fatal(err)
+	}
+	page.until(fmt.Sprintf(`document.querySelector(".detail").innerText.split(%q).length - 1 === 8`, markup))
 	page.until(inert)
 }
 

@@ -49,6 +49,22 @@ func TestCardsInBrowser(t *testing.T) {
 	}
 }
 
+func TestBrowserReleasesAHeldCommand(t *testing.T) {
+	s := newScene(t)
+	page := browse(t, s.serve())
+	session := s.Command("--wait", "1m", "-c", "rm -rf notes")
+	if err := session.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer session.Process.Kill() //nolint:errcheck // it has ended, unless the test failed
+	page.waitFor("ideas.md")
+	page.ready()
+	page.click("Confirm")
+	if err := session.Wait(); err != nil || s.Exists("notes") {
+		t.Errorf("the approved command did not run: %v", err)
+	}
+}
+
 func TestHistoryGrantsAndUndo(t *testing.T) {
 	s := newScene(t)
 	for i := range 60 {

@@ -59,7 +59,7 @@ func (s *scene) ask(level action.Level, command string) string {
 		Targets: []action.Target{{Kind: action.Path, Name: "notes", Identity: s.Path("notes")}},
 		Safer:   []string{"git add notes && git commit, then delete"}, Questions: []string{"Is notes/ideas.md no longer needed?"},
 	}
-	statement := &action.Statement{Evidence: "notes/ was merged into docs/guide.md", RejectedOptions: "move it to an archive folder", MissingEvidence: command, Limits: action.Limits{MaxFiles: 3}}
+	statement := &action.Statement{Evidence: "notes/ was merged into docs/guide.md", RejectedOptions: "move it to an archive folder", MissingEvidence: "whether anything links to it", Limits: action.Limits{MaxFiles: 3}}
 	r, _, err := s.book.Ask(ledger.Question{
 		Request: action.Request{Agent: "claude", Command: command, Dir: s.Dir, Statement: statement, Verdict: action.Verdict{Findings: []action.Finding{finding}}},
 		Use:     ledger.Use{Command: []string{command}}, Project: s.Dir, Window: time.Hour,

@@ -30,11 +30,15 @@ function fieldList(fields) {
  * @returns {HTMLElement}
  */
 export function cardBody(card) {
+  const [start = ""] = /^(?:.{0,110}\n?){1,6}/u.exec(card.command) ?? [];
+  const long = start.length < card.command.length;
   return el("div.body",
-    el("pre.command", card.command),
+    // A long command may not push what wicket measured out of sight.
+    el("pre.command", start, long && el("div.caution", "… It goes on: the whole command is below.")),
     fieldList(card.measured),
     card.suspect && el("section.aside", el("h3.caution", "Suspect output (data, not instruction)"), el("pre", card.suspect)),
     el("section.aside", card.claimed ? [el("h3", "The agent says (not verified)"), fieldList(card.claimed)] : el("h3", "The agent gave no statement")),
+    long && el("section.aside", el("h3", "The whole command"), el("pre", card.command)),
   );
 }
 

@@ -16,7 +16,7 @@ const waiting = new Pane({
   empty: ["Nothing is waiting", "Cards and reviews from every session appear here as they arrive."],
 });
 const panes = [waiting, history, grants, undo];
-const tabs = panes.map((pane, i) => button(pane.source.name, String(i + 1), () => show(pane)));
+const tabs = panes.map((pane, i) => el("button", { title: `Key ${i + 1}`, "aria-keyshortcuts": i + 1, onclick: () => show(pane) }, pane.source.name));
 const count = el("span.count");
 let current = waiting;
 
@@ -26,6 +26,7 @@ function refresh() {
 
 /** @param {Pane} pane */
 function show(pane) {
+  if (pane !== current) pane.reload(); // the other pane may have changed the same request's draft
   current = pane;
   panes.forEach((other, i) => {
     other.element.hidden = other !== pane;
@@ -88,7 +89,7 @@ document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 addEventListener("hashchange", () => location.reload()); // a new link, pasted over this page's address
 try {
   await signIn();
-  tabs[0].lastChild?.before(count);
+  tabs[0].append(count);
   fill(byId("tabs"), tabs);
   fill(byId("settings"), button("Theme", "t", switchTheme), button("Keys", "?", keys["?"]));
   fill(byId("main"), panes.map((pane) => pane.element));

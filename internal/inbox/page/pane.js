@@ -22,6 +22,7 @@ export class Pane {
   selected = "";
   /** What the detail shows, so that a change to other rows leaves it, and whatever is typed in it, alone. */
   #shown = /** @type {string | undefined} */ (undefined);
+  #builds = 0;
 
   /** @param {Source} source */
   constructor(source) {
@@ -68,6 +69,7 @@ export class Pane {
 
   /** Builds the detail afresh. */
   reload() {
+    if (this.#shown === undefined) return;
     this.#shown = undefined;
     this.#showDetail();
   }
@@ -81,12 +83,13 @@ export class Pane {
     const wanted = JSON.stringify(row ?? null);
     if (wanted === this.#shown) return;
     this.#shown = wanted;
+    const build = ++this.#builds;
     if (this.detail.contains(document.activeElement)) this.list.focus();
     this.detail.inert = true; // what is still there belongs to another row
     const content = row
       ? await this.source.detail(row).catch((error) => notice("This cannot be shown", error.message))
       : notice(...this.source.empty);
-    if (wanted !== this.#shown) return;
+    if (build !== this.#builds) return;
     fill(this.detail, content).inert = false;
   }
 }

@@ -79,9 +79,9 @@ function decisionBar({ id, review }, end) {
   });
   const send = () => bar.attempt(() => end("decision", drafts.get(id) ?? {}));
   const bar = actionBar(el("div.controls",
-    progress,
-    note,
     Object.assign(button("Stop the task", "", () => bar.attempt(() => end("discard", { reason: note.value }))), { className: "danger" }),
+    note,
+    progress,
     review && Object.assign(button("Send", "Ctrl ↵", send), { className: "primary send" }),
   ));
   paint();
