@@ -63,7 +63,7 @@ func (c *call) tell(message string) bool {
 
 func (c *call) End() {
 	if !c.heldUp.Load() {
-		c.scope.session.persistence.ranThrough()
+		c.session.persistence.ranThrough()
 	}
 	c.record.end()
 	c.scope.session.noteMaking(c.expected())
