@@ -2,6 +2,7 @@ package rules
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -93,6 +94,42 @@ func BenchmarkEffect(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkLargeDelete compares judging `rm -rf` of a repository's 100,000 files with `git status` there.
+func BenchmarkLargeDelete(b *testing.B) {
+	home := b.TempDir()
+	options := Options{Dir: home + "/project", Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}}
+	for i := range 100_000 {
+		save(b, fmt.Sprintf("%s/src/%d/%d.txt", options.Dir, i/100, i), "text")
+	}
+	git := func(args string) {
+		cmd := exec.Command("git", strings.Fields(args)...)
+		cmd.Dir, cmd.Env = options.Dir, options.Env
+		if out, err := cmd.CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, out)
+		}
+	}
+	time.Sleep(time.Second) // git rereads files that are as new as its index
+	for _, args := range []string{"init -q", "add -A", "-c user.name=Dev -c user.email=dev@example.com -c gc.auto=0 -c maintenance.auto=false commit -qm Start"} {
+		git(args)
+	}
+	e, err := Open(options)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Run("judge", func(b *testing.B) {
+		for b.Loop() {
+			if level := check(e, "rm -rf src").Level(); level != action.L1 {
+				b.Fatal(level)
+			}
+		}
+	})
+	b.Run("git-status", func(b *testing.B) {
+		for b.Loop() {
+			git("status --porcelain")
+		}
+	})
 }
 
 // BenchmarkOpen leaves out the splitting of the packs, which a process does once; BenchmarkSplit has that.

@@ -199,7 +199,7 @@ func (s *state) assign(assign *syntax.Assign, attributes expand.Variable) {
 	default:
 		value.Str = s.value(assign.Value)
 	}
-	if !s.spend(len(value.List) / 16) {
+	if !s.spend(len(value.List)/8 + len(value.Str)/128) {
 		return
 	}
 	if value.Exported = attributes.Exported; attributes.Kind == expand.NameRef {

@@ -74,6 +74,7 @@ type Stream struct {
 	Flow  Flow
 	text  string
 	later func() string
+	parts []Stream // of a Join
 }
 
 // Text returns a stream that holds text.
@@ -108,15 +109,28 @@ func Join(streams ...Stream) Stream {
 	for _, stream := range streams {
 		flow |= stream.Flow
 	}
-	return Later(flow, func() (string, bool) {
+	joined := Later(flow, func() (string, bool) {
 		var text strings.Builder
-		for _, stream := range streams {
-			if text.WriteString(stream.String()); text.Len() > maxValue {
-				return "", false
-			}
-		}
-		return text.String(), true
+		budget := maxValue
+		ok := write(&text, streams, &budget)
+		return text.String(), ok
 	})
+	joined.parts = streams
+	return joined
+}
+
+// write goes straight to the parts of a Join, so that many appends do not each build the text so far.
+func write(text *strings.Builder, streams []Stream, budget *int) bool {
+	for _, stream := range streams {
+		if *budget -= 8; stream.parts == nil {
+			n, _ := text.WriteString(stream.String())
+			*budget -= n
+		}
+		if *budget < 0 || !write(text, stream.parts, budget) {
+			return false
+		}
+	}
+	return true
 }
 
 func lines(text string) []string {
