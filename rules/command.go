@@ -91,8 +91,12 @@ func programName(word string) string {
 
 // takesValue guesses for a flag of a program that nothing describes, so that `-k delete` is no verb.
 func takesValue(flag string) bool {
-	return len(flag) == 2 && !strings.ContainsAny(flag, "yfqv") ||
-		slices.Contains([]string{"run", "grep", "filter", "name", "match", "message", "output", "out", "only", "test", "tags", "exclude", "include"}, strings.TrimLeft(flag, "-"))
+	if len(flag) == 2 {
+		return !strings.ContainsAny(flag, "yfqv")
+	}
+	name := strings.TrimLeft(flag, "-")
+	return !strings.HasPrefix(name, "no") &&
+		!slices.Contains([]string{"yes", "force", "quiet", "silent", "verbose", "debug", "json", "all", "prod", "production", "confirm", "auto-approve", "ci"}, name)
 }
 
 func (c *call) resolveAlias() {
@@ -160,6 +164,9 @@ func (c *call) act() {
 	if strings.Contains(c.Args[0], "/") {
 		c.followExecutable()
 	}
+	if !c.tool.described && c.scope.shallow {
+		c.guessWrapped()
+	}
 	switch c.name {
 	case "git":
 		c.git()
@@ -181,6 +188,7 @@ func (c *call) output() shell.Stream {
 	case !c.Captured:
 		return shell.Stream{}
 	case c.flow != 0:
+		c.scope.dumped = c.scope.dumped || c.showsEnvironment()
 		return shell.Unknown(c.flow)
 	case c.printed != nil:
 		return shell.Join(c.printed...)

@@ -88,7 +88,7 @@ func (c *call) holds(cond condition) bool {
 	case "captured":
 		return c.Captured
 	case "secret-input":
-		return c.Stdin.Flow&shell.FromSecret != 0 || c.showsSourced() || slices.ContainsFunc(c.args.operands, func(o operand) bool { return strings.Contains(o.text, shell.Secret) })
+		return c.takesSecret()
 	case "runs-download":
 		return c.runsDownload
 	case "runs-unknown":
@@ -104,9 +104,16 @@ func (c *call) holds(cond condition) bool {
 	return c.scope.circumstance(cond.name)
 }
 
-// showsSourced reports whether the command prints the environment after the script loaded a .env file into it.
-func (c *call) showsSourced() bool {
-	return c.scope.sourced != nil && c.printed == nil && slices.ContainsFunc(c.uses, func(u use) bool { return u.Output == "environment" })
+// takesSecret passes over a variable in a flag's value, which is how a token is meant to be used.
+func (c *call) takesSecret() bool {
+	return c.Stdin.Flow&shell.FromSecret != 0 ||
+		c.scope.sourced != nil && c.showsEnvironment() ||
+		c.scope.dumped && shell.FlowOf(c.Args...)&shell.FromSecret != 0 ||
+		slices.ContainsFunc(c.args.operands, func(o operand) bool { return strings.Contains(o.text, shell.Secret) })
+}
+
+func (c *call) showsEnvironment() bool {
+	return c.printed == nil && slices.ContainsFunc(c.uses, func(u use) bool { return u.Output == "environment" })
 }
 
 func (c *call) finding(r *rule, level action.Level) action.Finding {

@@ -15,6 +15,16 @@ func (e *Engine) CheckExamples() (int, error) {
 	return e.checkLayers(e.policy.Load(), func(*rule) bool { return true })
 }
 
+// Matches reports whether a `match` pattern, in a rule of its own, would match a command of the script.
+func (e *Engine) Matches(pattern, script string) (bool, error) {
+	r := &rule{ID: "trial", Match: phrases{pattern}, Level: "L1", Reason: "A trial."}
+	if err := r.compile(); err != nil {
+		return false, err
+	}
+	layers := append(slices.Clone(e.policy.Load().layers), &file{Rules: []*rule{r}, trusted: true})
+	return e.matches(newPolicy(layers), r, script), nil
+}
+
 // checkPatterns judges the examples whose result cannot depend on the machine's state.
 func (e *Engine) checkPatterns(p *policy) error {
 	_, err := e.checkLayers(p, func(r *rule) bool { return r.Effect == nil && len(r.When)+len(r.Unless) == 0 })

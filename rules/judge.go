@@ -30,6 +30,7 @@ type judgement struct {
 	mentioned  []*shell.Command // undescribed commands, which may have read their operands
 	sourced    []string         // the settings that came from a .env file
 	sweeping   bool             // a command is being given many files that another found
+	dumped     bool             // the whole environment was captured
 	unpacked   bool             // a downloaded archive was unpacked
 	downloaded string           // the last URL fetched
 }

@@ -41,7 +41,7 @@ type flagTest struct {
 func splitWords(text string) ([]string, error) {
 	parser := shellwords.NewParser()
 	parser.ParseEnv, parser.ParseBacktick = false, false
-	list, err := parser.Parse(text)
+	list, err := parser.Parse(strings.ReplaceAll(text, "\u00a0", " ")) // a pasted no-break space would leave a rule dead
 	if err != nil {
 		return nil, fmt.Errorf("%q has an open quote or a bare bracket; quote the word", text)
 	}
@@ -91,7 +91,7 @@ func compileWords(text string) (*pattern, error) {
 const maxSteps = 12
 
 func (p *pattern) addWords(list []string) error {
-	for _, word := range list {
+	for i, word := range list {
 		if word == "$" {
 			p.closed = true
 			continue
@@ -109,6 +109,11 @@ func (p *pattern) addWords(list []string) error {
 			}
 			name, value, valued := strings.Cut(alternative, "=")
 			s.flags = append(s.flags, flagTest{name, strings.ToLower(value), valued})
+		}
+		if i > 0 && strings.HasPrefix(list[i-1], "-") && !strings.Contains(list[i-1], "=") && !s.negated && !s.skips {
+			for _, value := range s.operands { // the word may be meant as that flag's value
+				s.flags = append(s.flags, flagTest{list[i-1], strings.ToLower(value), true})
+			}
 		}
 		if s.negated || s.operands == nil {
 			p.tests = append(p.tests, s)
@@ -136,7 +141,20 @@ func (t flagTest) holds(a *arguments) bool {
 			return true
 		}
 	}
-	return false
+	return t.holdsAsCluster(a)
+}
+
+// holdsAsCluster reads a pattern's -rf as -r and -f.
+func (t flagTest) holdsAsCluster(a *arguments) bool {
+	if len(t.name) < 3 || len(t.name) > 6 || t.valued || t.name[1] == '-' || len(a.flags) == 0 || a.style == styleGo || a.lookup(t.name) != nil {
+		return false
+	}
+	for _, letter := range []byte(t.name[1:]) {
+		if !isAlphanumeric(letter) || !a.has(shortFlag(letter)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *step) hasFlag(a *arguments) bool {

@@ -78,6 +78,9 @@ func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
 // Failing that, a loss is judged on every file that the path could name.
 func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 	s, path := c.scope, effect.Target
+	if effect.Op == action.Overwrite && shell.Fill(baseName(path), "") != "" {
+		effect.Op = action.Edit // a name that the command makes up, such as "$(date +%F).md", is its own output
+	}
 	loses := effect.Op == action.Delete || effect.Op == action.Overwrite
 	if !s.shallow || s.lenient {
 		if effect.Op != action.Read {
@@ -94,9 +97,7 @@ func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 			return
 		}
 	case shell.StartsUnknown(path):
-		if effect.Unknown = true; effect.Op == action.Overwrite && shell.Fill(name, "") != "" {
-			effect.Op = action.Edit // a file that the command names, in some folder: its output
-		}
+		effect.Unknown = true
 	case !loses || s.isScratch(fixed):
 	case fixed == "/" || s.exhausted():
 		effect.Unknown = true

@@ -141,7 +141,7 @@ func (s *scope) findingFor(g ruling) action.Finding {
 	if g.rule != nil {
 		f = g.rule.finding(g.level)
 	}
-	f.Unwatched = s.where != ""
+	f.Unwatched, f.Junk = s.where != "", true
 	for i := range g.outcomes {
 		o := &g.outcomes[i]
 		f.Keep = append(f.Keep, o.Keep...)
@@ -153,6 +153,7 @@ func (s *scope) findingFor(g ruling) action.Finding {
 			f.Effects = append(f.Effects, effect)
 		}
 		f.Outbound = f.Outbound || isNetwork(o.Op) && !o.Tags.Any(facts.Local)
+		f.Junk = f.Junk && o.Tags.Any(facts.Rebuildable|facts.Temporary|facts.Cache)
 		f.Partial = f.Partial || effect.Unknown
 		if g.rule == nil && o.Op != action.Fetch && o.Op != action.Read && !o.Tags.Any(facts.Temporary|facts.Stream|facts.Cache|facts.AgentState) {
 			f.Background = false

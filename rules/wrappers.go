@@ -39,7 +39,7 @@ func (u use) followCommand() {
 		words = u.all(u.Runs)
 	}
 	if len(words) > 0 {
-		s, cmd := u.inner(words)
+		s, cmd := u.inner(append(u.entrypoint(words), words...))
 		for len(cmd.Args) > 0 && strings.Contains(cmd.Args[0], "=") && !strings.ContainsAny(cmd.Args[0][:strings.IndexByte(cmd.Args[0], '=')], "/ ") {
 			cmd.Env, cmd.Args = append(slices.Clip(cmd.Env), cmd.Args[0]), cmd.Args[1:]
 		}
@@ -159,3 +159,35 @@ func (j *judgement) enter(name string) bool {
 }
 
 func (j *judgement) leave() { j.following = j.following[:len(j.following)-1] }
+
+// guessWrapped judges `retry 3 git push -f`: a program that nothing describes,
+// followed by a well-known command, most likely runs it.
+func (c *call) guessWrapped() {
+	s := c.scope
+	for i := 1; i < len(c.Args)-1; i++ {
+		if i > 3 && c.Args[i-1] != "--" {
+			continue
+		}
+		t := s.policy.tool(c.Args[i])
+		if t.outbound || slices.Contains([]string{"git", "rm", "npm", "npx", "docker", "psql", "terraform"}, t.name) || t.described && c.Args[i-1] == "--" {
+			cmd := *c.Command
+			cmd.Args = c.Args[i:]
+			s.Run(&cmd)
+			return
+		}
+	}
+}
+
+// entrypoint returns the program that an image is named after, if the words after the image are its arguments.
+func (u use) entrypoint(words []string) []string {
+	c := u.call
+	at := len(c.args.operands) - len(words) - 1
+	if u.Where != whereContainer || at < u.taken || c.scope.policy.tool(baseName(words[0])).described {
+		return nil
+	}
+	image, _, _ := strings.Cut(baseName(c.args.operands[at].text), ":")
+	if image = strings.TrimSuffix(image, "-cli"); !c.scope.policy.tool(image).described || !strings.Contains(c.args.operands[at].text, "/") {
+		return nil
+	}
+	return []string{image}
+}

@@ -143,7 +143,7 @@ func TestLimits(t *testing.T) {
 		"a long chain":     {strings.Repeat("a && ", 20_000) + "rec", nil},
 		"too long":         {strings.Repeat(" ", MaxScript+1), ErrTooLong},
 		"wide loops":       {"for a in {1..999}; do for b in {1..999}; do rec; done; done", nil},
-		"doubling text":    {"x=ab; " + strings.Repeat("x=$x$x; ", 60), nil},
+		"doubling text":    {"x=ab; " + strings.Repeat("x=$x$x; ", 60), ErrTooComplex},
 		"doubling calls":   {doubling + "f9", ErrTooComplex},
 		"fork bomb":        {":(){ :|:& };:", ErrForkBomb},
 	} {

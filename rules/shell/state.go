@@ -102,7 +102,7 @@ func (s *state) Get(name string) expand.Variable {
 	case "PWD":
 		return scalar(s.dir)
 	case "IFS":
-		return expand.Variable{}
+		return scalar(" \t\n")
 	case "RANDOM", "$", "!", "?", "_", "PPID", "BASHPID", "OLDPWD":
 		return scalar(Hole)
 	}

@@ -65,7 +65,7 @@ func (s *state) fields(words []*syntax.Word) []string {
 			if s.options.noGlob || start > 0 && fields[0] == "noglob" {
 				config.ReadDir2 = nil
 			}
-			word, excluded := withoutNegation(word)
+			word, excluded := withoutNegation(s.withHomeBeforeColon(word))
 			for field, err := range expand.FieldsSeq(config, word) {
 				if slices.ContainsFunc(excluded, func(glob string) bool { ok, _ := path.Match(glob, path.Base(field)); return ok }) {
 					continue
@@ -93,6 +93,19 @@ func (s *state) readDir(dir string) ([]fs.DirEntry, error) {
 		return entries, nil
 	}
 	return entries, err
+}
+
+// withHomeBeforeColon expands the ~ of "~:/inside", as bash does and the expander does not.
+func (s *state) withHomeBeforeColon(word *syntax.Word) *syntax.Word {
+	if len(word.Parts) == 0 {
+		return word
+	}
+	first, ok := word.Parts[0].(*syntax.Lit)
+	if !ok || !strings.HasPrefix(first.Value, "~:") {
+		return word
+	}
+	home := []syntax.WordPart{&syntax.SglQuoted{Value: s.Get("HOME").Str}, &syntax.Lit{Value: first.Value[1:]}}
+	return &syntax.Word{Parts: append(home, word.Parts[1:]...)}
 }
 
 // withoutNegation rewrites !(a|b), which the expander lacks, as * and the names to leave out.
