@@ -29,10 +29,10 @@ func (c *call) conclude(start int, rules []boundRule) {
 			continue
 		}
 		strictest = max(strictest, level)
-		own = append(own, c.finding(r.rule, level))
+		own = append(own, c.finding(r, level))
 	}
 	if own == nil && !s.textOnly && (c.level > action.L0 || s.explains && len(s.findings) == start) {
-		own = append(own, c.finding(nil, c.level))
+		own = append(own, c.finding(boundRule{}, c.level))
 	}
 	s.reader.Opaque = s.reader.Opaque || c.level > action.L0
 	s.findings = slices.Insert(s.findings, start, own...)
@@ -116,9 +116,9 @@ func (c *call) showsEnvironment() bool {
 	return c.printed == nil && slices.ContainsFunc(c.uses, func(u use) bool { return u.Output == "environment" })
 }
 
-func (c *call) finding(r *rule, level action.Level) action.Finding {
+func (c *call) finding(r boundRule, level action.Level) action.Finding {
 	f := action.Finding{Level: level, Unknown: !c.tool.described}
-	if r != nil {
+	if r.rule != nil {
 		f = r.finding(level)
 	} else {
 		// A GET is all that some commands do, and background mode allows it.
@@ -128,7 +128,8 @@ func (c *call) finding(r *rule, level action.Level) action.Finding {
 	f.Partial = slices.ContainsFunc(c.Args, func(word string) bool { return !shell.Known(word) })
 	f.Outbound = f.Outbound || c.tool.outbound && !c.target().local
 	if level >= action.L2 || c.scope.explains {
-		c.describe(&f)
+		taken, _ := r.match.match(&c.args)
+		c.describe(&f, taken)
 	}
 	return f
 }

@@ -216,6 +216,11 @@ func (p *pattern) follow(a *arguments, steps []step, at int) (int, bool) {
 	return 0, false
 }
 
+// singlesOut reports whether the pattern is about this program, not about any or any script.
+func (p *pattern) singlesOut(name string) bool {
+	return slices.ContainsFunc(p.program, func(glob string) bool { return glob != "*" && !strings.HasPrefix(glob, "*.") && matchOne(glob, name) })
+}
+
 type patterns []*pattern
 
 func (list patterns) match(a *arguments) (int, bool) {

@@ -145,7 +145,7 @@ func (p *policy) gather(name string) *tool {
 		}
 		for _, r := range rules {
 			match, except := r.match.naming(next), r.except.naming(next)
-			specific := slices.ContainsFunc(match, func(p *pattern) bool { return p.program[0] != "*" })
+			specific := slices.ContainsFunc(match, func(p *pattern) bool { return p.singlesOut(next) })
 			if match != nil && (hops == 0 || specific) {
 				t.bind(boundRule{r, match, except})
 				t.named = t.named || specific && !r.untrusted

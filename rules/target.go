@@ -178,8 +178,8 @@ func (c *call) givenProduction() bool {
 	return context.Tags.Any(facts.Production)
 }
 
-// describe says what a command rule's finding is about.
-func (c *call) describe(f *action.Finding) {
+// describe says what a command rule's finding is about. The rule's pattern took so many operands.
+func (c *call) describe(f *action.Finding, taken int) {
 	a := c.target()
 	if c.runsDownload && c.scope.downloaded != "" {
 		url := shown(withoutPassword(c.scope.downloaded, "…"))
@@ -198,26 +198,37 @@ func (c *call) describe(f *action.Finding) {
 	for _, o := range c.args.operands {
 		what = append(what, shown(withoutPassword(o.text, "…")))
 	}
-	resource := action.Target{Kind: action.Resource, Name: what[len(what)-1], Identity: action.Quote(what)}
-	if len(resource.Name) > 60 || resource.Name == "" || strings.ContainsAny(resource.Name, " \n…") {
-		resource.Name = c.name
-	}
+	resource := action.Target{Kind: action.Resource, Name: resourceName(what, taken), Identity: action.Quote(what)}
 	f.Targets = append(f.Targets, resource)
-	place := "Acts on " + resource.Name
-	if a.found {
-		place = "Acts on the " + string(a.target.Kind) + " " + a.target.Name
-	}
+	place := "Acts on the " + string(a.target.Kind) + " " + a.target.Name
 	switch {
 	case a.unknown:
 		f.Impact = "Its " + string(a.target.Kind) + " cannot be known before it runs."
+	case !a.found && c.production():
+		f.Impact = resource.Name + ", in production. wicket cannot measure how much it changes."
+	case !a.found:
+		f.Impact = resource.Name + ". wicket cannot measure how much it changes."
 	case c.production():
 		f.Impact = place + ", in production."
-	case a.found && !a.local:
+	case !a.local:
 		f.Impact = place + ", not on this machine."
 	default:
 		f.Impact = place + "."
 	}
 	f.Facts = a.facts
+}
+
+// resourceName is the operand after a rule's verbs, as acme/shop in `gh repo delete acme/shop`, or else the command's first words.
+func resourceName(words []string, taken int) string {
+	isName := func(word string) bool { return word != "" && len(word) <= 60 && !strings.ContainsAny(word, " \n…") }
+	if taken > 0 && taken+1 < len(words) && isName(words[taken+1]) {
+		return words[taken+1]
+	}
+	end := 1
+	for end < min(len(words), 4) && isName(words[end]) {
+		end++
+	}
+	return strings.Join(words[:end], " ")
 }
 
 // authority returns where the user, host and port of a URL or of host:path lie.

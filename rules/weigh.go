@@ -146,7 +146,11 @@ func (s *scope) findingFor(g ruling) action.Finding {
 		o := &g.outcomes[i]
 		f.Keep = append(f.Keep, o.Keep...)
 		effect := o.Effect
-		if effect.To == "" && filepath.IsAbs(o.Path) && filepath.IsAbs(effect.Target) && !o.Effect.Recursive {
+		switch {
+		case !filepath.IsAbs(effect.Target):
+		case filepath.IsAbs(effect.To) && s.action.Depth != action.AtEffect:
+			effect.Target, effect.To = s.view.Resolve(effect.Target, false), s.view.Resolve(effect.To, false)
+		case effect.To == "" && filepath.IsAbs(o.Path):
 			effect.Target = o.Path
 		}
 		if len(f.Effects) == 0 || f.Effects[len(f.Effects)-1] != effect {
