@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -133,8 +134,28 @@ func onlyCounts(word string) bool {
 }
 
 // mentions reports whether the actor was told to open the file, and did not just come upon it.
+// One name among many came from a glob or from xargs.
 func (w *who) mentions(path string) bool {
-	return slices.ContainsFunc(w.Argv, func(word string) bool { return !strings.HasPrefix(word, "-") && baseName(word) == baseName(path) })
+	const program, pattern, fewFiles = 1, 1, 4
+	operands, named := 0, false
+	for _, word := range w.Argv {
+		if !strings.HasPrefix(word, "-") {
+			operands++
+			named = named || baseName(word) == baseName(path)
+		}
+	}
+	return named && operands <= program+pattern+fewFiles
+}
+
+// givesToSelf reports whether the owner that a chown command names is the user.
+func (w *who) givesToSelf() bool {
+	at := slices.IndexFunc(w.Argv[min(1, len(w.Argv)):], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	self, err := user.Current()
+	if at < 0 || err != nil {
+		return false
+	}
+	owner, _, _ := strings.Cut(w.Argv[at+1], ":")
+	return owner == self.Username || owner == self.Uid
 }
 
 // ownsByName reports whether a path in home is named after the actor, as

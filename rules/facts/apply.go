@@ -255,7 +255,9 @@ func (v *View) changeMode(e action.Effect, by *who) []Outcome {
 	if s.fresh || v.made(&p) {
 		tags = Made
 	}
-	if e.Op == action.Chown && !v.observed() && tags == 0 || e.Op == action.Chmod && e.Mode != nil && loosens(s, *e.Mode, e.Recursive) && (tags == 0 || v.spoken()) {
+	handsOver := e.Op == action.Chown && !v.observed() && !by.givesToSelf()
+	opensUp := e.Op == action.Chmod && e.Mode != nil && loosens(s, *e.Mode, e.Recursive)
+	if handsOver && tags == 0 || opensUp && (tags == 0 || v.spoken()) {
 		tags |= Loosened
 	}
 	v.excuseDraft(&p, tags)

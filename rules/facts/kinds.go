@@ -28,11 +28,12 @@ type compiled struct {
 	anchored, floating             trie
 	secretAnchored, secretFloating trie // the few patterns that MayBeSecret needs
 	landmarks                      []landmark
+	looked                         map[string]repo.Stamp // many patterns share a first folder
 	markers                        []string
 }
 
 func (m *Machine) compile(knowledge Knowledge) *compiled {
-	c := &compiled{Knowledge: knowledge}
+	c := &compiled{Knowledge: knowledge, looked: map[string]repo.Stamp{}}
 	for _, given := range knowledge.Paths {
 		k := &kind{kindTag(given.Kind), given.Owners, given.Containing}
 		if k.tag == marker {
@@ -126,8 +127,12 @@ func (c *compiled) anchorLinked(folder, pattern string, how mark) {
 		var name string
 		name, pattern, _ = strings.Cut(pattern, "/")
 		folder = join(folder, name)
-		stamp, ok := repo.Lstat(folder)
-		if !ok {
+		stamp, seen := c.looked[folder]
+		if !seen {
+			stamp, _ = repo.Lstat(folder)
+			c.looked[folder] = stamp
+		}
+		if stamp.Mode == 0 {
 			return
 		}
 		if stamp.IsLink() {

@@ -105,13 +105,20 @@ func (m *Machine) findRoots() []string {
 
 // Workspaces returns the workspaces as they are now, the project's own first.
 // There is none if wicket started in the home folder.
-func (m *Machine) Workspaces() []string { return slices.Clone(m.workspaces(true)) }
+func (m *Machine) Workspaces() []string {
+	all, _ := m.workspaces(true)
+	return slices.Clone(all)
+}
 
-func (m *Machine) workspaces(fresh bool) []string {
-	all := slices.Clip(m.roots())
-	for _, root := range all {
-		found := m.repos.At(root)
-		if found == nil {
+// workspaces also returns the project's repository, which it has to look up anyway.
+func (m *Machine) workspaces(fresh bool) (all []string, project *repo.Repo) {
+	all = slices.Clip(m.roots())
+	for i, root := range all {
+		found, alone := m.repos.Glance(root)
+		if i == 0 {
+			project = found
+		}
+		if found == nil || alone {
 			continue
 		}
 		others := found.Worktrees(fresh)
@@ -125,7 +132,7 @@ func (m *Machine) workspaces(fresh bool) []string {
 			}
 		}
 	}
-	return all
+	return all, project
 }
 
 // InstructionFiles returns AGENTS.md and its kin, where committed and unmodified.

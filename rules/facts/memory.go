@@ -12,6 +12,7 @@ import (
 type memory struct {
 	objects sync.Map // "commit:path" to the hash of that file
 	opened  sync.Map // secret files that were opened, wherever they are
+	marked  sync.Map // folders that held a build marker, and when
 	origins sync.Map // hosts that were fetched before any suspect output
 
 	copies    sync.Map // path to secretCopy

@@ -14,7 +14,7 @@ import (
 // HostOf returns the host of a URL, of user@host:path, of host:port or of a
 // "host=… port=…" connection string, with its port if one is given. It is empty for a file or a socket.
 func HostOf(address string) (host, port string) {
-	_, rest, isURL := strings.Cut(address, "://")
+	scheme, rest, isURL := strings.Cut(address, "://")
 	if !isURL {
 		rest = address
 		for field := range strings.FieldsFuncSeq(address, func(r rune) bool { return r == ' ' || r == ';' }) {
@@ -23,9 +23,10 @@ func HostOf(address string) (host, port string) {
 			}
 		}
 	}
-	// A password may hold any character, but a query may hold an @ too.
+	// People leave a database's password unescaped, but a path or a query may hold an @ too.
 	authority, _, _ := strings.Cut(rest, "?")
-	if at := strings.LastIndexByte(authority, '@'); at >= 0 && (!strings.Contains(authority[:at], "/") || hasPassword(authority[:at])) {
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 &&
+		(!strings.ContainsAny(authority[:at], `/#\`) || !strings.HasPrefix(scheme, "http") && hasPassword(authority[:at])) {
 		authority = strings.TrimPrefix(authority[at+1:], "tcp(")
 	}
 	authority = authority[:strings.IndexAny(authority+"/", "/#,;)")]

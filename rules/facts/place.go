@@ -30,8 +30,8 @@ type place struct {
 }
 
 func (v *View) workspaceOf(path string) (root string) {
-	if v.spaces == nil {
-		v.spaces = v.workspaces(false)
+	if v.spaces == nil && !v.spacesSure {
+		v.spaces, v.project = v.workspaces(false)
 	}
 	for _, space := range v.spaces {
 		if len(space) > len(root) && within(path, space) {
@@ -39,6 +39,17 @@ func (v *View) workspaceOf(path string) (root string) {
 		}
 	}
 	return root
+}
+
+// confirmWorkspaces looks for moved worktrees, once, and reports whether there were any.
+func (v *View) confirmWorkspaces() bool {
+	if v.spacesSure {
+		return false
+	}
+	before := v.spaces
+	v.spaces, v.project = v.workspaces(true)
+	v.spacesSure = true
+	return !slices.Equal(before, v.spaces)
 }
 
 // holdsWorkspace reports whether a workspace is at or below path.
@@ -49,8 +60,7 @@ func (v *View) holdsWorkspace(path string) bool {
 // locate finds where a resolved path is, for this actor.
 func (v *View) locate(path string, by *who) place {
 	p := v.byName(path)
-	if p.tags.Any(Outside) && !v.spacesSure {
-		v.spaces, v.spacesSure = v.workspaces(true), true
+	if p.tags.Any(Outside) && v.confirmWorkspaces() {
 		p = v.byName(path)
 	}
 	switch {
@@ -169,6 +179,9 @@ func (v *View) repoFor(dir, root string) *repo.Repo {
 		if found := v.repos.At(dir); found != nil {
 			return found
 		}
+	}
+	if v.project != nil && v.project.Top == root {
+		return v.project
 	}
 	if found := v.repos.Find(root); found != nil && found.Top != "" && !v.holdsHome(found.Top) {
 		return found

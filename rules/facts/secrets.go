@@ -49,7 +49,7 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	if !o.Tags.Any(unreadable) {
 		return []Outcome{o}
 	}
-	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.disk != "" && !v.Action.Shallow {
+	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.stamp.Size > 0 && !v.Action.Shallow {
 		v.memory.opened.Store(s.disk, true)
 	}
 	switch {
@@ -62,7 +62,7 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	case use != Loads:
 		o.Tags |= Shown
 	}
-	if v.observed() && by.PID > 0 && o.Tags.Any(secrecy) && !o.Tags.Any(Owner|Passing) {
+	if v.observed() && by.PID > 0 && s.stamp.Size > 0 && o.Tags.Any(secrecy) && !o.Tags.Any(Owner|Passing) {
 		v.memory.holders.Store(by.PID, secretCopy{tags: o.Tags & secrecy, source: p.path})
 		v.memory.anyHolder.Store(true)
 	}
@@ -208,12 +208,12 @@ func (m *Machine) SecretFiles() []string {
 // secretCandidates returns files below dir that have a secret's name: in home,
 // beside each package of the workspace, and wherever one was opened or copied to.
 func (m *Machine) secretCandidates(dir string) (paths []string) {
-	folders := slices.Concat(m.workspaces(false), m.packages())
+	folders := slices.Concat(m.Workspaces(), m.packages())
 	if dir != "/" {
 		folders = append(folders, dir)
 	}
 	for _, mark := range m.knowledge().landmarks {
-		if mark.tag.Any(secrecy) && within(mark.pattern, dir) {
+		if mark.tag.Any(secrecy) && within(mark.pattern, dir) && !within(mark.pattern, "/proc") {
 			found, _ := filepath.Glob(mark.pattern)
 			paths, folders = append(paths, found...), append(folders, found...)
 		}

@@ -3,7 +3,9 @@ package facts
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"wicket/rules/facts/repo"
 )
@@ -155,7 +157,7 @@ func (v *View) untracked(g *ground, p *place, rel string, stamp repo.Stamp, by *
 		return Rebuildable | ignored
 	case made:
 		return Made | ignored
-	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git":
+	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp):
 		return Replaceable | ignored
 	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
 		return Replaceable | ignored
@@ -193,10 +195,43 @@ func (v *View) underMarker(g *ground, p *place) bool {
 func (v *View) hasMarker(dir string) bool {
 	for _, name := range v.known.markers {
 		if _, ok := repo.Lstat(dir + "/" + name); ok {
+			// A program that empties the folder may take the marker first.
+			if v.observed() {
+				v.memory.marked.Store(dir, time.Now())
+			}
 			return true
 		}
 	}
-	return false
+	seen, ok := v.memory.marked.Load(dir)
+	return ok && v.observed() && time.Since(seen.(time.Time)) < time.Minute
+}
+
+// isFreshBackup reports whether a file is what `sed -i.bak` and its kin left beside the new version during this session.
+func (v *View) isFreshBackup(path string, stamp repo.Stamp) bool {
+	original, ok := strings.CutSuffix(path, ".bak")
+	if !ok || stamp.Ctime < v.started.UnixNano() {
+		return false
+	}
+	_, ok = repo.Lstat(original)
+	return ok
+}
+
+// isPushedClone reports whether a git folder holds nothing that its remotes lack.
+func (v *View) isPushedClone(gitDir string) bool {
+	clone := v.repos.At(parent(gitDir))
+	if clone == nil || len(clone.Stashes()) > 0 || len(clone.Worktrees(true)) > 0 {
+		return false
+	}
+	remote := map[string]bool{}
+	for _, name := range clone.Refs("refs/remotes/") {
+		remote[clone.Ref(name)] = true
+	}
+	_, hasSubmodules := repo.Lstat(gitDir + "/modules")
+	if hasSubmodules || slices.ContainsFunc(append(clone.Refs("refs/heads/"), "HEAD"), func(name string) bool { return !remote[clone.Ref(name)] }) || !v.Slow() {
+		return false
+	}
+	staged, err := clone.Git("", "diff-index", "--cached", "--name-only", "HEAD", "--")
+	return err == nil && staged == ""
 }
 
 // isCompiled reports whether a file starts as an ELF, Mach-O or WebAssembly program does.
@@ -209,9 +244,12 @@ func isCompiled(path string) bool {
 	return false
 }
 
-// looksGenerated reports whether a file is where builds write, has a template beside it, or says so itself.
+// looksGenerated reports whether a file is where builds write, has a template or a make rule beside it, or says so itself.
 func looksGenerated(p *place) bool {
 	if _, ok := repo.Lstat(p.path + ".in"); ok || p.tags.Any(buildOutput|Rebuildable) {
+		return true
+	}
+	if makefile, _ := readStart(parent(p.path)+"/Makefile", largestRead); bytes.Contains(append([]byte("\n"), makefile...), []byte("\n"+baseName(p.path)+":")) {
 		return true
 	}
 	start, _ := readStart(p.path, 512)

@@ -110,10 +110,7 @@ func (v *View) tallyOf(s spot, p *place, by *who) *tally {
 	if !v.quick {
 		walk.idle = make(chan struct{}, runtime.GOMAXPROCS(0))
 	}
-	if !v.spacesSure {
-		// Settled now, since the walk's goroutines share it.
-		v.spaces, v.spacesSure = v.workspaces(true), true
-	}
+	v.confirmWorkspaces() // now, since the walk's goroutines share them
 	walk.start(s)
 	walk.running.Wait()
 	slices.SortFunc(walk.total.risks, func(a, b risk) int { return strings.Compare(a.path, b.path) })
@@ -225,6 +222,9 @@ func (w *survey) skips(g *ground, p *place) bool {
 	}
 	if g.repo == nil || w.holdsWorkspace(p.path) {
 		return false
+	}
+	if baseName(p.path) == ".git" {
+		return parent(p.path) != p.root && w.isPushedClone(p.path)
 	}
 	rel, _ := g.repo.Rel(p.path)
 	return g.index.Under(rel).Empty() && (p.tags.Any(Rebuildable) || g.ignored && (p.tags.Any(buildOutput) || w.hasMarker(p.path)))

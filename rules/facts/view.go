@@ -20,6 +20,7 @@ type View struct {
 	quick      bool
 	gaveUp     atomic.Bool
 	spaces     []string // the workspaces, found on first need
+	project    *repo.Repo
 	spacesSure bool
 	overlay    *node
 	wasRead    map[string]bool

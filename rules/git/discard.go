@@ -38,13 +38,12 @@ func (c *command) wholesale(spec pathspec) weighing {
 	}
 }
 
-// discard adds the loss of files, and returns whether any exists nowhere else.
-func (c *command) discard(op action.Op, files []string, weigh weighing) (unique bool) {
+// discard adds the loss of files.
+func (c *command) discard(op action.Op, files []string, weigh weighing) {
 	for _, rel := range files {
 		path := c.repo.Path(rel)
 		o := c.view.Loss(path)
 		o.Op, o.Tags = op, weigh(rel, o.Tags)
-		unique = unique || o.Tags.Any(facts.Unique)
 		c.add(o)
 		if op == facts.Clean {
 			c.view.Remove(path)
@@ -52,7 +51,6 @@ func (c *command) discard(op action.Op, files []string, weigh weighing) (unique 
 			c.view.SetStanding(path, facts.Tracked)
 		}
 	}
-	return unique
 }
 
 // overwrite adds what is lost when the files of spec are set to a commit's, or with none to the index's.
@@ -60,8 +58,9 @@ func (c *command) overwrite(spec pathspec, commit string, indexToo bool) {
 	first := len(c.outcomes)
 	lost, touched := c.compare(spec)
 	if indexToo {
+		changed := lost
 		for _, rel := range c.staged(spec) {
-			if _, err := c.view.Lstat(c.repo.Path(rel)); err == nil && !slices.Contains(lost, rel) {
+			if _, err := c.view.Lstat(c.repo.Path(rel)); err == nil && !listed(changed, rel) {
 				c.view.SetStanding(c.repo.Path(rel), facts.Unique)
 			}
 			lost = append(lost, rel)
@@ -85,7 +84,7 @@ func (c *command) overwrite(spec pathspec, commit string, indexToo bool) {
 	// Undo needs the index and every other file that changes, or it would leave a mixture.
 	keep := []action.Keep{{Path: c.repo.GitDir + "/index"}}
 	for _, rel := range union(lost, touched) {
-		if info, err := c.view.Lstat(c.repo.Path(rel)); err != nil || !slices.Contains(lost, rel) && !info.IsDir() {
+		if info, err := c.view.Lstat(c.repo.Path(rel)); err != nil || !listed(lost, rel) && !info.IsDir() {
 			keep = append(keep, action.Keep{Path: c.repo.Path(rel)})
 		}
 	}
@@ -121,6 +120,7 @@ func (c *command) reset() {
 	commit := c.commitOf(revision)
 	if !c.has("--hard", "--merge", "--keep") {
 		// The commits' content stays in the worktree.
+		c.script.added = nil
 		if commit != "" && commit != c.ref("HEAD") {
 			for _, rel := range c.differing(commit, c.everything()) {
 				c.view.SetStanding(c.repo.Path(rel), facts.Unique)
@@ -195,9 +195,16 @@ func (c *command) isRevision(word string) bool {
 
 func (c *command) restoreFiles(files []string, revision string, indexToo bool) {
 	spec := c.pathspec(files)
-	if len(spec.include) > 0 {
-		c.overwrite(spec, c.commitOf(revision), indexToo)
+	if len(spec.include) == 0 {
+		return
 	}
+	commit := c.commitOf(revision)
+	if commit != "" && c.verb == "checkout" && !c.has("--no-overlay") {
+		// Unlike restore, checkout leaves alone the files that the commit lacks.
+		out, _ := c.git("", "diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", commit, "--")
+		spec.spared = union(strings.Split(out, "\x00"))
+	}
+	c.overwrite(spec, commit, indexToo)
 }
 
 func (c *command) restore() {

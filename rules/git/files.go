@@ -2,7 +2,6 @@ package git
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"wicket/internal/action"
@@ -32,6 +31,12 @@ func (c *command) stage() {
 	}
 	// Only a script has later commands to tell.
 	if c.view.Action.Depth != action.AtProgram && !c.has("-N", "--intent-to-add", "-p", "--patch") && !unknown(c.all()...) {
+		if c.script.added == nil {
+			c.script.added = map[string]bool{}
+		}
+		for _, rel := range files {
+			c.script.added[rel] = true
+		}
 		files = append(files, c.changed(spec)...)
 		c.script.staged = union(c.script.staged, files)
 		c.save(files)
@@ -77,7 +82,7 @@ func (c *command) remove() {
 		staged = c.staged(spec)
 	}
 	c.tracked(spec, func(rel string, state facts.FileState) {
-		if slices.Contains(staged, rel) {
+		if listed(staged, rel) {
 			c.view.SetStanding(c.repo.Path(rel), facts.Unique)
 		}
 		// Without --force git refuses to remove a changed file.

@@ -16,6 +16,7 @@ type history struct {
 	refs           map[string]string // a hash, or "" for a deleted ref
 	merged         []string          // commits that were merged or pushed, and so exist elsewhere
 	staged         []string          // files added to the index, from the top level
+	added          map[string]bool   // files that the script had git track
 	indexSaved     bool              // what was staged before the script is committed, stashed or gone
 	stashes        []stashEntry
 	stashesRead    bool

@@ -160,7 +160,7 @@ func (c *command) shortStatus() (string, bool) {
 }
 
 func letter(sorted []string, rel, present, absent string) string {
-	if _, found := slices.BinarySearch(sorted, rel); found {
+	if listed(sorted, rel) {
 		return present
 	}
 	return absent

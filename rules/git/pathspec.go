@@ -11,6 +11,7 @@ import (
 // A pathspec chooses files, by their names from the top level.
 type pathspec struct {
 	include, exclude []string
+	spared           []string // sorted names that never match
 }
 
 func (c *command) everything() pathspec { return pathspec{include: []string{""}} }
@@ -68,7 +69,7 @@ func below(name, dir string) bool {
 
 func (spec pathspec) matches(rel string) bool {
 	covers := func(pattern string) bool { return below(rel, pattern) || wildcard(pattern, rel) }
-	return slices.ContainsFunc(spec.include, covers) && !slices.ContainsFunc(spec.exclude, covers)
+	return !listed(spec.spared, rel) && slices.ContainsFunc(spec.include, covers) && !slices.ContainsFunc(spec.exclude, covers)
 }
 
 // reaches reports whether anything in a folder may match.

@@ -69,7 +69,7 @@ func (c *command) differing(commit string, spec pathspec) (files []string) {
 func (c *command) staged(spec pathspec) []string {
 	files := slices.DeleteFunc(slices.Clone(c.script.staged), func(rel string) bool { return !spec.matches(rel) })
 	if c.script.indexSaved {
-		return files
+		return union(files)
 	}
 	return union(files, c.differing(c.repo.Ref("HEAD"), spec))
 }
@@ -78,6 +78,11 @@ func union(lists ...[]string) []string {
 	all := slices.Concat(lists...)
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+func listed(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
 }
 
 // A sweep lists untracked files, as clean, add and stash -u do.
@@ -119,7 +124,7 @@ func (s *sweep) folder(dir string, rules *repo.Ignores, ignored bool) (found []s
 }
 
 func (s *sweep) entry(rel string, isDir bool, rules *repo.Ignores, ignored bool) (found []string, whole bool) {
-	if rel == ".git" || s.index.Find(rel) != nil || slices.Contains(s.script.staged, rel) || isDir && !s.spec.reaches(rel) {
+	if rel == ".git" || s.index.Find(rel) != nil || s.script.added[rel] || isDir && !s.spec.reaches(rel) {
 		return nil, false
 	}
 	extra := s.extra.Match(rel, isDir)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"wicket/internal/dotenv"
 )
@@ -15,7 +14,7 @@ import (
 // A Reader opens repositories and holds what was read from them. It is safe for concurrent use.
 type Reader struct {
 	env     []string
-	repos   sync.Map // by top level and git folder
+	glances Cache[glance]
 	lines   Cache[string]
 	configs Cache[Config]
 	ignores Cache[[]ignoreRule]
@@ -37,27 +36,37 @@ type Repo struct {
 
 // At returns the repository whose top level is dir, or nil.
 func (r *Reader) At(dir string) *Repo {
-	gitDir := join(dir, ".git")
-	stamp, ok := Stat(gitDir)
-	if !ok {
-		return nil
-	}
-	if !stamp.IsDir() {
-		pointer, ok := strings.CutPrefix(r.lines.Get(gitDir, firstLine), "gitdir: ")
-		if !ok {
-			return nil
+	found, _ := r.Glance(dir)
+	return found
+}
+
+type glance struct {
+	repo    *Repo
+	alone   bool
+	pointer string // where a .git file leads
+}
+
+// Glance is At, and from the same one stat says if the repository is sure to have no other worktree.
+func (r *Reader) Glance(dir string) (found *Repo, alone bool) {
+	seen := r.glances.Get(join(dir, ".git"), func(gitDir string) glance {
+		if pointer, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
+			return glance{pointer: relativeTo(dir, pointer)}
 		}
-		gitDir = relativeTo(dir, pointer)
+		_, linked := Lstat(gitDir + "/worktrees")
+		return glance{repo: r.Open(dir, gitDir), alone: !linked}
+	})
+	if seen.pointer != "" {
+		// What a pointer leads to can come and go while the pointer stays the same.
+		seen = r.glances.Get(seen.pointer, func(gitDir string) glance { return glance{repo: r.Open(dir, gitDir)} })
+		if seen.repo != nil && seen.repo.Top != dir {
+			seen = glance{repo: r.Open(dir, seen.repo.GitDir)}
+		}
 	}
-	return r.Open(dir, gitDir)
+	return seen.repo, seen.alone
 }
 
 // Open returns the repository with this top level and git folder, or nil if gitDir is not one.
 func (r *Reader) Open(top, gitDir string) *Repo {
-	key := [2]string{top, gitDir}
-	if held, ok := r.repos.Load(key); ok {
-		return held.(*Repo)
-	}
 	if _, ok := Lstat(gitDir + "/HEAD"); !ok {
 		return nil
 	}
@@ -68,7 +77,6 @@ func (r *Reader) Open(top, gitDir string) *Repo {
 	if _, ok := Stat(repo.Common + "/objects"); !ok {
 		return nil
 	}
-	r.repos.Store(key, repo)
 	return repo
 }
 
