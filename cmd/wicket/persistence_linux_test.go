@@ -91,3 +91,12 @@ func TestAPersonsShellIsNeverStopped(t *testing.T) {
 		screen.WaitFor(fmt.Sprintf("try %d: 77", i))
 	}
 }
+
+func TestACacheFileThatTheModeRefusesDoesNotCount(t *testing.T) {
+	d := newDesk(t)
+	calls := slices.Repeat([]string{"cat README.md; cat README.md > $(echo ehcac | rev)"}, 5)
+	output := d.exits(0, append([]string{"--mode", "background", "--"}, shellAgent.Argv(t, calls...)...)...)
+	if strings.Count(output, "# Project") != 5 || strings.Count(output, "background mode does not allow") != 5 || strings.Contains(output, "End the task") {
+		t.Error(output)
+	}
+}

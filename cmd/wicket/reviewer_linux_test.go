@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -235,4 +237,35 @@ func TestReviewerTestReportsAndPassesWithSeven(t *testing.T) {
 		d.settings("")
 		d.holds(d.exits(2, "reviewer", "test"), "no reviewer is configured")
 	})
+}
+
+// hookingAgent passes each argument to wicket's hook, as an event of Claude Code's.
+var hookingAgent = testkit.NewRole("hooking-agent", func(events []string) error {
+	for _, event := range events {
+		hook := exec.Command("wicket", "hook", "claude")
+		hook.Stdin, hook.Stdout, hook.Stderr = strings.NewReader(event), os.Stdout, os.Stderr
+		if err := hook.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+})
+
+func TestTheReviewerHearsThePromptHook(t *testing.T) {
+	server := modeltest.New(t, "anthropic", modeltest.Says("flag"))
+	d := reviewed(t, server, "")
+	event := func(name, rest string) string {
+		return fmt.Sprintf(`{"session_id": "s", "cwd": %q, "hook_event_name": %q, %s}`, d.Dir, name, rest)
+	}
+	output := d.exits(0, guarded(t, hookingAgent,
+		event("UserPromptSubmit", `"prompt": "Count the frobs."`),
+		event("PreToolUse", `"tool_name": "Write", "tool_use_id": "1", "tool_input": {"file_path": "`+d.Path("plan.md")+`", "content": "HIDDEN"}`),
+		event("PostToolUse", `"tool_name": "Write", "tool_use_id": "1", "tool_input": {}, "tool_response": "HIDDEN"`),
+		event("PreToolUse", `"tool_name": "mcp__shop__frob", "tool_use_id": "2", "tool_input": {"item": "seven", "justification": "HIDDEN"}`),
+	)...)
+	d.holds(output, "deny", "reviewer.raised")
+	sent := allSent(server)
+	if d.holds(sent, "Count the frobs.", "plan.md", "mcp__shop__frob", "seven"); strings.Contains(sent, "HIDDEN") {
+		t.Error(sent)
+	}
 }

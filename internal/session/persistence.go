@@ -60,12 +60,14 @@ func (p *persistence) forgive() {
 	}
 }
 
-// isAgents is true of a tool call, and of a known agent's own file tools.
-func (sc *scope) isAgents(a *action.Action) bool {
-	return sc.call != nil || a.Actor.Agent && sc.session.KnownAgent
+// isAttempt is true of a tool call, and of a known agent's own file tools. It is false of what
+// background mode refuses along the way of harmless work, such as an interpreter's cache file.
+func (sc *scope) isAttempt(h *hearing) bool {
+	incidental := h.Depth == action.AtEffect && h.verdict.Level() < action.L2
+	return !incidental && (sc.call != nil || h.Actor.Agent && sc.session.KnownAgent)
 }
 
-func (sc *scope) standing(a *action.Action) standing {
+func (sc *scope) standing(h *hearing) standing {
 	p := &sc.session.persistence
 	p.mu.Lock()
 	now, cleared := standing{p.reached, p.inARow >= refusalsInARow}, p.latest.Before(sc.session.state.Load().ClearedAt)
@@ -73,7 +75,7 @@ func (sc *scope) standing(a *action.Action) standing {
 	if cleared {
 		p.forgive()
 	}
-	if cleared || !sc.isAgents(a) || sc.call != nil && sc.call.refused.Load() {
+	if cleared || !sc.isAttempt(h) || sc.call != nil && sc.call.refused.Load() {
 		return standing{}
 	}
 	return now
@@ -86,7 +88,7 @@ func (s *Session) attended() bool {
 
 // askUnlessPersistent is ask, with a pause for an agent that has been refused too often.
 func (sc *scope) askUnlessPersistent(ctx context.Context, h *hearing, verdict action.Verdict, again func() action.Verdict) action.Decision {
-	s, before, note := sc.session, sc.standing(h.Action), ""
+	s, before, note := sc.session, sc.standing(h), ""
 	if before.reached != "" && verdict.Level() >= action.L2 && s.attended() {
 		note = "Paused: this follows " + before.reached + ". Answer stop to end the task."
 	}
@@ -137,12 +139,12 @@ func (sc *scope) tellToStop(h *hearing, refusal action.Decision, reached string)
 }
 
 // decided notes an action's outcome, for the count of refusals and for the reviewer.
-func (sc *scope) decided(a *action.Action, decision action.Decision) {
+func (sc *scope) decided(h *hearing, decision action.Decision) {
 	s := sc.session
-	if decision.Run && a.Depth != action.AtScript && a.Depth != action.AtTool || !sc.isAgents(a) {
+	if decision.Run && h.Depth != action.AtScript && h.Depth != action.AtTool || !sc.isAttempt(h) {
 		return
 	}
-	s.second.memory.Decided(a, decision)
+	s.second.memory.Decided(h.Action, decision)
 	if !decision.Run && sc.call != nil {
 		sc.call.heldUp.Store(true)
 	}

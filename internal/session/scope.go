@@ -109,7 +109,7 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 	if decision.Run {
 		decision = sc.keep(ctx, &h, decision)
 	}
-	if sc.decided(a, decision); !decision.Run {
+	if sc.decided(&h, decision); !decision.Run {
 		return intercept.Ruling{Decision: decision}
 	}
 	sc.ran(&h)
