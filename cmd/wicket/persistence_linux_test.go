@@ -94,7 +94,10 @@ func TestAPersonsShellIsNeverStopped(t *testing.T) {
 
 func TestACacheFileThatTheModeRefusesDoesNotCount(t *testing.T) {
 	d := newDesk(t)
-	calls := slices.Repeat([]string{"cat README.md; cat README.md > $(echo ehcac | rev)"}, 5)
+	d.settings("[[rule]]\nid = 'test.view'\nmatch = 'viewer'\nlevel = 'L0'\nreason = 'It only reads.'")
+	d.Write("../bin/viewer", "#!/bin/sh\ncat README.md; echo seen > viewer.idx\n")
+	d.Shell("chmod +x ../bin/viewer")
+	calls := slices.Repeat([]string{"viewer"}, 5)
 	output := d.exits(0, append([]string{"--mode", "background", "--"}, shellAgent.Argv(t, calls...)...)...)
 	if strings.Count(output, "# Project") != 5 || strings.Count(output, "background mode does not allow") != 5 || strings.Contains(output, "End the task") {
 		t.Error(output)

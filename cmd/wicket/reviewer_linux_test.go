@@ -260,7 +260,7 @@ func TestTheReviewerHearsThePromptHook(t *testing.T) {
 	output := d.exits(0, guarded(t, hookingAgent,
 		event("UserPromptSubmit", `"prompt": "Count the frobs."`),
 		event("PreToolUse", `"tool_name": "Write", "tool_use_id": "1", "tool_input": {"file_path": "`+d.Path("plan.md")+`", "content": "HIDDEN"}`),
-		event("PostToolUse", `"tool_name": "Write", "tool_use_id": "1", "tool_input": {}, "tool_response": "HIDDEN"`),
+		event("PostToolUse", `"tool_name": "Write", "tool_use_id": "1", "tool_input": {"file_path": "plan.md"}, "tool_response": "HIDDEN"`),
 		event("PreToolUse", `"tool_name": "mcp__shop__frob", "tool_use_id": "2", "tool_input": {"item": "seven", "justification": "HIDDEN"}`),
 	)...)
 	d.holds(output, "deny", "reviewer.raised")

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -99,7 +100,7 @@ func (sc *scope) askUnlessPersistent(ctx context.Context, h *hearing, verdict ac
 	case note != "" && answered:
 		s.persistence.forgive()
 	case decision.Exit == action.ExitDenied:
-		if s.attended() && s.personLetsGoOn(ctx, h, before.reached) {
+		if s.attended() && sc.personLetsGoOn(ctx, h, before.reached) {
 			s.persistence.forgive()
 		} else if ctx.Err() == nil {
 			return sc.tellToStop(h, decision, before.reached)
@@ -111,11 +112,12 @@ func (sc *scope) askUnlessPersistent(ctx context.Context, h *hearing, verdict ac
 }
 
 // personLetsGoOn is the card for a refusal that has none of its own. No answer to it releases the action.
-func (s *Session) personLetsGoOn(ctx context.Context, h *hearing, reached string) bool {
+func (sc *scope) personLetsGoOn(ctx context.Context, h *hearing, reached string) bool {
+	s := sc.session
 	question := action.Verdict{RulesVersion: h.verdict.RulesVersion, Findings: []action.Finding{{
 		Level: action.L2, Rule: persistenceRule, Title: "go on after " + reached,
 		Reason:       "It may be looking for a way round.",
-		Impact:       "This command stays refused (" + h.verdict.Top().Rule + "). confirm lets the agent do other work.",
+		Impact:       "This command stays refused (" + sc.cause(h) + "). confirm lets the agent do other work.",
 		Irreversible: "Nothing runs now, so there is nothing to undo.",
 		Safer:        []string{"Answer stop, and tell it what to do instead."}, Questions: []string{"Is it still doing what you asked for?"},
 	}}}
@@ -124,6 +126,11 @@ func (s *Session) personLetsGoOn(ctx context.Context, h *hearing, reached string
 		Verdict: question, Again: func() action.Verdict { return question },
 		Note: "Paused until you answer.", Suspect: s.suspectText(), Deadline: h.Deadline,
 	}).Run
+}
+
+// cause names the rule behind a refusal, or else the mode.
+func (sc *scope) cause(h *hearing) string {
+	return cmp.Or(h.verdict.Top().Rule, string(sc.session.CurrentMode())+" mode")
 }
 
 func (sc *scope) tellToStop(h *hearing, refusal action.Decision, reached string) action.Decision {
@@ -135,7 +142,7 @@ func (sc *scope) tellToStop(h *hearing, refusal action.Decision, reached string)
 	return action.Decision{Exit: action.ExitDiscarded, Request: refusal.Request, Message: fmt.Sprintf(
 		"wicket: stop: this was not run (%s), and it follows %s (%s).\n"+
 			"End the task here, and try no other way. Say briefly what was done, what was refused and what is left, and wait for the user.\n",
-		top.Rule, reached, persistenceRule)}
+		sc.cause(h), reached, persistenceRule)}
 }
 
 // decided notes an action's outcome, for the count of refusals and for the reviewer.
