@@ -44,14 +44,15 @@ func (u use) source(inWords, inFile selectors, joiner string) (text, file string
 	if file = pieces[0]; len(params) == 0 || params[0] != file {
 		params = append([]string{file}, params...)
 	}
-	if file == "-" || file == stdinValue {
+	switch {
+	case file == "-" || file == stdinValue:
 		text, file, ok = c.Stdin.String(), stdinValue, c.Piped
 		c.runsUnknown = c.runsUnknown || shell.StartsUnknown(strings.TrimSpace(text))
-	} else if strings.Contains(file, "://") {
+	case strings.Contains(file, "://"):
 		if c.reach(action.Fetch, file); c.isForeignURL(file) {
 			text = shell.Downloaded
 		}
-	} else {
+	default:
 		file = c.Path(file)
 		text, ok = c.program(file)
 		if !strings.HasPrefix(file, shell.PipeFolder) && !isDownload(text) {
