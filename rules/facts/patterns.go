@@ -17,6 +17,7 @@ type trie struct {
 type globEdge struct {
 	pattern        string
 	prefix, suffix string // what any match starts and ends with
+	inner          string // and what it holds between two stars
 	next           *trie
 }
 
@@ -56,7 +57,11 @@ func (t *trie) glob(pattern string) *trie {
 		}
 		return t.anyDeep
 	}
-	edge := globEdge{pattern, pattern[:first], pattern[strings.LastIndexAny(pattern, globCharacters)+1:], &trie{}}
+	last := strings.LastIndexAny(pattern, globCharacters)
+	edge := globEdge{pattern: pattern, prefix: pattern[:first], suffix: pattern[last+1:], next: &trie{}}
+	if inner := strings.Trim(pattern[first:last+1], "*"); !strings.ContainsAny(inner, globCharacters) {
+		edge.inner = inner
+	}
 	t.globs = append(t.globs, edge)
 	return edge.next
 }
@@ -81,7 +86,8 @@ func (e *globEdge) matches(name string) bool {
 	if n := len(e.suffix); n > 0 && e.suffix[n-1] != name[len(name)-1] || e.prefix != "" && e.prefix[0] != name[0] {
 		return false
 	}
-	return strings.HasSuffix(name, e.suffix) && strings.HasPrefix(name, e.prefix) && doublestar.MatchUnvalidated(e.pattern, name)
+	return strings.HasSuffix(name, e.suffix) && strings.HasPrefix(name, e.prefix) && strings.Contains(name, e.inner) &&
+		doublestar.MatchUnvalidated(e.pattern, name)
 }
 
 // match appends the patterns that match from the slash at start. t was reached by path[start:at].

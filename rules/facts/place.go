@@ -127,8 +127,8 @@ func (v *View) byName(path string) place {
 func (v *View) applies(h hit, p *place) bool {
 	tag, holder := h.kind.tag, p.path[:h.start]
 	switch {
-	case tag.Any(secrecy) && h.end < len(p.path):
-		return false // a virtual environment may be called .env
+	case tag.Any(secrecy|Replaceable) && h.end < len(p.path):
+		return false // these are files: a virtual environment may be called .env, and conf.d is no by-product
 	case tag.Any(Rebuildable | buildOutput | Replaceable):
 		return p.root != "" && (tag != buildOutput || !p.tags.Any(precious)) && (!h.atRoot || holder == p.root)
 	case p.tags.Any(Rebuildable | Cache):
