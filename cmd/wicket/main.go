@@ -14,6 +14,7 @@ import (
 	"wicket/intercept/shim"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
+	"wicket/internal/doctor"
 	"wicket/internal/launch"
 )
 
@@ -29,6 +30,9 @@ func main() {
 		standin.Run(session, task, os.Args, os.Environ())
 	}
 	shim.Run(os.Args)
+	if doctor.IsCanary(os.Args) {
+		os.Exit(report(doctor.Sing(os.Args)))
+	}
 	if isHookCall(os.Args) {
 		os.Exit(callHook(os.Args[2], os.Args[3:]))
 	}

@@ -16,6 +16,7 @@ const (
 	timeout = time.Hour
 	// shortestTimeout is the least that any agent gives a hook that sets none.
 	shortestTimeout = time.Minute
+	forRunFlag      = "--for-run"
 	maxInput        = 32 << 20
 )
 
@@ -34,7 +35,7 @@ type Call struct {
 func command(binary, agent string, forRun bool) []string {
 	argv := []string{binary, Verb, agent, "--timeout=" + timeout.String()}
 	if forRun {
-		argv = append(argv, "--for-run")
+		argv = append(argv, forRunFlag)
 	}
 	return argv
 }
@@ -44,7 +45,7 @@ func (c *Call) Parse(flags []string) (err error) {
 	for i := 0; i < len(flags) && err == nil; i++ {
 		name, value, attached := strings.Cut(flags[i], "=")
 		switch {
-		case name == "--for-run":
+		case name == forRunFlag:
 			c.ForRun = true
 		case name == "--timeout" && (attached || i+1 < len(flags)):
 			if !attached {

@@ -98,6 +98,19 @@ func (d *Dialect) AddForRun(start *Start, binary, folder string) error {
 	return nil
 }
 
+// AddedForRun reports whether a start holds wicket's hooks, itself or in a file that it names and can read.
+func (d *Dialect) AddedForRun(start *Start) bool {
+	var settings struct{ Plugin []string }
+	_ = json.Unmarshal([]byte(action.Getenv(start.Env, d.Run.PluginVariable)), &settings)
+	return slices.ContainsFunc(slices.Concat(start.Argv[1:], settings.Plugin), func(word string) bool {
+		if address, err := url.Parse(word); err == nil && address.Scheme == "file" {
+			word = address.Path
+		}
+		text, _ := os.ReadFile(word)
+		return strings.Contains(word+string(text), forRunFlag)
+	})
+}
+
 // addSettings takes in the user's own use of the flag, since the agent reads only the last.
 func (d *Dialect) addSettings(start *Start, argv []string, file string) error {
 	flag, given := d.Run.SettingsFlag, ""

@@ -2,8 +2,10 @@ package hook
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wicket/internal/action"
@@ -109,4 +111,14 @@ func absolute(path, dir string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+// ShellTool returns the name and the input with which the agent runs a command.
+func (d *Dialect) ShellTool(command string) (name string, input map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(d.Tools)) {
+		if field := d.Tools[name].Runs; field != "" {
+			return name, map[string]any{field: command}
+		}
+	}
+	return "", nil
 }
