@@ -31,6 +31,7 @@ type Event struct {
 	Session string // the agent's own id for its conversation
 	Call    string // the same before and after one use of a tool
 	Dir     string
+	ForRun  bool // it came through a hook that the session added
 
 	Prompt string         // what the user typed
 	Action *action.Action // nil for a quiet tool

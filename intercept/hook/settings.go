@@ -158,8 +158,20 @@ func (s *settings) length(pointer string) int {
 	return 0
 }
 
+// remove also puts back the space before the closing bracket, which Patch would rewrite.
 func (s *settings) remove(pointer string) {
+	var closing *hujson.Extra
+	switch parent := s.root.Find(pointer[:strings.LastIndex(pointer, "/")]).Value.(type) {
+	case *hujson.Array:
+		closing = &parent.AfterExtra
+	case *hujson.Object:
+		closing = &parent.AfterExtra
+	}
+	was := slices.Clone(*closing)
 	_ = s.root.Patch(fmt.Appendf(nil, `[{"op":"remove","path":%s}]`, encode(pointer)))
+	if len(bytes.TrimSpace(*closing)) == len(bytes.TrimSpace(was)) {
+		*closing = was
+	}
 }
 
 // plugin returns the source of the agent's plugin.

@@ -68,6 +68,7 @@ func (s *supervisor) answerHooks(inToolCall func(*wire.Caller) bool) {
 		} else if call.ForRun && !doubled && !byModel && event.Session != "" {
 			hookedForRun.Store(event.Session, true)
 		}
+		event.ForRun = call.ForRun && !byModel
 		return dialect.Word(event, s.session.Hooked(ctx, event, call.Deadline())), nil
 	})
 }

@@ -20,6 +20,7 @@ type use struct {
 	key          string
 	conversation string
 	script, dir  string // of a shell command
+	effects      []action.Effect
 	until        time.Time
 	relayed      bool // a shim has taken the call over, and ends it
 	ended        bool
@@ -27,8 +28,9 @@ type use struct {
 
 // uses are the tools that are running, oldest first. Not every agent reports one that failed, so they also expire.
 type uses struct {
-	mu   sync.Mutex
-	open []*use
+	mu     sync.Mutex
+	open   []*use
+	hooked bool // the session's own hooks have been heard from, so they report every tool
 }
 
 // change runs f on the uses, once the expired ones have ended.
@@ -72,6 +74,9 @@ func (u *use) end() {
 
 // Hooked answers an event of the agent's hooks. A request that waits is pending by the deadline.
 func (s *Session) Hooked(ctx context.Context, e *hook.Event, deadline time.Time) hook.Answer {
+	if e.ForRun && s.KnownAgent {
+		s.uses.change(time.Now(), func() { s.uses.hooked = true })
+	}
 	switch {
 	case e.Kind == hook.Prompt:
 		s.prompted(e)
@@ -102,6 +107,7 @@ func (s *Session) before(ctx context.Context, e *hook.Event, deadline time.Time)
 			a.Env, a.Shell = s.AgentEnv(), s.Shell
 		}
 		started.call, started.script, started.dir = s.Root().ToolCall(true).(*call), a.Script, a.Dir
+		started.effects = a.Effects
 		started.call.record.name(briefForm(a))
 		if decision = started.call.Decide(ctx, a).Decision; !decision.Run {
 			started.end()
@@ -202,6 +208,21 @@ func (s *Session) toolsAtWork() (calls []*call) {
 		}
 	}
 	return calls
+}
+
+// readsForItself is true of the agent's own read of a file that no running tool could be after. Agents look at
+// a file before they call the hook about it, and load their settings again. The hook judges what the model asks for.
+func (sc *scope) readsForItself(a *action.Action) bool {
+	if sc.call != nil || a.Depth != action.AtEffect || !a.Actor.Agent || len(a.Effects) != 1 || a.Effects[0].Op != action.Read {
+		return false
+	}
+	u := &sc.session.uses
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.hooked && u.newest(func(open *use) bool {
+		leadsThere := func(e action.Effect) bool { return within(e.Target, a.Effects[0].Target) }
+		return !open.ended && (len(open.effects) == 0 || slices.ContainsFunc(open.effects, leadsThere))
+	}) == nil
 }
 
 // prompted takes a prompt for the user's, unless a tool of another conversation is running: then that wrote it.

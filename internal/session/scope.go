@@ -59,7 +59,7 @@ func onlyStarts(h *hearing) bool {
 // prepare completes an action, and reports whether it needs judging at all.
 func (sc *scope) prepare(a *action.Action) bool {
 	a.Suspect = sc.session.suspectText() != ""
-	return !sc.alreadyJudged(a)
+	return !sc.alreadyJudged(a) && !sc.readsForItself(a)
 }
 
 func (sc *scope) Try(a *action.Action) bool {
