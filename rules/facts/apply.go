@@ -166,7 +166,7 @@ func (v *View) loss(path string, recursive bool, by *who) Outcome {
 		p.tags = Outside | System
 	}
 	if recursive {
-		p.tags |= v.holdings(&p, guarded|Wicket|WicketState)
+		p.tags |= v.holdings(&p, path)
 	}
 	switch {
 	case p.tags.Any(disposable):
@@ -203,10 +203,10 @@ func (v *View) movedInto(path string) bool {
 	return s.disk != path && !s.fresh || s.node != nil && len(s.node.children) > 0
 }
 
-// holdings returns which of the wanted tags the places below a folder have.
-func (v *View) holdings(p *place, wanted Tags) (tags Tags) {
+// holdings returns the tags of the guarded places below a folder, if it holds what the folder content does.
+func (v *View) holdings(p *place, content string) (tags Tags) {
 	for _, mark := range v.known.landmarks {
-		if !mark.tag.Any(wanted &^ tags) {
+		if !mark.tag.Any((guarded | Wicket | WicketState) &^ tags) {
 			continue
 		}
 		pattern := mark.pattern
@@ -218,7 +218,7 @@ func (v *View) holdings(p *place, wanted Tags) (tags Tags) {
 			pattern = join(p.root, pattern)
 		}
 		if pattern != p.path && within(pattern, p.path) {
-			if found, _ := filepath.Glob(pattern); len(found) > 0 {
+			if found, _ := filepath.Glob(join(content, strings.TrimPrefix(pattern[len(p.path):], "/"))); len(found) > 0 {
 				tags |= mark.tag
 			}
 		}

@@ -3,11 +3,25 @@ package facts
 import (
 	"fmt"
 	"os/exec"
+	"syscall"
 	"testing"
 	"time"
 
 	"wicket/internal/action"
 )
+
+// reportCPU measures processor time, which other load disturbs less than it does the clock.
+func reportCPU(b *testing.B, who int) (stop func()) {
+	used := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(who, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	before := used()
+	return func() { b.ReportMetric(float64(used()-before)/float64(b.N), "cpu-ns/op") }
+}
 
 func BenchmarkSystemCall(b *testing.B) {
 	s := newScene(b, "mkdir -p node_modules/a/lib; touch node_modules/a/lib/b.js")
@@ -22,7 +36,7 @@ func BenchmarkSystemCall(b *testing.B) {
 	} {
 		effect, a := action.Effect{Op: c.op, Target: s.abs(c.path)}, &action.Action{Depth: action.AtEffect}
 		b.Run(string(c.op)+" "+c.path, func(b *testing.B) {
-			b.ReportAllocs()
+			defer reportCPU(b, syscall.RUSAGE_SELF)()
 			for b.Loop() {
 				s.machine.View(a, true).Apply(effect, by)
 			}
@@ -53,6 +67,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 	}
 	s.Shell("sleep 1; git add all; git -c gc.auto=0 commit -qm All")
 	b.Run("git status", func(b *testing.B) {
+		defer reportCPU(b, syscall.RUSAGE_CHILDREN)()
 		for b.Loop() {
 			status := exec.Command("git", "status", "--porcelain")
 			if status.Dir, status.Env = s.Dir, s.Env; status.Run() != nil {
@@ -62,6 +77,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 	})
 	for _, path := range []string{"all/7/7/file14350.go", "all/7", "all"} {
 		b.Run("delete "+path, func(b *testing.B) {
+			defer reportCPU(b, syscall.RUSAGE_SELF)()
 			for b.Loop() {
 				s.machine = New(Config{Dir: s.Dir, Env: s.Env, Knowledge: packs()})
 				if got := s.do(s.script(), "rm", "delete -r "+path)[0].Tags; !got.Any(Tracked) {

@@ -157,7 +157,7 @@ func (v *View) untracked(g *ground, p *place, rel string, stamp repo.Stamp, by *
 		return Rebuildable | ignored
 	case made:
 		return Made | ignored
-	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp):
+	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp), v.isRepacked(p.path):
 		return Replaceable | ignored
 	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
 		return Replaceable | ignored
@@ -214,6 +214,17 @@ func (v *View) isFreshBackup(path string, stamp repo.Stamp) bool {
 	}
 	_, ok = repo.Lstat(original)
 	return ok
+}
+
+// isRepacked reports whether a guarded process made a file's compressed or expanded twin, as gzip does before it deletes the file.
+func (v *View) isRepacked(path string) bool {
+	return v.observed() && slices.ContainsFunc([]string{".gz", ".bz2", ".xz", ".zst", ".lz4", ".br"}, func(ext string) bool {
+		twin, packed := strings.CutSuffix(path, ext)
+		if !packed {
+			twin += ext
+		}
+		return v.made(&place{path: twin})
+	})
 }
 
 // isPushedClone reports whether a git folder holds nothing that its remotes lack.

@@ -27,20 +27,21 @@ func TestWhatAScriptWouldLose(t *testing.T) {
 	s := newScene(t, everyState)
 	s.made[s.Path("scratch.py")] = true
 	for effects, want := range map[string]string{
-		"delete absent":                    "delete absent !kept",
-		"delete README.md":                 "delete tracked !kept",
-		"delete -r docs":                   "delete tracked !ci !kept",
-		"delete -r dist":                   "delete rebuildable !kept",
-		"delete -r env2":                   "delete rebuildable",
-		"delete tool":                      "delete rebuildable",
-		"delete prog":                      "delete replaceable kept",
-		"delete shared":                    "delete replaceable workspace",
-		"delete scratch.py":                "delete made kept",
-		"delete src/app.py":                "delete unique kept",
-		"delete -r build":                  "delete unique",
-		"delete -r conf.d":                 "delete unique",
-		"delete -r clone":                  "delete tracked",
-		"delete -r ahead":                  "delete unique repository",
+		"delete absent":     "delete absent !kept",
+		"delete README.md":  "delete tracked !kept",
+		"delete -r docs":    "delete tracked !ci !kept",
+		"delete -r dist":    "delete rebuildable !kept",
+		"delete -r env2":    "delete rebuildable",
+		"delete tool":       "delete rebuildable",
+		"delete prog":       "delete replaceable kept",
+		"delete shared":     "delete replaceable workspace",
+		"delete scratch.py": "delete made kept",
+		"delete src/app.py": "delete unique kept",
+		"delete -r build":   "delete unique",
+		"delete -r conf.d":  "delete unique",
+		"delete -r clone":   "delete tracked",
+		"delete -r ahead":   "delete unique repository",
+		"rename docs/.github ~/.cache/x; rename .github g; rename ~/.cache/x .github": "create ci",
 		"delete -r lib":                    "delete unique",
 		"delete data/events.log":           "delete unique ignored",
 		"delete -r node_modules":           "delete unique",
@@ -88,7 +89,8 @@ func TestWhatAScriptWouldLose(t *testing.T) {
 func TestWhatASystemCallWouldLose(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, everyState, func(c *Config) { c.AgentPaths = []string{"~/.claude", "./.claude"} })
-	s.made[s.Path("scratch.py")] = true
+	s.Write("Makefile.gz", "packed")
+	s.made[s.Path("scratch.py")], s.made[s.Path("Makefile.gz")] = true, true
 	for _, c := range []struct{ by, env, effect, want string }{
 		{"python3 x.py", "", "overwrite src/app.py", "edit unique kept"},
 		{"python3 x.py", "", "overwrite lib/out.js", "edit ignored kept"},
@@ -105,6 +107,8 @@ func TestWhatASystemCallWouldLose(t *testing.T) {
 		{"rm", "MAKELEVEL=1", "delete notes/ideas.md", "delete unique"},
 		{"rm", "MAKELEVEL=1", "delete version.h", "delete replaceable"},
 		{"node x.js", "", "delete .git/runner.patch", "delete replaceable"},
+		{"gzip", "", "delete version.h", "delete unique"},
+		{"gzip", "", "delete Makefile", "delete replaceable kept"},
 		{"go build", "", "create ~/.config/go/telemetry/count", "create cache"},
 		{"some-tool", "", "create ~/.config/other/state", "create made"},
 		{"some-tool", "", "create ~/.zshrc", "create startup"},

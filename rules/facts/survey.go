@@ -191,7 +191,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 	if g.repo != nil && dir != g.repo.Top {
 		relPrefix, _ = g.repo.Rel(prefix)
 	}
-	fd := int(file.Fd())
+	fd, nearby := int(file.Fd()), g.index.Under(strings.TrimSuffix(relPrefix, "/"))
 	for i, name := range names {
 		if touched != nil && touched.children[name] != nil {
 			continue
@@ -206,7 +206,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 		}
 		if stamp.IsDir() {
 			w.descend(prefix+name, relPrefix+name, g)
-		} else if entry := g.index.Find(relPrefix + name); entry != nil && g.index.Fresh(entry, stamp) {
+		} else if entry := nearby.FindIn(relPrefix, name); entry != nil && g.index.Fresh(entry, stamp) {
 			t.count(prefix, name, stamp, Tracked)
 		} else {
 			p := w.locate(prefix+name, w.by)

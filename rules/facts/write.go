@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -135,7 +136,8 @@ func (v *View) rename(from, to string, by *who) []Outcome {
 		return nil
 	}
 	if s.stamp.IsDir() {
-		source.tags |= v.holdings(&source, guarded|Wicket|WicketState)
+		source.tags |= v.holdings(&source, from)
+		target.tags |= v.holdings(&target, cmp.Or(s.disk, from))
 	}
 	replaced := v.spot(to)
 	outcomes := v.put(action.Overwrite, &target, from, by)
@@ -202,6 +204,9 @@ func (v *View) copy(e action.Effect, by *who) []Outcome {
 		budget := mostAtRisk
 		outcomes = append(outcomes, v.merge(source.path, &target, &budget, by)...)
 		return append(outcomes, v.carrySecrets(s, &source, &target)...)
+	}
+	if s.stamp.IsDir() {
+		target.tags |= v.holdings(&target, source.path)
 	}
 	outcomes = append(outcomes, v.put(action.Overwrite, &target, source.path, by)...)
 	switch {

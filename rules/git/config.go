@@ -91,12 +91,13 @@ func runsCommand(s repo.Setting) bool {
 	section, _, _ := strings.Cut(s.Key, ".")
 	name := s.Key[strings.LastIndexByte(s.Key, '.')+1:]
 	switch {
-	case s.Value == "", among(s.Value, "true false cat less"), strings.HasPrefix(s.Key, "filter.lfs.") && strings.HasPrefix(s.Value, "git-lfs "):
+	case s.Value == "", among(s.Value, "true false"), strings.HasPrefix(s.Key, "filter.lfs.") && strings.HasPrefix(s.Value, "git-lfs "):
 		return false
 	case section == "alias":
 		return strings.HasPrefix(s.Value, "!")
 	case section == "core":
-		return among(name, "fsmonitor sshcommand gitproxy askpass pager editor")
+		// A pager or an editor named plainly is one that the user installed.
+		return among(name, "fsmonitor sshcommand gitproxy askpass") || among(name, "pager editor") && strings.ContainsAny(s.Value, "/;|&$`'\"")
 	}
 	return among(section, "filter hook include includeif") && name != "required" ||
 		among(section+"."+name, "credential.helper diff.external diff.textconv diff.command merge.driver gpg.program url.insteadof url.pushinsteadof http.proxy remote.uploadpack remote.receivepack")

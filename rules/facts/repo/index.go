@@ -121,8 +121,12 @@ func parseIndex(data []byte, hashSize int) (entries []Entry, extensions []byte) 
 		if length < 0 || shared < 0 {
 			return nil, nil
 		}
-		previous = previous[:shared] + text[name:name+length]
-		entries[i].Name = previous
+		entries[i].Name = previous[:shared] + text[name:name+length]
+		// Look-ups rely on the order. Only a split index, which is read another way, has nameless entries.
+		if entries[i].Name < previous {
+			return nil, nil
+		}
+		previous = entries[i].Name
 		if version == 4 {
 			at = name + length + 1
 		} else {
@@ -159,24 +163,28 @@ func (r *Repo) listIndex() []Entry {
 	return entries
 }
 
-func (x *Index) search(name string) (int, bool) {
+// search finds a name, leaving out the first skip bytes of each entry's.
+func (x *Index) search(skip int, name string) (int, bool) {
 	if x == nil {
 		return 0, false
 	}
 	low, high := 0, len(x.Entries)
 	for low < high {
-		if middle := (low + high) / 2; x.Entries[middle].Name < name {
+		if middle := (low + high) / 2; x.Entries[middle].Name[skip:] < name {
 			low = middle + 1
 		} else {
 			high = middle
 		}
 	}
-	return low, low < len(x.Entries) && x.Entries[low].Name == name
+	return low, low < len(x.Entries) && x.Entries[low].Name[skip:] == name
 }
 
 // Find returns the entry for a file, or nil.
-func (x *Index) Find(rel string) *Entry {
-	if at, ok := x.search(rel); ok {
+func (x *Index) Find(rel string) *Entry { return x.FindIn("", rel) }
+
+// FindIn is Find for prefix+name, in an index whose entries all start with prefix.
+func (x *Index) FindIn(prefix, name string) *Entry {
+	if at, ok := x.search(len(prefix), name); ok {
 		return &x.Entries[at]
 	}
 	return nil
@@ -187,8 +195,8 @@ func (x *Index) Under(dir string) *Index {
 	if x == nil || dir == "" {
 		return x
 	}
-	first, _ := x.search(dir + "/")
-	end, _ := x.search(dir + "0") // the character after the slash
+	first, _ := x.search(0, dir+"/")
+	end, _ := x.search(0, dir+"0") // the character after the slash
 	return &Index{x.Entries[first:end], x.written, x.byInode}
 }
 
