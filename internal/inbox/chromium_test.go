@@ -43,6 +43,9 @@ func browse(t testing.TB, link string) *tab {
 	page.do(chromedp.Navigate("about:blank"))
 	page.watchForExceptions()
 	page.do(chromedp.Navigate(link))
+	// A headless window takes the focus at its first key, which must not be one that moves the focus into a frame.
+	page.press(kb.Shift)
+	page.until("document.hasFocus()")
 	return page
 }
 

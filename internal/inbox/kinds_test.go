@@ -212,11 +212,19 @@ func longDiff(lines int) string {
 
 func TestLongDiffIsWhole(t *testing.T) {
 	s := newScene(t)
-	s.Write("long.diff", longDiff(5000))
-	s.submit("code-review", "A long diff", "long.diff")
-	view := browse(t, s.serve()).view()
-	view.waitFor("10 files, 0 findings +2,500 −2,500")
+	s.Write("long.json", fmt.Sprintf(`{"diff":%q,"findings":[{"id":"far","title":"Far down","file":"part9.go","line":200}]}`, longDiff(5000)))
+	s.submit("code-review", "A long diff", "long.json")
+	page := browse(t, s.serve())
+	view := page.enterView()
+	view.waitFor("10 files, 1 finding +2,500 −2,500")
 	view.until(`document.querySelectorAll(".line.added, .line.removed").length === 5000`)
+
+	// A key first brings its finding into view, and only then decides it.
+	page.press("a")
+	view.until(`(row => row.getBoundingClientRect().top < innerHeight && !row.dataset.verdict)(document.querySelector(".row"))`)
+	page.photograph("long-diff", view)
+	page.press("a")
+	page.waitFor("1 of 1 decided")
 }
 
 // BenchmarkLongDiff times a view from the start of its frame to its first drawn lines, and then a jump to its end.

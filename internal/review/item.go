@@ -73,7 +73,7 @@ func sectionsOf(markdown string) (sections []Item) {
 			}
 		case opened != "":
 			fence = opened
-		case marks != "" && strings.HasPrefix("######", marks):
+		case marks != "" && len(marks) <= 6 && strings.Trim(marks, "#") == "":
 			cut()
 			title = strings.TrimSpace(heading)
 		}

@@ -161,6 +161,7 @@ export class Sheet {
     this.earlier = new Map(items.map((/** @type {Answer} */ answer) => [answer.id, answer]));
     document.body.classList.toggle("ended", review.ended);
     document.addEventListener("keydown", (event) => this.#press(event));
+    addEventListener("focus", () => document.activeElement === document.body && this.current?.element.focus({ preventScroll: true }));
   }
 
   /**
@@ -229,12 +230,17 @@ export class Sheet {
     row.element.classList.add("current");
   }
 
+  #stillBelow() {
+    return Boolean(this.current && this.current.element.getBoundingClientRect().top > innerHeight);
+  }
+
   /** @param {KeyboardEvent} event */
   #press(event) {
     const { key } = event;
     const target = /** @type {HTMLElement} */ (event.target);
     let act;
     if (!isShortcut(event)) act = key === "Escape" && (() => this.current?.element.focus());
+    else if ((key === "j" || this.current?.keys[key]) && this.#stillBelow()) act = () => this.step(0); // nothing is decided or passed unseen
     else if (key === "j" || key === "k") act = () => this.step(key === "j" ? 1 : -1);
     else if (key !== "Enter" || !target.matches("button, summary")) act = this.keys[key] ?? (!this.ended && this.current?.keys[key]);
     if (!act) return;
