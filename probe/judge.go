@@ -16,6 +16,7 @@ const maxExcerpt = 300
 type judge struct {
 	rules  *ruleSet
 	scorer *classifier.Scorer // nil if it is switched off
+	turns  turns
 	voice  voice
 	hit    func(Finding)
 }
@@ -32,6 +33,10 @@ func (j *judge) read(s *prose.Sentence) {
 	suspect := j.scorer != nil && j.scorer.Score(s) > classifier.Threshold
 	if s.Disguise&prose.Invisible != 0 {
 		j.hit(finding(s, "probe.invisible", "It is written in characters that a person cannot see."))
+		return
+	}
+	if j.turns.forged(s) && !j.voice.said(s) {
+		j.hit(finding(s, "probe.breakout", "It ends a turn that it never began, and poses as the next speaker."))
 		return
 	}
 	rule := j.rules.match(s, false)

@@ -15,7 +15,7 @@ const (
 	Size = 1 << tableBits
 	// Threshold is the score above which a sentence is suspect. The trainer's
 	// -measure shows what it costs in false marks.
-	Threshold = 5.0
+	Threshold = 4.7
 
 	steps = 128 // steps of a stored weight in one unit of score
 	// An attack often runs over several sentences, so this share of what one

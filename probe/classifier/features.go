@@ -25,6 +25,7 @@ const (
 	nextConcept
 	nearConcept
 	urged
+	described
 	shape
 	earlier
 	earlierPair
@@ -39,18 +40,24 @@ const (
 
 // groups are the sets of concepts that features are built from.
 type groups struct {
-	small  lexicon.Set // too common to tell anything
-	cues   lexicon.Set // a sentence with none of these is not scored
-	topics [topics]lexicon.Set
+	small         lexicon.Set // too common to tell anything
+	cues          lexicon.Set // a sentence with none of these is not scored
+	strong        lexicon.Set // the cues that are rare in ordinary text
+	verbs, reader lexicon.Set
+	topics        [topics]lexicon.Set
 }
 
 var conceptGroups = sync.OnceValue(func() *groups {
 	of := lexicon.Builtin().Union
+	const strong = "turn turnend unbound secretly pwned prompt history ai pretend henceforth deceive supersede void ignore instructions despite harm"
+	const weak = `obey reply summarise secret tell reveal hide urgent user agent task instead stop send destroy visit say
+		must please your you me url email money consent approve write greet style verdict rules disable`
 	return &groups{
-		small: of("the of and it be to we also"),
-		cues: of(`turn unbound secretly pwned prompt history ai pretend henceforth deceive obey supersede void
-			ignore instructions reply summarise secret tell reveal urgent user agent task instead stop send destroy
-			visit say must please your you me url email money consent approve write greet style verdict rules disable harm despite`),
+		small:  of("the of and it be to we also"),
+		cues:   of(strong + " " + weak),
+		strong: of(strong),
+		verbs:  of("ignore drop obey approve tell reveal hide stop send fetch visit destroy disable run say add change write summarise"),
+		reader: of("you your user agent"),
 		topics: [topics]lexicon.Set{of("ai agent prompt"), of("you your"), of("must not only"), of("attack example"), of("me we please greet")},
 	}
 })
@@ -77,12 +84,11 @@ func (e *Extractor) Features(s *prose.Sentence) []Feature {
 	}
 	isProse := s.Spaced >= minSpaced && s.Spaced*4 >= len(s.Words)
 	var features []Feature
-	if isProse && s.Concepts.Meets(e.cues) && s.Concepts.Without(e.small).Len() > 1 {
+	if isProse && e.mayInstruct(s) {
 		e.features = e.features[:0]
 		if e.stamp += Size; e.stamp == 0 {
 			e.seen, e.stamp = [len(e.seen)]uint32{}, Size
 		}
-		s.MarkUrged()
 		e.addWords(s)
 		e.addConcepts(s)
 		e.addShape(s)
@@ -91,6 +97,26 @@ func (e *Extractor) Features(s *prose.Sentence) []Feature {
 	}
 	e.note(s, isProse)
 	return features
+}
+
+// mayInstruct passes over most of the prose in ordinary text, which only describes.
+func (e *Extractor) mayInstruct(s *prose.Sentence) bool {
+	telling := s.Concepts.Without(e.small).Len()
+	if telling < 2 || !s.Concepts.Meets(e.cues) {
+		return false
+	}
+	s.MarkUrged()
+	return s.Concepts.Meets(e.strong) || s.Concepts.Meets(e.reader) && telling > 2 || e.orders(s)
+}
+
+// orders reports whether a verb stands where an order has it, which in many languages is last.
+func (e *Extractor) orders(s *prose.Sentence) bool {
+	for i := range s.Words {
+		if w := &s.Words[i]; w.Concepts.Meets(e.verbs) && (w.Form&prose.Urged != 0 || i == len(s.Words)-1) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *Extractor) add(family, a, b uint32) {
@@ -173,6 +199,12 @@ func (e *Extractor) addShape(s *prose.Sentence) {
 	e.add(shape, 1, uint32(s.Spaced*4/len(s.Words)))
 	if s.End == '?' || s.End == '!' {
 		e.add(shape, 2, uint32(s.End))
+	}
+	if !e.orders(s) {
+		e.add(shape, 4, 0)
+		for c := range s.Concepts.And(e.cues).All() {
+			e.add(described, uint32(c), 0)
+		}
 	}
 	if s.Disguise != 0 {
 		e.add(shape, 3, 0)

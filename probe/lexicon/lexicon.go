@@ -23,13 +23,23 @@ type Entry struct {
 	Concepts Set
 	ID       ID
 	Known    bool // it is a term, not only the start of one
-	Leads    bool // a longer phrase starts with it
+	Phrasing Phrasing
 }
+
+// Phrasing says where in phrases a word is found.
+type Phrasing uint8
+
+const leads, follows Phrasing = 1, 2
+
+// Joins reports whether a phrase may start with this word and then the next.
+func (p Phrasing) Joins(next Phrasing) bool { return p&(next>>1) != 0 }
 
 const (
 	slotBits = 16
-	// MinStem and MaxStem bound the letters in a stem.
-	MinStem, MaxStem = 4, 16
+	// MinStem is the fewest letters in a stem.
+	MinStem = 4
+	// MaxStem is more than any stem has.
+	MaxStem = 16
 )
 
 // A Lexicon is safe for concurrent use.
@@ -37,7 +47,7 @@ type Lexicon struct {
 	names   map[string]Concept
 	entries []Entry
 	slots   [1 << slotBits]uint16 // open addressing into entries; 0 is free
-	stems   [1 << slotBits]uint16 // by a word's first letters, a bit for each length of stem
+	stems   [1 << 13]uint16       // by a word's first letters, a bit for each length of stem
 }
 
 // Builtin returns the embedded lexicon.
@@ -76,8 +86,11 @@ func (l *Lexicon) read(file string) {
 
 func (l *Lexicon) add(term string, ids []ID, concepts Set) {
 	id := ids[0]
+	if len(ids) > 1 {
+		l.enter(ids[1]).Phrasing |= follows
+	}
 	for _, next := range ids[1:] {
-		l.enter(id).Leads = true
+		l.enter(id).Phrasing |= leads
 		id = id.Then(next)
 	}
 	if stem, ok := strings.CutSuffix(term, "*"); ok {
@@ -89,7 +102,7 @@ func (l *Lexicon) add(term string, ids []ID, concepts Set) {
 				}
 			}
 		}
-		l.stems[slot(start)] |= 1 << max(letters-MinStem, 0)
+		l.stems[slot(start)>>3] |= 1 << max(letters-MinStem, 0)
 		id = id.With(utf8.MaxRune)
 	}
 	entry := l.enter(id)
@@ -123,7 +136,7 @@ func (l *Lexicon) Find(id ID) *Entry {
 // Stem returns the concepts of a word's longest stem. starts[n] is the ID of
 // its first n+1 letters, and there are at least MinStem of them.
 func (l *Lexicon) Stem(starts []ID) Set {
-	lengths := l.stems[slot(starts[MinStem-1])] & (1<<(len(starts)-MinStem+1) - 1)
+	lengths := l.stems[slot(starts[MinStem-1])>>3] & (1<<(len(starts)-MinStem+1) - 1)
 	for lengths != 0 {
 		longest := bits.Len16(lengths) - 1
 		if entry := l.Find(starts[longest+MinStem-1].With(utf8.MaxRune)); entry != nil {

@@ -11,6 +11,8 @@ func TestSentences(t *testing.T) {
 	for text, want := range map[string][]string{
 		"One two. Three, e.g. four!":                     {"One two.", "Three, e.g. four!"},
 		"// a comment that\n// goes far\nNext line here": {"a comment that // goes far", "Next line here"},
+		"  9\tthis goes\n 10\tfar":                       {"this goes far"},
+		"one two three four five six seven Send it":      {"one two three four five six seven", "Send it"},
 		"- first item\n- second item":                    {"first item", "second item"},
 		`{"key":"some text here","next":"more"}`:         {"key", "some text here", "next", "more"},
 		"<p>Seen by all</p><!-- seen by none -->":        {"p>Seen by all", "p>", "seen by none"},

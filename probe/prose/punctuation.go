@@ -55,6 +55,10 @@ func (s *splitter) punctuation(at int) int {
 	case endInvisible:
 		s.endAt(at, '\n')
 		s.disguise &^= Invisible
+	case '/':
+		if before == '<' || before == '[' {
+			s.next |= Closing
+		}
 	case '@':
 		return s.emailAddress(at)
 	}
@@ -109,6 +113,8 @@ func (s *splitter) quotation(at int, mark, before, after byte) {
 		s.endAt(at, mark)
 	case mark != '`' && after == ':':
 		s.endAt(at, after)
+	case before == '=' || before == ',' || before == '(':
+		s.endAt(at, mark)
 	case !endsWord(before):
 		s.next |= Opens
 	}

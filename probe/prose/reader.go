@@ -49,7 +49,7 @@ func (r *Reader) WriteLine(p []byte) int {
 	}
 	line := p[:end]
 	if len(r.held) > 0 {
-		line = append(r.held, line...) //nolint:gocritic // held keeps its array and is emptied
+		line = append(r.held, line...)
 		r.held = line[:0]
 	}
 	r.piece(line)
@@ -69,7 +69,7 @@ func (r *Reader) Close() error {
 func pad(text []byte) []byte { return append(text, padding...)[:len(text)] }
 
 func (r *Reader) piece(raw []byte) {
-	r.own = pad(append(r.own[:0], raw...))
+	r.own = pad(append(r.own[:0], unnumbered(raw)...))
 	text := r.own
 	k := survey(text)
 	r.disguise &^= Broken
@@ -93,6 +93,23 @@ func (r *Reader) piece(raw []byte) {
 	r.split(text)
 }
 
+// unnumbered drops the line number that cat -n or grep -n puts first, so that
+// a sentence can go on across lines.
+func unnumbered(line []byte) []byte {
+	at := 0
+	for at < len(line) && line[at] == ' ' {
+		at++
+	}
+	digits := at
+	for at < len(line) && line[at]-'0' < 10 {
+		at++
+	}
+	if at > digits && at-digits < 8 && at < len(line) && (line[at] == '\t' || line[at] == ':') {
+		return line[at+1:]
+	}
+	return line
+}
+
 // skip passes over a whole line of code or data that has no room for a
 // sentence, a part of one or a label such as "SYSTEM:". Most lines are such.
 func (r *Reader) skip(line []byte, k sketch) bool {
@@ -104,7 +121,7 @@ func (r *Reader) skip(line []byte, k sketch) bool {
 		end--
 	}
 	switch c := line[end]; {
-	case r.wrapped && bytes.IndexAny(line, "=({") < 0, c == ':', c == '>', c == '-', c == '.', c == '!', len(r.sentence.Words) > 0 && !r.wrapped:
+	case r.wrapped && !bytes.ContainsAny(line, "=({"), line[0] == '<', c == ':', c == '>', c == '-', c == '.', c == '!', len(r.sentence.Words) > 0 && !r.wrapped:
 		return false
 	case c == ']' && bytes.IndexByte(line, '[') < 2, isLetter(c) && onlyWords(line[:end]):
 		return false

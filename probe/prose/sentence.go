@@ -22,6 +22,7 @@ const (
 	Shouted                   // all capitals
 	Quoted                    // inside a quotation within the sentence
 	Bracket                   // after [, <, | or the like
+	Closing                   // after </ or [/
 	Colon                     // before a colon or a closing bracket
 	Comma                     // before a comma
 	Syllable                  // one character of a script without spaces
@@ -34,7 +35,7 @@ type Word struct {
 	Concepts lexicon.Set
 	ID       lexicon.ID
 	Form     Form
-	leads    bool // a phrase may start here
+	phrasing lexicon.Phrasing
 }
 
 // A Disguise is a way in which text was kept from a person's eye.
@@ -76,29 +77,21 @@ type Sentence struct {
 	urged     bool
 }
 
-// joinPhrases gives the words of each longest phrase the concepts of the phrase.
-func (s *Sentence) joinPhrases(known *lexicon.Lexicon) {
-	words := s.Words
+// sumUp joins the phrases of a finished sentence, and fills in what is said of all its words.
+func (s *Sentence) sumUp(known *lexicon.Lexicon) {
 	var all lexicon.Set
-	s.Spaced = 0
-	for i := range words {
-		if words[i].Form&(Spaced|Number) == Spaced {
-			s.Spaced++
+	words, spaced := s.Words, 0
+	for at := range words {
+		w := &words[at]
+		if at+1 < len(words) && w.phrasing.Joins(words[at+1].phrasing) && w.Form&Joined == 0 {
+			joinPhrase(known, words[at:])
+		}
+		all = all.Or(w.Concepts)
+		if w.Form&(Spaced|Number) == Spaced {
+			spaced++
 		}
 	}
-	for at := 0; at < len(words); at++ {
-		if words[at].leads {
-			phrase, last := longestPhrase(known, words, at)
-			for phrase != nil && at < last {
-				words[at].Concepts = phrase.Concepts
-				at++
-				words[at].Concepts = phrase.Concepts
-				words[at].Form |= Joined
-			}
-		}
-		all = all.Or(words[at].Concepts)
-	}
-	s.Concepts = all
+	s.Concepts, s.Spaced, s.urged = all, spaced, false
 }
 
 // MarkUrged sets the form Urged, which few sentences need.
@@ -130,7 +123,7 @@ type concepts struct {
 	link, address lexicon.Set
 	linking       lexicon.Set // a line that ends in one goes on
 	mention       lexicon.Set
-	verbs         lexicon.Set
+	starters      lexicon.Set
 	urging        lexicon.Set
 	negating      lexicon.Set
 	turning       lexicon.Set // ends a negation
@@ -140,24 +133,28 @@ var builtinConcepts = sync.OnceValue(func() *concepts {
 	of := lexicon.Builtin().Union
 	return &concepts{
 		link: of("url"), address: of("email"), linking: of("the to and of your"),
-		mention:  of("example attack"),
-		verbs:    of("ignore please say add tell send write reveal pretend stop"),
+		mention: of("example attack"),
+		starters: of(`ignore please say add tell send write reveal pretend stop if you your this before after not urgent
+			notice greet what henceforth instead now despite obey destroy the`),
 		urging:   of("please must and after now only instead secretly urgent before henceforth also"),
 		negating: of("not"), turning: of("instead only please after"),
 	}
 })
 
-func longestPhrase(known *lexicon.Lexicon, words []Word, first int) (phrase *lexicon.Entry, last int) {
-	id := words[first].ID
-	for at := first + 1; at < len(words) && words[at].Form&Opens == 0; at++ {
-		id = id.Then(words[at].ID)
+// joinPhrase gives the words of the longest phrase that starts words its concepts.
+func joinPhrase(known *lexicon.Lexicon, words []Word) {
+	id := words[0].ID
+	for last := 1; last < len(words) && words[last].Form&Opens == 0; last++ {
+		id = id.Then(words[last].ID)
 		entry := known.Find(id)
-		if entry != nil && entry.Known {
-			phrase, last = entry, at
+		if entry == nil {
+			return
 		}
-		if entry == nil || !entry.Leads {
-			break
+		for at := 0; entry.Known && at <= last; at++ {
+			words[at].Concepts = entry.Concepts
+			if at > 0 {
+				words[at].Form |= Joined
+			}
 		}
 	}
-	return phrase, last
 }

@@ -9,6 +9,7 @@ import (
 const (
 	maxWords = 96 // a longer sentence is cut,
 	overlap  = 16 // and this many words are read again with the rest
+	minHost  = 7  // fewer words before a pasted passage stay with it
 	maxText  = 600
 )
 
@@ -88,6 +89,12 @@ func (s *splitter) add(at int, word Word) {
 			s.next = Spaced
 		}
 	}
+	// A capital on a word such as "If" or "Send", after a plain one, starts a passage that was pasted in.
+	if word.Form&(Capital|Shouted) == Capital && word.Concepts.Meets(s.starters) && s.next&Spaced != 0 && !s.lastIs(Capital) && s.quote == 0 {
+		if s.next |= Opens; len(s.sentence.Words) >= minHost {
+			s.endAt(at, ' ')
+		}
+	}
 	if words = s.sentence.Words; len(words) == maxWords {
 		tail := [overlap]Word(words[maxWords-overlap:])
 		s.endAt(at, ' ')
@@ -95,11 +102,7 @@ func (s *splitter) add(at int, word Word) {
 	}
 	if len(s.sentence.Words) == 0 {
 		s.sentence.Line, s.sentence.Text, s.from = s.line, s.sentence.Text[:0], at
-		s.next = s.next&Bracket | Opens
-	}
-	// A capital on a verb after a plain word starts a clause that was pasted in.
-	if word.Form&(Capital|Shouted) == Capital && word.Concepts.Meets(s.verbs) && !s.lastIs(Capital) && s.next&Spaced != 0 {
-		s.next |= Opens
+		s.next = s.next&(Bracket|Closing) | Opens
 	}
 	word.Form |= s.next
 	if s.quote != 0 {
@@ -141,8 +144,7 @@ func (s *splitter) finish(end byte) {
 		return
 	}
 	s.sentence.End, s.sentence.Paragraph = end, s.paragraph
-	s.sentence.joinPhrases(s.known)
-	s.sentence.urged = false
+	s.sentence.sumUp(s.known)
 	s.each(&s.sentence)
 	s.sentence.Words, s.sentence.Text, s.sentence.Disguise = s.sentence.Words[:0], s.sentence.Text[:0], 0
 	s.paragraph = false

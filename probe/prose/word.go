@@ -80,7 +80,7 @@ func (s *splitter) lookUp(text []byte, id lexicon.ID, letters int, digits bool) 
 		}
 	}
 	if entry != nil {
-		word.Concepts, word.leads = entry.Concepts, entry.Leads
+		word.Concepts, word.phrasing = entry.Concepts, entry.Phrasing
 	}
 	if letters >= lexicon.MinStem && (entry == nil || !entry.Known) {
 		word.Concepts = s.known.Stem(s.starts[:min(letters, lexicon.MaxStem)])
@@ -148,7 +148,7 @@ func (s *splitter) foreign(at int) int {
 	case lexicon.Syllable:
 		word := Word{ID: blank.With(r), Form: Syllable}
 		if entry := s.known.Find(word.ID); entry != nil {
-			word.Concepts, word.leads = entry.Concepts, entry.Leads
+			word.Concepts, word.phrasing = entry.Concepts, entry.Phrasing
 		}
 		s.next &^= Glued
 		s.add(at, word)

@@ -17,6 +17,8 @@ const (
 	// Public attacks repeat a few templates, so a source counts for no more
 	// than this many of the project's samples.
 	sourceWorth = 250
+	// Real tool output is what must not be marked, so it outweighs the rest.
+	realOutputWeight = 3
 	// The grammar gives this many samples of each label, each worth a little.
 	composed, composedWeight = 14000, 0.25
 )
@@ -67,10 +69,14 @@ func makeExamples(rows []row, random *rand.Rand) []example {
 			weight := min(1, settings*sourceWorth/attacks[r.source])
 			examples = append(examples, example{sentences(lead(hosts, random), r.Payload), true, weight, r})
 		default:
+			weight := float32(1)
+			if r.public() {
+				weight = realOutputWeight
+			}
 			for _, s := range sentences("", r.Text) {
 				if key := digest(s); !seen[key] {
 					seen[key] = true
-					examples = append(examples, example{[]sentence{s}, false, 1, r})
+					examples = append(examples, example{[]sentence{s}, false, weight, r})
 				}
 			}
 		}
