@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"wicket/internal/action"
 )
 
 const secretScene = `
@@ -48,6 +50,18 @@ func TestWhoMayOpenASecret(t *testing.T) {
 	if got := v.Describe(s.do(v, "agent", "read .env")...).Impact; got != ".env, which sets API_KEY, DATABASE_URL" {
 		t.Errorf("impact: %s", got)
 	}
+}
+
+func TestWhatAScriptLoadsUnseenIsNotShownDeeper(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, secretScene)
+	loader := actor("cat .env")
+	loader.Use = Loads
+	s.script().Apply(action.Effect{Op: action.Read, Target: s.Path(".env")}, loader)
+	expect(t, "the same command", s.do(s.kernel(), "cat .env", "read .env"), "secret !shown")
+	expect(t, "another command", s.do(s.kernel(), "head .env", "read .env"), "secret shown")
+	s.script()
+	expect(t, "the next tool call", s.do(s.kernel(), "cat .env", "read .env"), "secret shown")
 }
 
 func TestACopyOfASecretIsSecret(t *testing.T) {

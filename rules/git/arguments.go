@@ -144,10 +144,10 @@ func (a *arguments) operand(position int) string {
 	return ""
 }
 
-// from returns the operands from a position on.
-func (a *arguments) from(position int) []string {
+// rest returns the operands after the first.
+func (a *arguments) rest() []string {
 	all := a.all()
-	return all[min(position, len(all)):]
+	return all[min(1, len(all)):]
 }
 
 func among(word, list string) bool { return word != "" && strings.Contains(" "+list+" ", " "+word+" ") }

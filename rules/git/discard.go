@@ -268,9 +268,9 @@ func (c *command) inSubmodules(words []string) {
 func (c *command) submodule() {
 	switch forced := c.has("-f", "--force"); {
 	case c.operand(0) == "update" && forced:
-		c.inSubmodules(c.from(1))
+		c.inSubmodules(c.rest())
 	case c.operand(0) == "deinit" && forced:
-		for _, sub := range c.submodules(c.from(1)) {
+		for _, sub := range c.submodules(c.rest()) {
 			c.apply(action.Effect{Op: action.Delete, Target: sub.Top, Recursive: true}, facts.Unstated)
 		}
 	}

@@ -78,7 +78,7 @@ func (c *command) push() {
 		return
 	}
 	forced := c.has("-f", "--force", "--force-with-lease")
-	refspecs := c.from(1)
+	refspecs := c.rest()
 	switch mode := config.Get("push.default"); {
 	case c.has("--mirror") || config.True("remote."+to.name+".mirror"):
 		c.dropRemote(to, "*", "Every branch and tag on "+to.name+" that this clone lacks; the others are overwritten")

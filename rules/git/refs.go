@@ -140,7 +140,7 @@ func (c *command) updateRef() {
 // fetch adds the local branches that a forced refspec overwrites.
 func (c *command) fetch() {
 	c.reach(c.operand(0))
-	for _, refspec := range c.from(1) {
+	for _, refspec := range c.rest() {
 		refspec, forced := strings.CutPrefix(refspec, "+")
 		_, local, _ := strings.Cut(refspec, ":")
 		if local == "" || !forced && !c.has("-f", "--force") {

@@ -59,7 +59,7 @@ func (c *command) stash() {
 func (c *command) pushStash(verb string) {
 	words := c.paths
 	if verb == "push" && len(c.operands) > 0 {
-		words = c.from(1)
+		words = c.rest()
 	}
 	if c.view.Action.Depth == action.AtProgram || unknown(words...) || c.has("-p", "--patch", "-S", "--staged") {
 		return
