@@ -78,14 +78,12 @@ func (sc *scope) applyCovers(h *hearing) {
 	}
 }
 
-// alreadyJudged is true of each file of a tree whose deletion was judged whole, as harmless, when the program started.
-func (sc *scope) alreadyJudged(a *action.Action) bool {
+// harmlessTree returns the cover of a tree that needs no copies, if an action deletes a part of it.
+func (sc *scope) harmlessTree(a *action.Action) *cover {
 	if a.Depth != action.AtEffect || a.Effects[0].Op != action.Delete {
-		return false
+		return nil
 	}
-	return sc.findCover(func(c *cover) bool {
-		return c.Level < action.L2 && len(c.Keep) == 0 && c.holds(a.Effects[0].Target)
-	}) != nil
+	return sc.findCover(func(c *cover) bool { return c.Level < action.L2 && len(c.Keep) == 0 && c.holds(a.Effects[0].Target) })
 }
 
 // remember records a person's answer, or the mode's, for the rest of this scope.

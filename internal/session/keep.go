@@ -19,7 +19,7 @@ func unwatched(h *hearing) bool {
 
 // keeps returns what to put in the undo store now. That is left to the deepest level
 // that sees it, where a file about to go needs only a link.
-func (s *Session) keeps(h *hearing) (all []action.Keep) {
+func (sc *scope) keeps(h *hearing) (all []action.Keep) {
 	if h.Depth != action.AtEffect && !unwatched(h) {
 		return nil
 	}
@@ -31,12 +31,20 @@ func (s *Session) keeps(h *hearing) (all []action.Keep) {
 		return all
 	}
 	switch effect := h.Effects[0]; {
-	case effect.Op == action.Delete && h.approval != nil && len(all) == 0 && !junk && removable(effect.Target):
+	case effect.Op == action.Delete && sc.approvalFor(h) != nil && len(all) == 0 && !junk && removable(effect.Target):
 		return []action.Keep{{Path: effect.Target}} // so that undo brings the tree back whole
-	case effect.Op == action.Rename && len(all) > 0 && s.isMade(effect.Target):
+	case effect.Op == action.Rename && len(all) > 0 && sc.session.isMade(effect.Target):
 		return slices.DeleteFunc(all, func(keep action.Keep) bool { return keep.Path == effect.Target }) // an editor's draft
 	}
 	return all
+}
+
+// approvalFor returns the request under which an action's copies are kept, so that one undo takes back a whole tool call.
+func (sc *scope) approvalFor(h *hearing) *approval {
+	if h.approval == nil && sc.call != nil {
+		return sc.call.approval.Load()
+	}
+	return h.approval
 }
 
 // removable is false of a folder with files in it, which programs try to delete before they empty it.
@@ -61,17 +69,13 @@ func (s *Session) isMade(path string) bool {
 
 // keep makes an action that may run reversible. If that fails, it becomes a question.
 func (sc *scope) keep(ctx context.Context, h *hearing, decision action.Decision) action.Decision {
-	all := sc.session.keeps(h)
+	all := sc.keeps(h)
 	if len(all) == 0 {
 		return decision
 	}
 	s, record := sc.session, sc.record(h)
 	reason := undo.Reason{Request: record.id, Session: s.ID, Command: record.maskedCommand()}
-	approved := h.approval
-	if approved == nil && sc.call != nil {
-		approved = sc.call.approval.Load()
-	}
-	if approved != nil {
+	if approved := sc.approvalFor(h); approved != nil {
 		reason.Request, reason.Approved = approved.request, true
 	}
 	var failure error

@@ -86,8 +86,7 @@ func (r *record) end() {
 
 // consequential is false of work on temporary files, caches and the agent's own state.
 func consequential(h *hearing) bool {
-	return len(h.verdict.Findings) == 0 && h.Depth == action.AtEffect && h.Effects[0].Op == action.Delete ||
-		slices.ContainsFunc(h.verdict.Findings, func(f action.Finding) bool { return f.Level > action.L0 && !f.Background })
+	return slices.ContainsFunc(h.verdict.Findings, func(f action.Finding) bool { return f.Level > action.L0 && !f.Background })
 }
 
 // between gathers what happens outside tool calls: the agent's own file tools, or commands typed at a shell.

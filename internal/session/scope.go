@@ -56,10 +56,17 @@ func onlyStarts(h *hearing) bool {
 	return (h.Depth == action.AtProgram || h.Depth == action.AtScript) && h.verdict.Level() < action.L2 && (h.Actor.Helper || !unwatched(h) && !outbound)
 }
 
-// prepare completes an action, and reports whether it needs judging at all.
-func (sc *scope) prepare(a *action.Action) bool {
+// judge asks the rules, unless the action is one file of a tree whose deletion they found harmless as the program started.
+func (sc *scope) judge(a *action.Action, rules func(action.Action) (action.Verdict, bool)) (action.Verdict, bool) {
 	a.Suspect = sc.session.suspectText() != ""
-	return !sc.alreadyJudged(a) && !sc.readsForItself(a)
+	if sc.readsForItself(a) {
+		return action.Verdict{}, true
+	}
+	if tree := sc.harmlessTree(a); tree != nil {
+		finding := action.Finding{Level: tree.Level, Rule: tree.Rule, Effects: a.Effects, Junk: tree.Junk, Background: tree.Background}
+		return action.Verdict{Findings: []action.Finding{finding}}, true
+	}
+	return rules(*a)
 }
 
 func (sc *scope) Try(a *action.Action) bool {
@@ -67,15 +74,12 @@ func (sc *scope) Try(a *action.Action) bool {
 	if isConnect(a) {
 		return s.hosts.knownHarmless(s, a)
 	}
-	h := hearing{Action: a}
-	if sc.prepare(a) {
-		verdict, quick := s.Rules.JudgeQuickly(*a)
-		if !quick {
-			return false
-		}
-		h = sc.hear(a, verdict)
+	verdict, quick := sc.judge(a, s.Rules.JudgeQuickly)
+	if !quick {
+		return false
 	}
-	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(s.keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
+	h := sc.hear(a, verdict)
+	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(sc.keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
 		return false
 	}
 	sc.ran(&h)
@@ -93,8 +97,7 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 		defer withdraw()
 		defer context.AfterFunc(s.agentRuns, withdraw)()
 	}
-	sc.prepare(a)
-	verdict := s.Rules.Judge(*a)
+	verdict, _ := sc.judge(a, func(a action.Action) (action.Verdict, bool) { return s.Rules.Judge(a), true })
 	h := sc.hear(a, verdict)
 	if a.Depth == action.AtEffect && !s.gate.Runs(h.open) || h.approval.limited() {
 		// Threads and forks reach one folder together. The first asks, and the rest find the answer.
