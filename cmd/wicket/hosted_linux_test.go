@@ -22,7 +22,8 @@ func hosted(t *testing.T, args ...string) (*testkit.Scene, *testkit.Terminal) {
 func personsShell(t *testing.T, scene *testkit.Scene) *testkit.Terminal {
 	t.Helper()
 	shell := exec.Command("bash", "--norc", "--noprofile", "-i")
-	shell.Dir, shell.Env = scene.Dir, append(scene.Command().Env, "PS1=outer> ")
+	shell.Dir, shell.Env = scene.Dir, scene.Command().Env
+	shell.Env = append(shell.Env, "PS1=outer> ")
 	screen := testkit.NewTerminal(t, shell)
 	screen.WaitFor("outer>")
 	return screen

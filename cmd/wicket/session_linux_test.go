@@ -34,7 +34,12 @@ type liveSession struct {
 
 func startLive(t *testing.T, scene *testkit.Scene, flags ...string) *liveSession {
 	t.Helper()
-	cmd := scene.Command(slices.Concat(flags, []string{"--"}, patientAgent.Argv(t))...)
+	return startRole(t, scene, patientAgent.Argv(t), flags...)
+}
+
+func startRole(t *testing.T, scene *testkit.Scene, agent []string, flags ...string) *liveSession {
+	t.Helper()
+	cmd := scene.Command(slices.Concat(flags, []string{"--"}, agent)...)
 	input, _ := cmd.StdinPipe()
 	output, _ := cmd.StdoutPipe()
 	cmd.Stderr, _ = os.Create(scene.Path("../stderr"))

@@ -8,7 +8,7 @@ const auditArch = unix.AUDIT_ARCH_X86_64
 var legacyShapes = []shape{
 	{number: unix.SYS_OPEN, kind: openKind, from: place{0, 1}, flags: 2},
 	{number: unix.SYS_CREAT, kind: creatKind, from: place{0, 1}},
-	{number: unix.SYS_MKDIR, kind: createKind, from: place{0, 1}},
+	{number: unix.SYS_MKDIR, kind: mkdirKind, from: place{0, 1}},
 	{number: unix.SYS_MKNOD, kind: createKind, from: place{0, 1}},
 	{number: unix.SYS_UNLINK, kind: deleteKind, from: place{0, 1}},
 	{number: unix.SYS_RMDIR, kind: deleteKind, from: place{0, 1}},

@@ -11,6 +11,7 @@ const (
 	openHowKind // openat2, whose flags are behind a pointer
 	creatKind
 	createKind
+	mkdirKind
 	deleteKind
 	renameKind
 	linkKind
@@ -48,7 +49,7 @@ var commonShapes = []shape{
 	{number: unix.SYS_OPENAT2, kind: openHowKind, from: place{1, 2}, value: 3},
 	{number: unix.SYS_EXECVE, kind: execKind, from: place{0, 1}, value: 2},
 	{number: unix.SYS_EXECVEAT, kind: execKind, from: place{1, 2}, value: 3},
-	{number: unix.SYS_MKDIRAT, kind: createKind, from: place{1, 2}},
+	{number: unix.SYS_MKDIRAT, kind: mkdirKind, from: place{1, 2}},
 	{number: unix.SYS_MKNODAT, kind: createKind, from: place{1, 2}},
 	{number: unix.SYS_UNLINKAT, kind: deleteKind, from: place{1, 2}},
 	{number: unix.SYS_RENAMEAT, kind: renameKind, from: place{1, 2}, to: place{3, 4}},

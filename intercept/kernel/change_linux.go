@@ -17,6 +17,8 @@ func (c *call) change() error {
 	switch c.shape.kind {
 	case createKind:
 		return c.changeOne(action.Effect{Op: action.Create}, false)
+	case mkdirKind:
+		return c.changeOne(action.Effect{Op: action.Create, Recursive: true}, false)
 	case deleteKind:
 		return c.changeOne(action.Effect{Op: action.Delete}, false)
 	case truncateKind:

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,7 @@ func (c *call) judge(effects ...action.Effect) error {
 		return err
 	}
 	running, first := caller.image.Load(), effects[0]
-	if running.git && c.gitsOwnWork(effects) || first.Op == action.Chmod && first.Target == caller.made && *first.Mode&^os.ModePerm == 0 {
+	if running.git && c.gitsOwnWork(effects, running) || first.Op == action.Chmod && first.Target == caller.made && *first.Mode&^os.ModePerm == 0 {
 		return c.proceed()
 	}
 	a := &action.Action{Depth: action.AtEffect, Env: running.env, Effects: effects, Actor: running.actor, Dir: running.dir}
@@ -32,7 +33,7 @@ func (c *call) judge(effects ...action.Effect) error {
 	}
 	held := heldEffect{c.listener, c.id, caller.pid, running}
 	if running.scope.Try(a) {
-		if first.Op == action.Create && c.shape.kind != createKind && unix.Access(first.Target, unix.F_OK) != nil {
+		if first.Op == action.Create && !first.Recursive && unix.Access(first.Target, unix.F_OK) != nil {
 			caller.made = first.Target
 		}
 		return c.proceed()
@@ -89,9 +90,14 @@ func isGit(program string) bool {
 	return filepath.Base(program) == "git" || filepath.Base(filepath.Dir(program)) == "git-core"
 }
 
+// exports reports whether git is writing files for use elsewhere, which is no work on the repository.
+func exports(argv []string) bool {
+	return slices.ContainsFunc(argv, func(word string) bool { return word == "format-patch" || word == "archive" || word == "bundle" })
+}
+
 // gitsOwnWork reports whether the verdict on git's command covers these effects:
 // changes in a repository's git folder, or in the work tree, at whose top git stands.
-func (c *call) gitsOwnWork(effects []action.Effect) bool {
+func (c *call) gitsOwnWork(effects []action.Effect, git *image) bool {
 	top := ""
 	for _, effect := range effects {
 		path := effect.Target
@@ -107,7 +113,7 @@ func (c *call) gitsOwnWork(effects []action.Effect) bool {
 		if top == "" {
 			top, _ = c.link("cwd")
 		}
-		if !strings.HasPrefix(path, top+"/") || unix.Access(top+"/.git", unix.F_OK) != nil {
+		if !strings.HasPrefix(path, top+"/") || unix.Access(top+"/.git", unix.F_OK) != nil || exports(git.actor.Argv) {
 			return false
 		}
 	}
@@ -175,17 +181,13 @@ func (c *call) sharesIDs() bool {
 	return err != nil || theirs == ours && c.thread.process.pid != os.Getpid()
 }
 
-// ownPart names the part of wicket that a path leads to, if any. ps may still read a status.
-func (c *call) ownPart(path string) string {
-	if path == c.config.Terminal {
-		return "wicket's own terminal"
-	}
+// isWicketsMemory is true of the files in /proc that would show a lent credential, or let wicket be rewritten.
+func (c *call) isWicketsMemory(path string) bool {
 	rest, inProc := strings.CutPrefix(path, "/proc/")
-	if name := filepath.Base(rest); inProc && (name == "mem" || name == "environ") {
-		id, _, _ := strings.Cut(rest, "/")
-		if pid, err := strconv.Atoi(id); err == nil && c.isWicket(pid) {
-			return "wicket's own process"
-		}
+	if name := filepath.Base(rest); !inProc || name != "mem" && name != "environ" {
+		return false
 	}
-	return ""
+	id, _, _ := strings.Cut(rest, "/")
+	pid, err := strconv.Atoi(id)
+	return err == nil && c.isWicket(pid)
 }

@@ -40,6 +40,9 @@ func (c *call) exec() error {
 	if first := c.starting.Swap(nil); first != nil {
 		first.dir, _ = c.link("cwd")
 		first.actor.PID = caller.pid
+		if first.profile == nil {
+			first.relayed = outputPipes(caller.pid)
+		}
 		caller.image.Store(first)
 		return c.proceed()
 	}
@@ -52,6 +55,9 @@ func (c *call) exec() error {
 		return err
 	}
 	if released := was.standIn.release(e.action.Argv); released != nil {
+		if was.standIn.task.Relay {
+			released.relayed = outputPipes(caller.pid)
+		}
 		caller.image.Store(released)
 		return c.proceed()
 	}
@@ -128,8 +134,9 @@ func (c *call) classify(e *heldExec, was *image) bool {
 		a.Program, a.Argv, own = filepath.Join(filepath.Dir(a.Program), applet), append([]string{applet}, a.Argv[1:]...), false
 	}
 	becomes := action.Actor{PID: e.caller.pid, Program: a.Program, Argv: a.Argv, Agent: own, Helper: agent != nil && agent.Known && !own}
-	a.Actor = action.Actor{PID: e.caller.pid, Program: was.actor.Program, Argv: was.actor.Argv, Helper: becomes.Helper}
-	e.next = &image{actor: becomes, env: a.Env, dir: a.Dir, scope: was.scope.Program(), profile: agent, git: isGit(a.Program)}
+	becomes.Captured = c.captured(was)
+	a.Actor = action.Actor{PID: e.caller.pid, Program: was.actor.Program, Argv: was.actor.Argv, Helper: becomes.Helper, Captured: becomes.Captured}
+	e.next = &image{actor: becomes, env: a.Env, dir: a.Dir, scope: was.scope.Program(), profile: agent, relayed: was.relayed, git: isGit(a.Program)}
 	switch {
 	case own && agent.Known, agent != nil && agent.Keeps(a.Program, a.Argv):
 		return false

@@ -44,6 +44,7 @@ func (e *heldExec) holdShell() bool {
 	for i, fd := range []int{diversion.Stdout, diversion.Stderr} {
 		_, _ = e.listener.add(addition{id: e.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, fd: uint32(fd), newFD: uint32(1 + i)})
 	}
+	e.next.relayed = [2]uint64{pipeAt(diversion.Stdout, ""), pipeAt(diversion.Stderr, "")}
 	e.table.lead(h.tid, e.next)
 	h.output = relay.Start(diversion.Ends, e.call)
 	e.caller.hold.Store(h)

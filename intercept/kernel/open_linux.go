@@ -30,8 +30,11 @@ func (c *call) open(flags uint64) error {
 	if err != nil {
 		return err
 	}
-	if what := c.ownPart(path); what != "" {
-		return c.judge(action.Effect{Op: action.Tamper, Target: what})
+	if path == c.config.Terminal {
+		return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own terminal"})
+	} else if c.isWicketsMemory(path) {
+		c.listener.fail(c.id, unix.EACCES) // quietly, as for another user's process: ps tries them all
+		return nil
 	}
 	var effects []action.Effect
 	if flags&unix.O_WRONLY == 0 && !exclusive && c.config.WatchRead != nil && c.config.WatchRead(path) {

@@ -22,6 +22,7 @@ type image struct {
 	scope   intercept.Scope
 	profile *profile.Profile // the agent that it works for, outside any tool call
 	git     bool
+	relayed [2]uint64 // the pipes that carry its tool call's output to the agent
 
 	// online is set once an agent has reached the network. Until then no model
 	// can have asked it for anything, so what it reads is its own settings.

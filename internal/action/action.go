@@ -46,11 +46,12 @@ type Action struct {
 
 // An Actor is the process behind an action: the one that has an effect, or that starts a program.
 type Actor struct {
-	PID     int
-	Program string // absolute path
-	Argv    []string
-	Agent   bool // the agent's own process, so one of its file tools
-	Helper  bool // started by the agent for itself, outside any tool call
+	PID      int
+	Program  string // absolute path
+	Argv     []string
+	Agent    bool // the agent's own process, so one of its file tools
+	Captured bool // its output goes into a pipe to another program, not to the agent
+	Helper   bool // started by the agent for itself, outside any tool call
 }
 
 // Getenv returns the action's value for an environment variable.

@@ -18,6 +18,7 @@ type cover struct {
 	depth       action.Depth
 	until       time.Time
 	approval    *approval // nil if it ran as L1, or was refused
+	running     bool      // it is on the scope of the approved program itself, not of a script around it
 	refusedWith int       // the exit status, if it was
 
 	mu    sync.Mutex
@@ -58,14 +59,14 @@ func (c *cover) covers(f *action.Finding, a *action.Action) bool {
 		return false
 	case c.approval == nil && c.refusedWith == 0:
 		return f.Level == action.L2 && c.coversFiles(f)
+	case c.running && c.Elevates:
+		return true // its card said that what it does is unwatched
 	case f.Level > c.Level:
 		return false
-	case c.Elevates:
-		return a.Depth == action.AtEffect && f.Level == action.L2 || c.sameRule(f)
 	case isConnect(a):
 		return c.reaches(a.Effects[0].Target)
 	}
-	return c.sameRule(f) || c.coversFiles(f) || c.coversSystem(f, a)
+	return c.sameRule(f) || c.coversFiles(f) || c.coversSystem(f)
 }
 
 // sameRule is true of the same rule's word on the same command and targets.
@@ -82,9 +83,10 @@ func (c *cover) sameRule(f *action.Finding) bool {
 	return true
 }
 
-// reaches is true where the approved command named this host, or a production target that a host cannot be told from.
+// reaches is true of a host that the finding named, and of any for the program that was approved to work on production.
 func (c *cover) reaches(host string) bool {
-	return c.Level == action.L3 && !c.Reveals && (c.depth != action.AtEffect || slices.ContainsFunc(c.Effects, func(e action.Effect) bool { return e.Target == host }))
+	return c.running && !c.Reveals || slices.ContainsFunc(c.Effects, func(e action.Effect) bool { return e.Target == host }) ||
+		slices.ContainsFunc(c.Targets, func(t action.Target) bool { return t.Kind == action.Host && t.Name == host })
 }
 
 // coversFiles is true where this finding's effects on its files are carried out by the other's.
@@ -164,8 +166,8 @@ func isDraftName(path, of string) bool {
 
 // coversSystem is true of what an approved package manager or service command does to the system's own files.
 // Such a command names none, and its card speaks of the system as a whole.
-func (c *cover) coversSystem(f *action.Finding, a *action.Action) bool {
-	return c.approval != nil && len(c.Effects) == 0 && a.Actor.PID != 0 && f.Level == action.L2 && c.approval.onSystem(f)
+func (c *cover) coversSystem(f *action.Finding) bool {
+	return c.running && len(c.Effects) == 0 && f.Level == action.L2 && c.approval.onSystem(f)
 }
 
 func within(folder, path string) bool {

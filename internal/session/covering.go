@@ -127,6 +127,18 @@ func (sc *scope) rememberHarmless(h *hearing) {
 	}
 }
 
+// rememberRunning marks the scope of a program that an approval has released, now or as part of its script.
+func (sc *scope) rememberRunning(h *hearing) {
+	if h.Depth != action.AtProgram || h.approval == nil || profile.IsShell(h.Program) {
+		return
+	}
+	for _, finding := range h.verdict.Asking() {
+		c := newCover(finding, h.Depth, h.approval.started.Add(sc.session.Rules.Settings().ApprovalWindow))
+		c.approval, c.running = h.approval, true
+		sc.addCover(c)
+	}
+}
+
 // widen makes one question of a process's work on a folder, and says so on the card.
 func (sc *scope) widen(h *hearing) action.Verdict {
 	if h.Depth != action.AtEffect || h.open.Level() != action.L2 {

@@ -139,6 +139,7 @@ func (sc *scope) ran(h *hearing) {
 		}
 	} else {
 		sc.rememberHarmless(h)
+		sc.rememberRunning(h)
 	}
 	if sc.call != nil && h.Shallow {
 		sc.call.expect(h.verdict)
