@@ -298,3 +298,15 @@ func TestAWaitingHookIsPendingBeforeItsTimeout(t *testing.T) {
 	}
 	wantText(t, got.Stdout, "pending")
 }
+
+func TestBackgroundModeLetsHooksReadButNotWrite(t *testing.T) {
+	underBoth(t, func(t *testing.T, scene *testkit.Scene, enforce string) {
+		step := func(tool string) string {
+			return "hook " + hookEvent("PreToolUse", tool, field("file_path", "README.md"))
+		}
+		got := scene.Wicket(append([]string{"--mode", "background"}, asClaude(t, scene, hookAgent, enforce, step("Read"), step("Edit"))...)...)
+		if wantText(t, got.Stdout, `"deny"`, "Edit"); strings.Count(got.Stdout, "wicket: ") != 1 {
+			t.Errorf("%+v", got)
+		}
+	})
+}

@@ -142,11 +142,22 @@ func (p *Profile) Owns(program string) bool {
 // Its children and its effects still are.
 func (p *Profile) Keeps(program string, argv []string) bool {
 	if script, ok := Script(program, argv); ok {
-		return slices.ContainsFunc(p.OwnScripts, func(mark string) bool { return strings.Contains(script, mark) })
+		return p.isHook(strings.Fields(strings.TrimSuffix(script, " || exit 2"))) ||
+			slices.ContainsFunc(p.OwnScripts, func(mark string) bool { return strings.Contains(script, mark) })
+	}
+	if len(argv) > 0 && p.isHook(append([]string{program}, argv[1:]...)) {
+		return true
 	}
 	if len(p.Housekeeping) == 0 || len(argv) == 0 {
 		return false
 	}
 	line := filepath.Base(program) + " " + strings.Join(argv[1:], " ")
 	return slices.ContainsFunc(p.Housekeeping, func(pattern *regexp.Regexp) bool { return pattern.MatchString(line) })
+}
+
+// isHook is true of the agent's call of wicket's own hook, which must run in every mode.
+func (p *Profile) isHook(words []string) bool {
+	return p.Known && len(words) > 2 && strings.HasPrefix(filepath.Base(words[0]), "wicket") && words[1] == "hook" && words[2] == p.Name &&
+		!strings.ContainsAny(strings.Join(words, ""), ";&|<>`$()") &&
+		!slices.ContainsFunc(words[3:], func(word string) bool { return !strings.HasPrefix(word, "--") })
 }
