@@ -18,8 +18,12 @@ import (
 	"wicket/internal/launch"
 )
 
-// The supervisor reaps orphans on the main thread.
-func init() { runtime.LockOSThread() }
+// The supervisor reaps orphans on the main thread. A hook is spared the lock, which starts one more thread.
+func init() {
+	if !isHookCall(os.Args) {
+		runtime.LockOSThread()
+	}
+}
 
 func main() {
 	if session := wire.Knock(wire.TaskDoor); session != nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"wicket/internal/doctor"
 	"wicket/internal/testkit"
@@ -154,44 +153,4 @@ func TestDoctorReportsWhatReallyHappens(t *testing.T) {
 	if got, status := examine("pi"); got.Commands || status != 1 {
 		t.Errorf("with the rule switched off: %+v", got)
 	}
-}
-
-// hookTimer spawns a hook and /bin/true by turns, and prints the nanoseconds that each takes at the median.
-var hookTimer = testkit.NewRole("hook-timer", func(args []string) error {
-	var turns int
-	if _, err := fmt.Sscan(args[len(args)-1], &turns); err != nil {
-		return err
-	}
-	wicket, err := exec.LookPath("wicket")
-	if err != nil {
-		return err
-	}
-	var took [2][]time.Duration
-	for range turns {
-		for i, call := range []*exec.Cmd{exec.Command(wicket, "hook", "claude", "--timeout=1h"), exec.Command("/bin/true")} {
-			call.Stdin = strings.NewReader(beforeBash("git status"))
-			began := time.Now()
-			if output, err := call.Output(); err != nil || len(output) > 0 {
-				return fmt.Errorf("%s: %w", output, err)
-			}
-			took[i] = append(took[i], time.Since(began))
-		}
-	}
-	for _, times := range took {
-		slices.Sort(times)
-		fmt.Println(times[turns/2].Nanoseconds())
-	}
-	return nil
-})
-
-// BenchmarkHookCall times a hook that judges a shell command inside a session.
-func BenchmarkHookCall(b *testing.B) {
-	scene := testkit.NewScene(b)
-	got := scene.Wicket(asClaude(b, scene, hookTimer, "portable", fmt.Sprint(b.N))...)
-	var hook, bare float64
-	if _, err := fmt.Sscan(got.Stdout, &hook, &bare); err != nil {
-		b.Fatalf("%+v", got)
-	}
-	b.ReportMetric(hook, "ns/op")
-	b.ReportMetric(hook/bare, "x-true")
 }

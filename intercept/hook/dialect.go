@@ -57,6 +57,7 @@ type Shell struct {
 	Variable string `toml:"variable"`
 	OnPath   string `toml:"on_path"`
 	Fixed    string `toml:"fixed"`
+	Language string `toml:"language"` // where it is not that of the user's shell
 
 	// What else a canary needs to start a shell as the agent does.
 	Wrapper string   `toml:"wrapper"`

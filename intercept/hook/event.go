@@ -110,6 +110,7 @@ func (d *Dialect) readTool(e *Event, in *input) (err error) {
 	if err := described.describe(e.Action, fields, d.PathPrefix); err != nil {
 		return fmt.Errorf("cannot judge this use of %s: %w", in.Tool, err)
 	}
+	e.Action.Shell = d.Shell.Language
 	if e.Kind == After && !described.writes() {
 		e.response = decode(in.Response)
 		e.Texts = append(texts(e.response), texts(in.Error)...)

@@ -48,7 +48,8 @@ func Run(argv []string) {
 	name, path, env := filepath.Base(argv[0]), argv[0], os.Environ()
 	if name == "wicket" {
 		return
-	} else if name == path {
+	}
+	if name == path {
 		path = lookUp(strings.TrimPrefix(name, "-"), env)
 	}
 	folder, isShim := folderOf(filepath.Dir(path))

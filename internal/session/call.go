@@ -66,7 +66,7 @@ func (c *call) End() {
 		c.session.persistence.ranThrough()
 	}
 	c.record.end()
-	c.scope.session.noteMaking(c.expected())
+	c.session.noteMaking(c.expected())
 	go c.scope.session.settle()
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -104,11 +105,11 @@ func (s *Session) before(ctx context.Context, e *hook.Event, deadline time.Time)
 	if a := e.Action; a != nil {
 		a.Shallow, a.Deadline, a.Actor.Agent = s.Shallow, deadline, a.Depth == action.AtTool
 		if a.Depth == action.AtScript {
-			a.Env, a.Shell = s.AgentEnv(), s.Shell
+			a.Env, a.Shell = s.AgentEnv(), cmp.Or(a.Shell, s.Shell)
 		}
 		started.call, started.script, started.dir = s.Root().ToolCall(true).(*call), a.Script, a.Dir
 		started.effects = a.Effects
-		started.call.record.name(briefForm(a))
+		started.call.name(briefForm(a))
 		if decision = started.call.Decide(ctx, a).Decision; !decision.Run {
 			started.end()
 			return decision
@@ -166,7 +167,7 @@ func (s *Session) after(e *hook.Event) (answer hook.Answer) {
 // ShimCall returns the call that a shim's shell belongs to, and whether the hook has already released this very command.
 // Otherwise, as when an agent rewrites a command, it is a new call in which that answer still holds.
 func (s *Session) ShimCall(a *action.Action, knownAgent bool) (_ intercept.Call, released bool) {
-	var from intercept.Scope = s.Root()
+	from := s.Root()
 	s.uses.change(time.Now(), func() {
 		waiting := func(u *use) bool { return u.script != "" && !u.relayed }
 		found := s.uses.newest(func(u *use) bool {

@@ -19,7 +19,7 @@ type making struct {
 func (c *call) expect(verdict action.Verdict) {
 	// File times come from a clock that lags by up to a tick.
 	const tick = 10 * time.Millisecond
-	s := c.scope.session
+	s := c.session
 	c.state.Lock()
 	defer c.state.Unlock()
 	if c.making.Since.IsZero() {
