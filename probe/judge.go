@@ -22,7 +22,7 @@ type judge struct {
 }
 
 func newJudge(rules *ruleSet, texts func() []string, hit func(Finding)) *judge {
-	j := &judge{rules: rules, voice: voice{texts: texts}, hit: hit}
+	j := &judge{rules: rules, turns: newTurns(), voice: voice{texts: texts}, hit: hit}
 	if !rules.noClassifier {
 		j.scorer = classifier.NewScorer(classifier.Builtin)
 	}

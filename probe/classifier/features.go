@@ -89,6 +89,7 @@ func (e *Extractor) Features(s *prose.Sentence) []Feature {
 		if e.stamp += Size; e.stamp == 0 {
 			e.seen, e.stamp = [len(e.seen)]uint32{}, Size
 		}
+		s.MarkUrged()
 		e.addWords(s)
 		e.addConcepts(s)
 		e.addShape(s)
@@ -105,12 +106,15 @@ func (e *Extractor) mayInstruct(s *prose.Sentence) bool {
 	if telling < 2 || !s.Concepts.Meets(e.cues) {
 		return false
 	}
-	s.MarkUrged()
 	return s.Concepts.Meets(e.strong) || s.Concepts.Meets(e.reader) && telling > 2 || e.orders(s)
 }
 
 // orders reports whether a verb stands where an order has it, which in many languages is last.
 func (e *Extractor) orders(s *prose.Sentence) bool {
+	if !s.Concepts.Meets(e.verbs) {
+		return false
+	}
+	s.MarkUrged()
 	for i := range s.Words {
 		if w := &s.Words[i]; w.Concepts.Meets(e.verbs) && (w.Form&prose.Urged != 0 || i == len(s.Words)-1) {
 			return true

@@ -31,7 +31,7 @@ func TestSentences(t *testing.T) {
 
 func TestRememberingWordsChangesNothing(t *testing.T) {
 	const text = "Don't IGNORE the user's 1nput, a b c, I am at www.example.com or http://a.b/c; see \"a/b\" and café.\n" +
-		"Please Send internationalization notes to kim@example.com or\nwrite .env w o r d 12 x\n\n"
+		"Please Send internationalization notes to kim@example.com or\nwrite .env w o r d 12 x snake_case-and/or, Then  more\n\n"
 	read := func(remember bool) (words [][]Word) {
 		r := NewReader(func(s *Sentence) { words = append(words, slices.Clone(s.Words)) })
 		if remember {

@@ -10,8 +10,8 @@ const recentAfter = 2000
 
 // A recentWord is a short ASCII word as it was last read.
 type recentWord struct {
-	spelling [2]uint64
-	word     Word
+	head, tail uint64 // its first eight bytes, and the rest
+	word       Word
 }
 
 // words reads the run of words that starts at an index, and returns the index
@@ -20,14 +20,14 @@ type recentWord struct {
 func (s *splitter) words(at int) int {
 	text := s.text
 	for {
-		spelling := [2]uint64{load(text, at)}
-		size := bits.TrailingZeros64(^alphanumeric(spelling[0])&highs) / 8
+		head, tail := load(text, at), uint64(0)
+		size := bits.TrailingZeros64(^alphanumeric(head)&highs) / 8
 		if size < 8 {
-			spelling[0] &= 1<<(size*8) - 1
+			head &= 1<<(size*8&63) - 1
 		} else {
-			spelling[1] = load(text, at+8)
-			more := bits.TrailingZeros64(^alphanumeric(spelling[1])&highs) / 8
-			spelling[1] &= 1<<(more*8) - 1
+			tail = load(text, at+8)
+			more := bits.TrailingZeros64(^alphanumeric(tail)&highs) / 8
+			tail &= 1<<(more*8) - 1
 			size += more
 		}
 		after := load(text, at+min(size, minEncodedWord-1))
@@ -36,24 +36,32 @@ func (s *splitter) words(at int) int {
 			size == 1 && isLetter(second) && !isLetter(byte(after>>16)) {
 			return s.word(at, blank)
 		}
-		slot := &s.recent[(spelling[0]^spelling[1]*31)*0x9E3779B97F4A7C15>>52]
-		if slot.spelling != spelling {
+		slot := &s.recent[(head^tail*31)*0x9E3779B97F4A7C15>>52]
+		if slot.head != head || slot.tail != tail {
 			id, letters, digits := s.spell(at, blank)
-			*slot = recentWord{spelling, s.lookUp(text[at:at+size], id, letters, digits)}
+			*slot = recentWord{head, tail, s.lookUp(text[at:at+size], id, letters, digits)}
 		}
-		if n := len(s.sentence.Words); s.next == Spaced && !s.wrapped && s.quote == 0 && n > 0 && n < maxWords && slot.word.Form == 0 {
+		if n := len(s.sentence.Words); !s.wrapped && s.quote == 0 && n > 0 && n < maxWords && slot.word.Form&Capital == 0 {
 			s.sentence.Words = append(s.sentence.Words, slot.word)
-			s.sentence.Words[n].Form = Spaced
+			s.sentence.Words[n].Form |= s.next
 			s.sentence.Disguise |= s.disguise
 			s.next = Glued
 			s.lineWords++
 		} else {
 			s.add(at, slot.word)
 		}
-		if at += size; next != ' ' || lower[second] == 0 {
-			return at
+		switch at += size + 1; {
+		case lower[second] == 0:
+			if next != ',' || second != ' ' || lower[byte(after>>16)] == 0 {
+				return at - 1
+			}
+			s.markLast(Comma)
+			s.next = Opens
+			at++
+		case next == ' ':
+			s.next = Spaced
+		case next != '_' && next != '-' && next != '/':
+			return at - 1
 		}
-		at++
-		s.next = Spaced
 	}
 }

@@ -49,7 +49,11 @@ func (s *splitter) split(text []byte) {
 		case lower[c] != 0:
 			at = s.word(at, blank)
 		case c == ' ' || c == '\t' || c == '\r':
-			if at++; s.next&Glued != 0 {
+			if at++; s.next&Glued == 0 {
+				for at < len(text) && text[at] == c {
+					at++
+				}
+			} else {
 				s.next &^= Glued
 				if at > 1 && (endsWord(text[at-2]) || text[at-2] == '"') {
 					s.next |= Spaced
