@@ -185,6 +185,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 	if t.unsure = err != nil || w.tooMuch(len(names)); t.unsure {
 		return
 	}
+	slices.Sort(names) // a checkout made the files in this order, so their inodes lie together
 	g = w.enter(g, &p, names)
 	prefix, relPrefix := join(dir, ""), ""
 	if g.repo != nil && dir != g.repo.Top {
