@@ -21,7 +21,7 @@ type memory struct {
 	anyHolder atomic.Bool
 
 	mu      sync.Mutex
-	read    map[string]bool       // files read in the present tool call, and commands that load a secret unseen
+	read    map[string]bool       // files read in the present tool call
 	rewrite map[string]repo.Stamp // files that a script reads and then replaces
 }
 
@@ -64,12 +64,6 @@ func (m *memory) wasRead(path string, stamp repo.Stamp) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.read[path] || m.rewrite[path] == stamp
-}
-
-func (m *memory) wasNoted(reading string) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.read[reading]
 }
 
 func (m *memory) noteCopy(path string, what secretCopy) {

@@ -49,14 +49,10 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	if !o.Tags.Any(unreadable) {
 		return []Outcome{o}
 	}
-	if o.Tags.Any(Secret) && len(by.Argv) > 0 && !by.isAgent() && !v.Action.Shallow {
-		// Only the script shows that a command's output goes into variables, as in `export $(cat .env)`.
-		reading := p.path + "\x00" + baseName(by.Argv[0]) + "\x00" + strings.Join(by.Argv[1:], "\x00")
-		if v.spoken() && use == Loads {
-			v.memory.noteRead(reading)
-		} else if !v.spoken() && v.memory.wasNoted(reading) {
-			use = Loads
-		}
+	// What goes to another program is not shown, as in `export $(cat .env)`. Masking catches it if it comes out.
+	printsNamed := use == Prints || use == Searches && (!v.observed() || by.mentions(written))
+	if by.Captured && printsNamed && !by.isAgent() && o.Tags&unreadable == Secret {
+		use = Loads
 	}
 	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.stamp.Size > 0 && !v.Action.Shallow {
 		v.memory.opened.Store(s.disk, true)

@@ -52,16 +52,19 @@ func TestWhoMayOpenASecret(t *testing.T) {
 	}
 }
 
-func TestWhatAScriptLoadsUnseenIsNotShownDeeper(t *testing.T) {
+func TestPrintingToAnotherProgramLoadsOnlyANamedProjectSecret(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, secretScene)
-	loader := actor("cat .env")
-	loader.Use = Loads
-	s.script().Apply(action.Effect{Op: action.Read, Target: s.Path(".env")}, loader)
-	expect(t, "the same command", s.do(s.kernel(), "cat .env", "read .env"), "secret !shown")
-	expect(t, "another command", s.do(s.kernel(), "head .env", "read .env"), "secret shown")
-	s.script()
-	expect(t, "the next tool call", s.do(s.kernel(), "cat .env", "read .env"), "secret shown")
+	for _, c := range []struct{ by, file, want string }{
+		{"grep -v ^# .env", ".env", "secret !shown !passing"},
+		{"grep -r KEY .", ".env", "secret passing"},
+		{"curl -T .env", ".env", "secret sent"},
+		{"cat work", "~/.ssh/work", "credential shown"},
+	} {
+		by := actor(c.by)
+		by.Captured = true
+		expect(t, c.by, s.kernel().Apply(action.Effect{Op: action.Read, Target: s.abs(c.file)}, by), c.want)
+	}
 }
 
 func TestACopyOfASecretIsSecret(t *testing.T) {
