@@ -12,7 +12,7 @@ import (
 
 func (c *call) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
-	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper}, Use: how}
+	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured}, Use: how}
 	outcomes := s.view.Apply(effect, actor)
 	for i := range outcomes {
 		if effect.Unknown { // under sudo or in a container nothing deeper will see it, whatever the enforcement
