@@ -25,6 +25,7 @@ const (
 	reachKind // names a process to signal, trace or write to
 	sigactionKind
 	remountKind
+	chdirKind
 )
 
 // An argument is a position among a call's arguments, from 1. Zero is none.
@@ -76,6 +77,8 @@ var commonShapes = []shape{
 	{number: unix.SYS_PROCESS_VM_READV, kind: reachKind, value: 1},
 	{number: unix.SYS_PROCESS_VM_WRITEV, kind: reachKind, value: 1},
 	{number: unix.SYS_RT_SIGACTION, kind: sigactionKind, flags: 1, value: 2},
+	{number: unix.SYS_CHDIR, kind: chdirKind},
+	{number: unix.SYS_FCHDIR, kind: chdirKind},
 	{number: unix.SYS_MOUNT, kind: remountKind},
 	{number: unix.SYS_MOVE_MOUNT, kind: remountKind},
 	{number: unix.SYS_PIVOT_ROOT, kind: remountKind},

@@ -23,7 +23,7 @@ func (c *call) judge(effects ...action.Effect) error {
 		return err
 	}
 	running, first := caller.image.Load(), effects[0]
-	if running.git && c.gitsOwnWork(effects, running) || first.Op == action.Chmod && first.Target == caller.made && *first.Mode&^os.ModePerm == 0 {
+	if running.git && c.gitsOwnWork(effects, running) || c.setsUpOwnFile(caller, first) {
 		return c.proceed()
 	}
 	a := &action.Action{Depth: action.AtEffect, Env: running.env, Effects: effects, Actor: running.actor, Dir: running.dir}
@@ -33,13 +33,18 @@ func (c *call) judge(effects ...action.Effect) error {
 	}
 	held := heldEffect{c.listener, c.id, caller.pid, running}
 	if running.scope.Try(a) {
-		if first.Op == action.Create && !first.Recursive && unix.Access(first.Target, unix.F_OK) != nil {
+		if first.Op == action.Create && !first.Recursive {
 			caller.made = first.Target
 		}
 		return c.proceed()
 	}
 	go held.decide(a)
 	return nil
+}
+
+// setsUpOwnFile is true of the fchmod with which tar and cp follow each file that they create.
+func (c *call) setsUpOwnFile(caller *process, effect action.Effect) bool {
+	return effect.Op == action.Chmod && c.shape.from.path == 0 && effect.Target == caller.made && *effect.Mode&^os.ModePerm == 0
 }
 
 // A heldEffect is a call that waits for its decision away from the receiver.

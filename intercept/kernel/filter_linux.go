@@ -60,11 +60,13 @@ func filterProgram(watchReads bool, protected []int) program {
 func (s shape) screen(watchReads bool, protected []int) program {
 	switch s.kind {
 	case openKind:
-		code := append(program{loadLow(s.flags)}, when(bpf.JumpBitsSet, unix.O_DIRECTORY|unix.O_PATH, allow)...)
 		if !watchReads {
-			code = append(code, when(bpf.JumpBitsNotSet, writeFlags, allow)...)
+			return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpBitsNotSet, writeFlags, allow), program{notify})
 		}
-		return append(code, notify)
+	case chdirKind:
+		if !watchReads {
+			return program{allow}
+		}
 	case touchKind:
 		return notifyUnlessNull(s.from.path) // futimens: the file was judged when it was opened
 	case sigactionKind:

@@ -88,6 +88,10 @@ func (c *call) resolve(dir, name string, follow bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return c.resolveJoined(path, dir, name, follow)
+}
+
+func (c *call) resolveJoined(path, dir, name string, follow bool) (string, error) {
 	linkless := path
 	if slash := strings.LastIndexByte(name, '/'); !follow && slash != len(name)-1 {
 		if slash < 0 {

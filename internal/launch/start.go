@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"wicket/intercept"
 	"wicket/intercept/job"
@@ -14,6 +15,9 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/session"
 )
+
+// settlingIn is how long the root process has the machine to itself, before wicket does what can wait.
+const settlingIn = 50 * time.Millisecond
 
 // A root is the process that a session starts.
 type root struct {
@@ -61,7 +65,7 @@ func (s *supervisor) start() (root, error) {
 	if script, isScript := profile.Script(program, c.argv); isScript {
 		return s.startToolCall(c, script)
 	}
-	go s.greet()
+	time.AfterFunc(settlingIn, s.greet)
 	if !s.profile.Known {
 		judged := &action.Action{Depth: action.AtProgram, Program: program, Argv: c.argv}
 		if status := s.judge(c, judged); status != 0 {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -59,7 +60,7 @@ func Supervise(args []string) error {
 	go s.followFront()
 
 	root, err := s.start()
-	resumeCollector()
+	time.AfterFunc(settlingIn, resumeCollector)
 	if err != nil {
 		s.end(root, ending{Status: exited(startFailure(err)), Error: err.Error()})
 	} else if root.pid == 0 {

@@ -23,20 +23,28 @@ func (sc *scope) keeps(h *hearing) (all []action.Keep) {
 	if h.Depth != action.AtEffect && !unwatched(h) {
 		return nil
 	}
-	junk := len(h.verdict.Findings) > 0
 	for i := range h.verdict.Findings {
-		all, junk = append(all, h.verdict.Findings[i].Keep...), junk && h.verdict.Findings[i].Junk
+		all = append(all, h.verdict.Findings[i].Keep...)
 	}
 	if h.Depth != action.AtEffect {
 		return all
 	}
 	switch effect := h.Effects[0]; {
-	case effect.Op == action.Delete && sc.approvalFor(h) != nil && len(all) == 0 && !junk && removable(effect.Target):
+	case effect.Op == action.Delete && sc.approvalFor(h) != nil && len(all) == 0 && !onlyJunk(h.verdict) && removable(effect.Target):
 		return []action.Keep{{Path: effect.Target}} // so that undo brings the tree back whole
 	case effect.Op == action.Rename && len(all) > 0 && sc.session.isMade(effect.Target):
 		return slices.DeleteFunc(all, func(keep action.Keep) bool { return keep.Path == effect.Target }) // an editor's draft
 	}
 	return all
+}
+
+func onlyJunk(verdict action.Verdict) bool {
+	for i := range verdict.Findings {
+		if !verdict.Findings[i].Junk {
+			return false
+		}
+	}
+	return len(verdict.Findings) > 0
 }
 
 // approvalFor returns the request under which an action's copies are kept, so that one undo takes back a whole tool call.
@@ -116,21 +124,24 @@ func going(h *hearing, keep action.Keep) bool {
 }
 
 // noteMade follows which files are the guarded processes' own work.
-func (s *Session) noteMade(effect action.Effect) {
+func (s *Session) noteMade(effect action.Effect, junk bool) {
 	switch effect.Op {
 	case action.Delete:
 		s.made.Forget(effect.Target)
 	case action.Rename:
 		s.made.Moved(effect.Target, effect.To)
 	case action.Link:
-		s.noteWritten(effect.To)
+		s.noteWritten(effect.To, junk)
 	case action.Create, action.Edit, action.Append, action.Overwrite:
-		s.noteWritten(effect.Target)
+		s.noteWritten(effect.Target, junk)
 	}
 }
 
-func (s *Session) noteWritten(path string) {
-	if info, err := os.Lstat(path); err != nil || s.made.Has(path, info) {
+// noteWritten counts junk as made without a look, which matters only if it is moved out of its folder.
+func (s *Session) noteWritten(path string, junk bool) {
+	if junk {
+		s.made.Note(path)
+	} else if info, err := os.Lstat(path); err != nil || s.made.Has(path, info) {
 		s.made.Note(path)
 	}
 }

@@ -135,7 +135,7 @@ func (sc *scope) record(h *hearing) *record {
 func (sc *scope) ran(h *hearing) {
 	if h.Depth == action.AtEffect {
 		for _, effect := range h.Effects {
-			sc.session.noteMade(effect)
+			sc.session.noteMade(effect, onlyJunk(h.verdict))
 		}
 	} else {
 		sc.rememberHarmless(h)

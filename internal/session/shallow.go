@@ -31,7 +31,7 @@ func (c *call) expect(verdict action.Verdict) {
 			switch effect.Op {
 			case action.Create, action.Edit, action.Append, action.Overwrite:
 			case action.Rename:
-				s.noteMade(effect)
+				s.noteMade(effect, false)
 				fallthrough
 			case action.Copy, action.Link:
 				path = effect.To
