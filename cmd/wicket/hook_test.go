@@ -68,6 +68,8 @@ func TestAHookAloneJudgesEachAgentsTools(t *testing.T) {
 		{"codex", hookEvent("PreToolUse", "apply_patch", field("command", patch("*** Update File: src/app.py"))), ""},
 		{"codex", hookEvent("PreToolUse", "apply_patch", field("command", patch("*** Delete File: notes/ideas.md"))), "pending"},
 		{"codex", beforeBash(accounted+"rm -rf notes", "permission_mode", "default"), `"deny"`},
+		{"codex", beforeBash("exec bash -i"), "reads its commands"},
+		{"codex", beforeBash("bash --version"), ""},
 		{"gemini", hookEvent("BeforeTool", "run_shell_command", map[string]string{"command": "rm ideas.md", "dir_path": "notes"}), `"decision":"deny"`},
 		{"gemini", hookEvent("BeforeTool", "mcp_forge_delete_repository", nil, "mcp_context", map[string]string{"server_name": "forge", "tool_name": "delete_repository"}), "tool.destroy"},
 		{"opencode", hookEvent("before", "write", field("filePath", ".github/workflows/ci.yml")), `{"deny":`},

@@ -11,6 +11,7 @@ import (
 
 	"wicket/intercept"
 	"wicket/intercept/hook"
+	"wicket/intercept/shim"
 	"wicket/internal/action"
 	"wicket/probe"
 )
@@ -83,6 +84,8 @@ func (s *Session) Hooked(ctx context.Context, e *hook.Event, deadline time.Time)
 		s.prompted(e)
 	case e.Action != nil && e.Action.Depth == action.AtScript && !s.Shallow:
 		// The kernel sees the shell itself, and relays its output.
+	case e.Kind == hook.Before && e.Action != nil && opensShell(e.Action.Script):
+		return hook.Answer{Deny: "wicket: not run: " + shim.ErrReadsCommands.Error()}
 	case e.Kind == hook.Before:
 		if decision := s.before(ctx, e, deadline); !decision.Run {
 			return hook.Answer{Deny: refusalText(decision)}
@@ -91,6 +94,12 @@ func (s *Session) Hooked(ctx context.Context, e *hook.Event, deadline time.Time)
 		return s.after(e)
 	}
 	return hook.Answer{}
+}
+
+// opensShell is true of a command that only starts a shell, for the agent to type into where no hook sees it.
+func opensShell(script string) bool {
+	words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(script), "exec "))
+	return len(words) > 0 && !strings.ContainsAny(script, "<;&|") && shim.ReadsCommands(words[0], words)
 }
 
 func refusalText(decision action.Decision) string {
