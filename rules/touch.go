@@ -13,6 +13,7 @@ import (
 func (c *call) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
 	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured}, Use: how}
+	actor.Captured = actor.Captured || effect.Op == action.Read && c.fillsVariables()
 	outcomes := s.view.Apply(effect, actor)
 	for i := range outcomes {
 		if effect.Unknown { // under sudo or in a container nothing deeper will see it, whatever the enforcement
@@ -146,4 +147,16 @@ func (c *call) recall(path string) {
 			return
 		}
 	}
+}
+
+// fillsVariables reports whether a command stands only in `export $(…)` or `env $(…)`, the usual ways to load .env.
+// Without deeper levels, nothing would see where the values lead.
+func (c *call) fillsVariables() bool {
+	s, text := c.scope, strings.TrimRight(c.Written, "; \n")
+	if !c.Captured || s.shallow || text == "" {
+		return false
+	}
+	script := s.action.Script
+	loads := strings.Count(script, "export $("+text) + strings.Count(script, "env $("+text)
+	return loads > 0 && loads == strings.Count(script, text)
 }
