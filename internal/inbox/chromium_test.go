@@ -43,9 +43,6 @@ func browse(t testing.TB, link string) *tab {
 	page.do(chromedp.Navigate("about:blank"))
 	page.watchForExceptions()
 	page.do(chromedp.Navigate(link))
-	// A headless window takes the focus at its first key, which must not be one that moves the focus into a frame.
-	page.press(kb.Shift)
-	page.until("document.hasFocus()")
 	return page
 }
 
@@ -96,7 +93,7 @@ func (b *tab) until(condition string) {
 
 func (b *tab) waitFor(text string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf("document.body.innerText.includes(%q)", text))
+	b.until(fmt.Sprintf("document.body?.innerText.includes(%q)", text))
 }
 
 // ready waits until the selected request takes answers.

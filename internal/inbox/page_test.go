@@ -118,7 +118,12 @@ func TestHistoryGrantsAndUndo(t *testing.T) {
 func TestLinkWorksOnceAndPageSurvivesReload(t *testing.T) {
 	s := newScene(t)
 	link := s.serve()
-	page := browse(t, link)
+	t.Setenv("BROWSER", "true")
+	if err := OpenBrowser(link, s.state); err != nil {
+		t.Fatal(err)
+	}
+	page := browse(t, "about:blank")
+	_ = chromedp.Do(page.ctx, chromedp.Navigate("file://"+s.state+"/inbox.html")) // the file's redirect may cut this short
 	for range 2 {
 		page.waitFor("Nothing is waiting")
 		page.until(`!location.hash && !document.cookie && !sessionStorage.length && !localStorage.length`)

@@ -38,7 +38,8 @@ export function receive() {
   return new Promise((resolve) => {
     addEventListener("message", ({ source, data }) => {
       if (source !== parent) return;
-      document.documentElement.dataset.theme = data.theme;
+      if (data.enter) window.focus();
+      if ("theme" in data) document.documentElement.dataset.theme = data.theme;
       if (data.review) resolve(data.review);
     });
     tell({ ready: true });

@@ -64,7 +64,10 @@ export class Pane {
   }
 
   enter() {
-    this.detail.querySelector("[data-entry]")?.focus();
+    const entry = this.detail.querySelector("[data-entry]");
+    // A view takes the focus itself. When the page gives it, Chromium at times hands the keys straight back.
+    if (entry?.contentWindow) entry.contentWindow.postMessage({ enter: true }, "*");
+    else entry?.focus();
   }
 
   /** Builds the detail afresh. */
