@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"wicket/intercept"
 )
@@ -146,6 +147,9 @@ type destination struct {
 	fd      int
 	midLine bool
 }
+
+// IsTerminal tells a filter that typing may echo here.
+func (d *destination) IsTerminal() bool { return term.IsTerminal(d.fd) }
 
 func (d *destination) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {

@@ -66,7 +66,10 @@ func (s *supervisor) start() (root, error) {
 		return s.startToolCall(c, script)
 	}
 	time.AfterFunc(settlingIn, s.greet)
-	if !s.profile.Known {
+	if s.Enforce == Kernel && gainsPrivileges(program) {
+		// Only a trapped exec can be run outside the filter, and it is judged there.
+		c.program, c.argv = "/usr/bin/env", append([]string{"env", program}, c.argv[1:]...)
+	} else if !s.profile.Known {
 		judged := &action.Action{Depth: action.AtProgram, Program: program, Argv: c.argv}
 		if status := s.judge(c, judged); status != 0 {
 			return root{refusedWith: status}, nil
@@ -74,6 +77,11 @@ func (s *supervisor) start() (root, error) {
 	}
 	pid, err := s.enforcer.start(c)
 	return root{pid: pid}, err
+}
+
+func gainsPrivileges(program string) bool {
+	info, err := os.Stat(program)
+	return err == nil && info.Mode()&(os.ModeSetuid|os.ModeSetgid) != 0
 }
 
 // judge decides on the root process itself, and returns the exit status of a refusal.

@@ -48,6 +48,13 @@ func (f *Finder) Current() *Set {
 	return f.set
 }
 
+// Add takes in one more variable, as NAME=value.
+func (f *Finder) Add(variable string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.env = append(f.env, variable)
+}
+
 // Mask is Current().Mask.
 func (f *Finder) Mask(text string) string { return f.Current().Mask(text) }
 

@@ -24,7 +24,11 @@ type output struct {
 func (c *call) Filter(destination io.Writer) io.WriteCloser {
 	s := c.scope.session
 	probed := s.Probed(destination, c.record.text())
-	return &output{call: c, masked: s.secrets.Current().Writer(probed), probed: probed}
+	masked := s.secrets.Current().Writer(probed)
+	if screen, ok := destination.(interface{ IsTerminal() bool }); ok && screen.IsTerminal() {
+		masked.Pause = 10 * time.Millisecond
+	}
+	return &output{call: c, masked: masked, probed: probed}
 }
 
 func (o *output) Write(data []byte) (int, error) {

@@ -14,7 +14,6 @@ import (
 	"wicket/internal/gate"
 	"wicket/internal/ledger"
 	"wicket/internal/reviewer"
-	"wicket/internal/secrets"
 )
 
 // A secondStage is the session's model reviewer, and what it is told.
@@ -24,15 +23,6 @@ type secondStage struct {
 	failing atomic.Bool                       // the person has been told
 }
 
-// A finder is replaced when it must learn a reviewer's key that it did not take for a secret.
-type finder struct {
-	atomic.Pointer[secrets.Finder]
-	keys []string
-}
-
-func (f *finder) Current() *secrets.Set   { return f.Load().Current() }
-func (f *finder) Mask(text string) string { return f.Load().Mask(text) }
-
 // Heard takes one of the user's own messages, from the agent's prompt hook.
 func (s *Session) Heard(text string) {
 	s.second.memory.UserSaid(text)
@@ -40,7 +30,6 @@ func (s *Session) Heard(text string) {
 }
 
 func (s *Session) openReviewer() error {
-	s.secrets.Store(secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles))
 	s.second.memory.UserSaid(s.Goal)
 	// A variable of any other name may be the agent's own key too, so that is only masked.
 	if name := s.Rules.Settings().Reviewer.KeyEnv; strings.HasPrefix(name, "WICKET_") {
@@ -63,9 +52,8 @@ func (s *Session) loadReviewer() error {
 	if err != nil {
 		return err
 	}
-	if key != "" && secrets.NewFinder([]string{config.KeyEnv + "=" + key}, nil).Current().MaskKnown(key) == key {
-		s.secrets.keys = append(s.secrets.keys, "REVIEWER_API_KEY="+key)
-		s.secrets.Store(secrets.NewFinder(append(os.Environ(), s.secrets.keys...), s.Rules.Facts().SecretFiles))
+	if key != "" && s.secrets.Current().MaskKnown(key) == key { // its variable's name does not say that it is secret
+		s.secrets.Add("REVIEWER_API_KEY=" + key)
 	}
 	s.second.model.Store(model)
 	s.second.failing.Store(false)

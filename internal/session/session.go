@@ -17,6 +17,7 @@ import (
 	"wicket/internal/ledger"
 	"wicket/internal/made"
 	"wicket/internal/places"
+	"wicket/internal/secrets"
 	"wicket/internal/undo"
 	"wicket/probe"
 	"wicket/rules"
@@ -56,7 +57,7 @@ type Session struct {
 	gate       *gate.Gate
 	undo       *undo.Store
 	made       *made.Files
-	secrets    finder
+	secrets    *secrets.Finder
 	probe      atomic.Pointer[probe.Probe]
 	state      atomic.Pointer[ledger.Session] // the mode, as the person last set it
 	hosts      hosts
@@ -107,6 +108,7 @@ func load(options Options, person Person, id string) (*Session, error) {
 	s.undo = undo.Open(places.State(), undo.Limits{
 		Bytes: settings.UndoBytes, FileBytes: settings.UndoFileBytes, Age: time.Duration(settings.UndoDays) * 24 * time.Hour,
 	})
+	s.secrets = secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles)
 	s.withheld = s.lentVariables("")
 	if err := s.openReviewer(); err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -18,12 +20,25 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(buildDir, "wicket")
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "wicket/cmd/wicket")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", fmt.Sprint("-race=", underRaceDetector()), "-o", binary, "wicket/cmd/wicket")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building wicket: %w\n%s", err, out)
 	}
 	return binary, nil
 })
+
+func underRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// raceEnv has the binary write the races that it finds where Main looks, since a supervisor has nowhere else to say so.
+func raceEnv() []string {
+	if !underRaceDetector() {
+		return nil
+	}
+	return []string{"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(buildDir, "race")}
+}
 
 // Binary builds wicket, once a test process, and returns its path.
 // The package's TestMain must call Main.
@@ -36,11 +51,20 @@ func Binary(t testing.TB) string {
 	return binary
 }
 
-// Main runs a package's tests and removes the binary that they built.
+// Main runs a package's tests, fails them if the binary found a race in itself, and removes the binary.
 func Main(m *testing.M) {
 	playRole()
 	m.Run()
-	if buildDir != "" {
-		_ = os.RemoveAll(buildDir)
+	if buildDir == "" {
+		return
+	}
+	races, _ := filepath.Glob(filepath.Join(buildDir, "race.*"))
+	for _, path := range races {
+		report, _ := os.ReadFile(path)
+		fmt.Printf("%s", report)
+	}
+	_ = os.RemoveAll(buildDir)
+	if len(races) > 0 {
+		os.Exit(1)
 	}
 }

@@ -88,7 +88,7 @@ func (s *Scene) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
 	binary := Binary(s.t)
 	cmd := exec.Command(binary, args...)
-	cmd.Dir = s.Dir
+	cmd.Dir, cmd.Env = s.Dir, raceEnv()
 	for _, entry := range s.Env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
 			entry = "PATH=" + filepath.Dir(binary) + ":" + path
