@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// Wait calls changed each time that the agent stops, and once when it ends. It returns when
-// no guarded process is left. It must run on the main thread, where the kernel puts orphans.
-func Wait(agent int, changed func(syscall.WaitStatus)) {
+// Wait calls stopped each time that the agent stops, and ended once, saying whether it left others running.
+// It returns when no guarded process is left. It must run on the main thread, where the kernel puts orphans.
+func Wait(agent int, stopped func(), ended func(status syscall.WaitStatus, others bool)) {
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	defer signal.Stop(children)
@@ -20,10 +20,13 @@ func Wait(agent int, changed func(syscall.WaitStatus)) {
 			return
 		case pid == 0:
 			<-children
+		case pid == agent && status.Stopped():
+			stopped()
 		case pid == agent:
-			if changed(status); !status.Stopped() {
-				agent = 0
+			for agent = 0; pid != 0; {
+				pid, _, orphans = reap(0)
 			}
+			ended(status, orphans)
 		}
 	}
 }

@@ -62,7 +62,6 @@ func New(config Config) (*Source, error) {
 	if s.binary, err = unix.Open("/proc/self/exe", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
 		return nil, fmt.Errorf("opening wicket's own binary: %w", err)
 	}
-	go s.receive()
 	return s, nil
 }
 
@@ -90,6 +89,7 @@ func (s *Source) Start(root Root, program string, argv []string, attr *syscall.P
 	if root.Profile != nil {
 		s.applets = root.Profile.Applets
 	}
+	go s.receive()
 	done := make(chan struct{})
 	s.filtered <- func() {
 		defer close(done)
@@ -137,7 +137,7 @@ func (s *Source) receive() {
 			}
 			continue
 		}
-		c.memory.tid, c.thread = c.notification.tid, nil
+		c.memory.tid, c.thread = c.tid, nil
 		c.shape = s.shapes[c.number]
 		pace.note(c.memory.tid)
 		if err := c.answer(); err != nil {

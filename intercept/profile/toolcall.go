@@ -40,9 +40,9 @@ func (p *Profile) Unwrap(start Start) (command string, ok bool) {
 	case call.Contains != "":
 		ok = strings.Contains(script, call.Contains)
 	case call.Env != "":
-		ok = action.Getenv(start.Env, call.Env) != "" && !(start.ByAgent && p.Keeps(start.Program, start.Argv))
+		ok = action.Getenv(start.Env, call.Env) != "" && (!start.ByAgent || !p.Keeps(start.Program, start.Argv))
 	default:
-		ok = start.ByAgent && !(call.NoInput && start.HasInput())
+		ok = start.ByAgent && (!call.NoInput || !start.HasInput())
 	}
 	if !ok {
 		return "", false

@@ -19,6 +19,11 @@ const chunkSize = 64 << 10
 
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
+var running sync.WaitGroup
+
+// Wait returns when every stream has ended. A daemon that still wrote to one would die of SIGPIPE without its relay.
+func Wait() { running.Wait() }
+
 // A Relay is the output of one tool call. Each stream runs until its last writer
 // is gone, which is later than the call's end if it left a child in the background.
 type Relay struct {
@@ -36,7 +41,7 @@ func Start(ends []int, call intercept.Call) *Relay {
 	}
 	call.Speak(r.say)
 	for _, s := range r.streams {
-		go s.run()
+		running.Go(s.run)
 	}
 	return r
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -18,13 +19,14 @@ import (
 	"wicket/intercept/job"
 	"wicket/intercept/kernel"
 	"wicket/intercept/profile"
+	"wicket/intercept/relay"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
 	"wicket/internal/session"
 )
 
-// SupervisorFlag, as the first argument, makes wicket's binary the supervisor.
+// SupervisorFlag is the first argument that makes wicket's binary the supervisor.
 const SupervisorFlag = "--supervisor"
 
 type supervisor struct {
@@ -35,6 +37,7 @@ type supervisor struct {
 	server   *wire.Server
 	enforcer enforcer
 	files    files
+	closing  sync.Once
 
 	agent    atomic.Int64 // its id, while it runs
 	starting context.Context
@@ -61,25 +64,33 @@ func Supervise(args []string) error {
 
 	root, err := s.start()
 	time.AfterFunc(settlingIn, resumeCollector)
-	if err != nil {
-		s.end(root, ending{Status: exited(startFailure(err)), Error: err.Error()})
-	} else if root.pid == 0 {
-		s.end(root, ending{Status: exited(root.refusedWith)})
-	} else {
+	switch {
+	case err != nil:
+		s.end(root, ending{Status: exited(startFailure(err)), Error: err.Error()}, false)
+	case root.pid == 0:
+		s.end(root, ending{Status: exited(root.refusedWith)}, false)
+	default:
 		s.started(root.pid)
-		job.Wait(root.pid, func(status syscall.WaitStatus) {
-			if !status.Stopped() {
-				s.end(root, ending{Status: status})
-			} else if s.Hosted {
-				_ = s.person.front.Send(message{Stopped: true})
-			}
-		})
+		job.Wait(root.pid, s.stopped, func(status syscall.WaitStatus, daemons bool) { s.end(root, ending{Status: status}, daemons) })
 	}
-	s.files.remove()
-	if s.session != nil {
-		s.session.Close()
-	}
+	relay.Wait()
+	s.close()
 	return nil
+}
+
+func (s *supervisor) close() {
+	s.closing.Do(func() {
+		s.files.remove()
+		if s.session != nil {
+			s.session.Close()
+		}
+	})
+}
+
+func (s *supervisor) stopped() {
+	if s.Hosted {
+		_ = s.person.front.Send(message{Stopped: true})
+	}
 }
 
 // startFailure is the status that a shell would give.
@@ -138,7 +149,7 @@ func (s *supervisor) signal(sent syscall.Signal, wholeJob bool) {
 }
 
 // end lets the front go, and with it everything of the person's that this process holds.
-func (s *supervisor) end(root root, how ending) {
+func (s *supervisor) end(root root, how ending, daemons bool) {
 	s.agent.Store(0)
 	if root.output != nil {
 		root.output.Finish()
@@ -148,6 +159,9 @@ func (s *supervisor) end(root root, how ending) {
 		if how.Summary, how.Failed = s.session.Summary(); how.Summary != "" {
 			how.Summary += " (" + string(s.Enforce) + " enforcement)"
 		}
+	}
+	if !daemons {
+		s.close() // first, so that nothing is written after the front has returned
 	}
 	releaseInherited()
 	_ = s.person.front.Send(message{Ended: &how})

@@ -66,7 +66,7 @@ func Alone(options Options, e *hook.Event, deadline time.Time) (hook.Answer, err
 		if len(started.call.making.Paths) > 0 {
 			memorise(digest(e.Call), started.call.making)
 		}
-		started.call.end()
+		started.call.record.end()
 	}
 	if suspect.Text, suspect.CallsLeft = s.secrets.Mask(s.suspect.text), s.suspect.callsLeft; suspect.Text != "" {
 		memorise(s.ID, suspect)

@@ -13,7 +13,7 @@ import (
 // A call is one tool call.
 type call struct {
 	scope
-	record
+	record     record
 	knownAgent bool
 	approval   atomic.Pointer[approval] // the first, under which all its copies are kept
 	revealed   atomic.Bool              // a person approved showing a secret
@@ -36,7 +36,7 @@ func (sc *scope) ToolCall(knownAgent bool) intercept.Call {
 }
 
 func (c *call) needsStatement() bool {
-	setting := c.scope.session.Rules.Settings().Statement
+	setting := c.session.Rules.Settings().Statement
 	return setting == "always" || setting == "known" && c.knownAgent
 }
 
@@ -49,7 +49,7 @@ func (c *call) Speak(say func(string) bool) {
 	c.state.Lock()
 	c.say = say
 	c.state.Unlock()
-	for _, message := range c.scope.session.TakeUnsaid() {
+	for _, message := range c.session.TakeUnsaid() {
 		say(message)
 	}
 }
@@ -67,7 +67,7 @@ func (c *call) End() {
 	}
 	c.record.end()
 	c.session.noteMaking(c.expected())
-	go c.scope.session.settle()
+	go c.session.settle()
 }
 
 // stop notes a refusal, so that a loop does not put the same question for each of its turns.

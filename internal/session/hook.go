@@ -118,7 +118,7 @@ func (s *Session) before(ctx context.Context, e *hook.Event, deadline time.Time)
 		}
 		started.call, started.script, started.dir = s.Root().ToolCall(true).(*call), a.Script, a.Dir
 		started.effects = a.Effects
-		started.call.name(briefForm(a))
+		started.call.record.name(briefForm(a))
 		if decision = started.call.Decide(ctx, a).Decision; !decision.Run {
 			started.end()
 			return decision

@@ -22,7 +22,7 @@ type output struct {
 }
 
 func (c *call) Filter(destination io.Writer) io.WriteCloser {
-	s := c.scope.session
+	s := c.session
 	probed := s.Probed(destination, c.record.text())
 	masked := s.secrets.Current().Writer(probed)
 	if screen, ok := destination.(interface{ IsTerminal() bool }); ok && screen.IsTerminal() {

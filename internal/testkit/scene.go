@@ -23,7 +23,12 @@ type Scene struct {
 // NewScene builds a scene that is removed when the test ends.
 func NewScene(t testing.TB) *Scene {
 	t.Helper()
-	root, err := filepath.EvalSymlinks(t.TempDir())
+	// Not t.TempDir, which fails the test if a killed session's supervisor is still writing its last row.
+	root, err := os.MkdirTemp("", "wicket-scene-")
+	if err == nil {
+		t.Cleanup(func() { _ = os.RemoveAll(root) })
+		root, err = filepath.EvalSymlinks(root)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
