@@ -19,11 +19,6 @@ const chunkSize = 64 << 10
 
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
-var running sync.WaitGroup
-
-// Wait returns when every stream has ended. A daemon that still wrote to one would die of SIGPIPE without its relay.
-func Wait() { running.Wait() }
-
 // A Relay is the output of one tool call. Each stream runs until its last writer
 // is gone, which is later than the call's end if it left a child in the background.
 type Relay struct {
@@ -41,7 +36,8 @@ func Start(ends []int, call intercept.Call) *Relay {
 	}
 	call.Speak(r.say)
 	for _, s := range r.streams {
-		running.Go(s.run)
+		count(+1)
+		go s.run()
 	}
 	return r
 }
@@ -86,6 +82,7 @@ type stream struct {
 }
 
 func (s *stream) run() {
+	defer count(-1)
 	file := os.NewFile(uintptr(s.source), "tool output")
 	if raw, err := file.SyscallConn(); err == nil {
 		_ = raw.Read(func(uintptr) bool {
