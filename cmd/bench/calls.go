@@ -15,7 +15,8 @@ func toolCalls(l *lab) {
 	}
 	inSession("Spawn `/bin/true` in a session", l.session(), 1.25, "/bin/true")
 	inSession("Tool call `bash -c true`", l.session(), 2.75, "bash", "-c", "true")
-	inSession("Tool call `bash -c 'git status'`, which needs the stand-in", l.session(), 0, "bash", "-c", "git status")
+	inSession("Tool call `bash -c 'git status'`", l.session(), 0, "bash", "-c", "git status")
+	inSession("Tool call `bash -c 'git add .'`, which needs the stand-in", l.session(), 0, "bash", "-c", "git add .")
 	inSession("Tool call of 10 commands", l.session(), 0, "bash", "-c", strings.Repeat("cat README.md; ", 10)+"true")
 	inSession("Tool call of 100 commands", l.session(), 0, "bash", "-c", strings.Repeat("test -e README.md && echo ok; ", 50)+"true")
 	inSession("Tool call `bash -c true` through a shim", l.session("--enforce", "portable"), 0, "bash", "-c", "true")

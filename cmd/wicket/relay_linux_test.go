@@ -25,8 +25,8 @@ var exactAgent = testkit.NewRole("exact-agent", func(args []string) error {
 		if err != nil {
 			return err
 		}
-		// Every other shell ends by executing a program in its own place.
-		script := fmt.Sprintf("printf 'a%d\\n'; printf 'b\\0\\377' >&2; %sprintf %%0%dd 7", i, []string{"", "exec "}[i%2], 1+i*3%2000)
+		// A shell may end by executing a program in its own place: a known reader, or any other.
+		script := fmt.Sprintf("printf 'a%d\\n'; printf 'b\\0\\377' >&2; %sprintf %%0%dd 7", i, []string{"", "exec ", "exec dist/any "}[i%3], 1+i*3%2000)
 		want := fmt.Sprintf("a%d\nb\x00\xff%0*d", i, 1+i*3%2000, 7)
 		call := toolCall(script)
 		call.Stdout, call.Stderr = writer, writer
@@ -77,7 +77,9 @@ func TestAThousandToolCallsLoseAndReorderNoByte(t *testing.T) {
 	for _, kind := range []string{"file", "pipe", "socket", "terminal"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			got := testkit.NewScene(t).Wicket(guarded(t, exactAgent, kind, "1000")...)
+			scene := testkit.NewScene(t)
+			scene.Shell("cp /usr/bin/env dist/any")
+			got := scene.Wicket(guarded(t, exactAgent, kind, "1000")...)
 			if got.Status != 0 {
 				t.Fatal(got.Stderr)
 			}

@@ -31,8 +31,9 @@ func (c *call) judge(effects ...action.Effect) error {
 	if a.Actor.Agent && first.Op == action.Read && !running.online.Load() {
 		a.Actor.Agent, a.Actor.Helper = false, true
 	}
+	a.Actor.Captured = first.Op == action.Read && c.captured(running)
 	held := heldEffect{c.listener, c.id, caller.pid, running}
-	if running.scope.Try(a) {
+	if _, runs := running.scope.Try(a); runs {
 		if first.Op == action.Create && !first.Recursive {
 			caller.made = first.Target
 		}

@@ -50,7 +50,10 @@ func (c *call) exec() error {
 	if was.standIn != nil && was.standIn.arriving() {
 		return c.proceed()
 	}
-	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller, held: caller.hold.Load()}
+	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller}
+	if int(c.tid) == caller.pid {
+		e.held = caller.hold.Load()
+	}
 	if err := c.readExec(e); err != nil {
 		return err
 	}
@@ -64,9 +67,13 @@ func (c *call) exec() error {
 	e.program, e.argv = e.action.Program, e.action.Argv
 	e.allowed = !c.classify(e, was)
 	if !e.allowed && e.call == nil && !e.privileged {
-		e.allowed = e.next.scope.Try(&e.action)
+		var level action.Level
+		if level, e.allowed = e.next.scope.Try(&e.action); e.allowed && level == action.L0 {
+			e.held = nil // cat and git status do not mind staying traced
+		}
 	}
 	if !e.allowed || e.held != nil {
+		e.action.Actor.Captured = c.captured(was)
 		go e.decide()
 		return nil
 	}
@@ -134,8 +141,7 @@ func (c *call) classify(e *heldExec, was *image) bool {
 		a.Program, a.Argv, own = filepath.Join(filepath.Dir(a.Program), applet), append([]string{applet}, a.Argv[1:]...), false
 	}
 	becomes := action.Actor{PID: e.caller.pid, Program: a.Program, Argv: a.Argv, Agent: own, Helper: agent != nil && agent.Known && !own}
-	becomes.Captured = c.captured(was)
-	a.Actor = action.Actor{PID: e.caller.pid, Program: was.actor.Program, Argv: was.actor.Argv, Helper: becomes.Helper, Captured: becomes.Captured}
+	a.Actor = action.Actor{PID: e.caller.pid, Program: was.actor.Program, Argv: was.actor.Argv, Helper: becomes.Helper}
 	e.next = &image{actor: becomes, env: a.Env, dir: a.Dir, scope: was.scope.Program(), profile: agent, relayed: was.relayed, git: isGit(a.Program)}
 	switch {
 	case own && agent.Known, agent != nil && agent.Keeps(a.Program, a.Argv):

@@ -13,8 +13,8 @@ import (
 
 // A hold relays a tool call with no stand-in, whose start costs more than the shell's own. The
 // supervisor swaps the shell's output for pipes, and traces it only to keep it from exiting before
-// that output is delivered. No other program is ever traced, since that upsets sanitizers and
-// debuggers: if the shell executes one in its own place, a stand-in takes over.
+// that output is delivered. Tracing upsets sanitizers and test runners, so if the shell executes
+// anything but a known reader in its own place, a stand-in takes over.
 type hold struct {
 	tid      int
 	output   *relay.Relay

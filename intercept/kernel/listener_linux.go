@@ -92,39 +92,3 @@ func (l listener) hungUp() bool {
 	_, _ = unix.Poll(state, 0)
 	return state[0].Revents&unix.POLLHUP != 0
 }
-
-// A pacer switches the kernel's synchronous wake-up by load. It makes a trap several times cheaper, by
-// running the supervisor on its caller's core, but it also pulls parallel callers onto that one core.
-type pacer struct {
-	listener      listener
-	recent        [2]uint32
-	calls, swings int
-	synchronous   bool
-}
-
-func (p *pacer) note(tid uint32) {
-	const window, parallelSwings = 256, 12
-	// A caller that comes back after another was running beside it.
-	if tid != p.recent[0] {
-		if tid == p.recent[1] {
-			p.swings++
-		}
-		p.recent = [2]uint32{tid, p.recent[0]}
-	}
-	if p.calls++; p.calls == window {
-		p.set(p.swings < parallelSwings)
-		p.calls, p.swings = 0, 0
-	}
-}
-
-func (p *pacer) set(synchronous bool) {
-	if synchronous == p.synchronous {
-		return
-	}
-	p.synchronous = synchronous
-	flags := 0
-	if synchronous {
-		flags = unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP
-	}
-	_ = unix.IoctlSetInt(int(p.listener), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, flags) // since Linux 6.6
-}

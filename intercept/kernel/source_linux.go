@@ -127,8 +127,8 @@ func (s *Source) InToolCall(pid int) bool {
 // receive answers what is cheap and hands off the rest, so that no caller waits behind a card or a slow git.
 func (s *Source) receive() {
 	runtime.LockOSThread()
-	pace := pacer{listener: s.listener}
-	pace.set(true)
+	var pace pacer
+	s.listener.wakeSynchronously(true)
 	c := &call{Source: s, memory: memory{pages: map[uint64]*[pageSize]byte{}}}
 	for {
 		if errno := s.listener.receive(&c.notification); errno != 0 {
@@ -139,7 +139,9 @@ func (s *Source) receive() {
 		}
 		c.memory.tid, c.thread = c.tid, nil
 		c.shape = s.shapes[c.number]
-		pace.note(c.memory.tid)
+		if sequential, decided := pace.note(c.tid); decided {
+			s.listener.wakeSynchronously(sequential)
+		}
 		if err := c.answer(); err != nil {
 			c.failed(err)
 		}

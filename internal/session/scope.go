@@ -69,21 +69,21 @@ func (sc *scope) judge(a *action.Action, rules func(action.Action) (action.Verdi
 	return rules(*a)
 }
 
-func (sc *scope) Try(a *action.Action) bool {
+func (sc *scope) Try(a *action.Action) (action.Level, bool) {
 	s := sc.session
 	if isConnect(a) {
-		return s.hosts.knownHarmless(s, a)
+		return action.L1, s.hosts.knownHarmless(s, a)
 	}
 	verdict, quick := sc.judge(a, s.Rules.JudgeQuickly)
 	if !quick {
-		return false
+		return 0, false
 	}
 	h := sc.hear(a, verdict)
 	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(sc.keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
-		return false
+		return 0, false
 	}
 	sc.ran(&h)
-	return true
+	return h.verdict.Level(), true
 }
 
 func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling {
