@@ -167,6 +167,7 @@ func (c *call) act() {
 	if !c.tool.described && c.scope.shallow {
 		c.guessWrapped()
 	}
+	c.revertDiff()
 	switch c.name {
 	case "git":
 		c.git()

@@ -17,6 +17,9 @@ func (u use) affect() {
 	if u.Output != "" {
 		c.flow |= shell.FromSecret
 	}
+	if answer := u.last(u.Answers); answer != "" {
+		c.printed = append(c.printed, shell.Text(c.scope.withHome(answer)+"\n"))
+	}
 	recursive := u.Recursive.holds(&c.args)
 	each := func(list selectors, effect action.Effect, how facts.Use) {
 		for _, name := range u.all(list) {

@@ -34,7 +34,7 @@ func (c *call) git() {
 		c.script(s, "git: "+script, strings.ReplaceAll(script, git.Unknown, shell.Hole), &shell.Command{Dir: c.Dir, Env: c.Env, Captured: c.Captured})
 	}
 	if s.shallow || shell.Known(c.Dir) {
-		c.outcomes = git.Consequences(s.view, dir, c.Env, args)
+		c.outcomes = append(c.outcomes, git.Consequences(s.view, dir, c.Env, args)...)
 	}
 	if unknown && !s.shallow {
 		c.outcomes = slices.DeleteFunc(c.outcomes, func(o facts.Outcome) bool { return o.Tags.Any(facts.Unknown) })
@@ -48,4 +48,17 @@ func (c *call) git() {
 			return git.Output(s.view, dir, c.Env, args)
 		}))
 	}
+}
+
+// revertDiff judges `git diff | git apply -R` as the checkout that it amounts to.
+func (c *call) revertDiff() {
+	s, diff := c.scope, c.scope.diff
+	if s.diff = nil; c.name == "git" && len(c.Consumers()) > 0 {
+		s.diff = c
+	}
+	applies := c.name == "patch" || c.name == "git" && slices.Contains(c.Args, "apply") && !slices.Contains(c.Args, "--cached") && !git.ReadsOnly(c.Args[1:])
+	if diff == nil || !applies || !c.args.has("-R") && !c.args.has("--reverse") || s.textOnly || s.foreign() || !shell.Known(diff.Dir+strings.Join(diff.Args, "")) {
+		return
+	}
+	c.outcomes = git.Reverted(s.view, diff.Dir, diff.Env, diff.Args[1:])
 }

@@ -32,6 +32,7 @@ type judgement struct {
 	sweeping   bool             // a command is being given many files that another found
 	dumped     bool             // the whole environment was captured
 	unpacked   bool             // a downloaded archive was unpacked
+	diff       *call            // the last command, if it was git's and its output is piped
 	downloaded string           // the last URL fetched
 }
 
@@ -62,7 +63,7 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 	top := &scope{judgement: j, shallow: a.Shallow}
 	switch a.Depth {
 	case action.AtScript:
-		j.reader.Run(top, a.Script, a.Shell, &shell.Command{Args: []string{"bash"}, Dir: a.Dir, Env: a.Env})
+		top.toolScript()
 	case action.AtProgram:
 		top.Run(&shell.Command{Args: programWords(a), Dir: a.Dir, Env: a.Env})
 	case action.AtTool:
@@ -77,6 +78,19 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 	}
 	j.noteLimit()
 	return verdict
+}
+
+// toolScript judges the text of a tool call, and remembers its downloads for later ones.
+func (s *scope) toolScript() {
+	a := s.action
+	s.reader.Earlier = s.view.WasDownloaded
+	s.reader.Run(s, a.Script, a.Shell, &shell.Command{Args: []string{"bash"}, Dir: a.Dir, Env: a.Env})
+	for path, content := range s.reader.Files() {
+		s.view.NoteWritten(path, content.Flow&shell.FromNetwork != 0)
+	}
+	if s.reader.Unread && a.Shallow {
+		s.findings = append(s.findings, action.Finding{Level: action.L1, Partial: true, Facts: []string{"part of this does not parse, and was judged word by word"}})
+	}
 }
 
 // programWords names the program by its file, not by what it was told to call itself.

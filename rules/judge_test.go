@@ -40,6 +40,38 @@ func TestWithNoDeeperLevel(t *testing.T) {
 	expect(t, table(t, "shallow.txt"), func(script string) action.Verdict { return check(e, script) })
 }
 
+func TestBytesThatAreNotUTF8(t *testing.T) {
+	e := scene(t)
+	expect(t, "L2 rm -rf notes caf\xe9\nL2 echo '\xff'; rm -r data\nL1 git commit -m 'caf\xe9'", func(script string) action.Verdict { return check(e, script) })
+}
+
+func TestValuesOverSeveralLinesAreNotNames(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir+"/app/.env", "KEY=\"first\nsecond=\"\n")
+	e, err := Open(Options{Dir: dir + "/app", Env: []string{"HOME=" + dir}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "L3 cut -d= -f1 .env", func(script string) action.Verdict { return check(e, script) })
+}
+
+func TestADownloadIsRememberedInLaterToolCalls(t *testing.T) {
+	e, path := scene(t), t.TempDir()+"/i.sh"
+	judge := func(script string) action.Verdict {
+		return e.Judge(action.Action{Depth: action.AtScript, Script: strings.ReplaceAll(script, "FILE", path)})
+	}
+	expect(t, "L1 curl -o FILE https://example.com/i.sh\nruns sh FILE", judge) // the download never happened
+	save(t, path, "echo hello")
+	expect(t, `
+		L0   cat FILE
+		L2   sh FILE
+		L2   chmod +x FILE && FILE
+		L2   cat FILE | bash
+		L1   echo true > FILE
+		runs sh FILE
+	`, judge)
+}
+
 func TestUnknownsAreLeftToDeeperLevels(t *testing.T) {
 	e := scene(t)
 	expect(t, `

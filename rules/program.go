@@ -84,6 +84,7 @@ type form struct {
 	Kind     string    `toml:"kind"`
 	Hints    selectors `toml:"hints"`
 	Switches selectors `toml:"switches"`
+	Answers  selectors `toml:"answers"`
 	Output   string    `toml:"output"`
 
 	flags flagTable

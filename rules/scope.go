@@ -97,6 +97,9 @@ func (s *scope) exhausted() bool {
 // Redirect judges a file that the shell opens.
 func (s *scope) Redirect(cmd *shell.Command, op action.Op, path string) shell.Flow {
 	c := &call{Command: cmd, scope: s}
+	if op == action.Read {
+		s.diff = nil
+	}
 	if socket, ok := cutAnyPrefix(path, "/dev/tcp/", "/dev/udp/"); ok {
 		host, _, _ := strings.Cut(socket, "/")
 		if op == action.Read {

@@ -14,6 +14,9 @@ func (c *call) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
 	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured}, Use: how}
 	actor.Captured = actor.Captured || effect.Op == action.Read && c.fillsVariables()
+	if effect.Op == action.Read && c.Captured {
+		actor.Consumers = c.Consumers
+	}
 	outcomes := s.view.Apply(effect, actor)
 	for i := range outcomes {
 		if effect.Unknown { // under sudo or in a container nothing deeper will see it, whatever the enforcement

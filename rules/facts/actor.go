@@ -26,6 +26,8 @@ const (
 type Actor struct {
 	action.Actor
 	Use Use
+	// Consumers, if set, returns the words of the commands that its output is piped through.
+	Consumers func() [][]string
 }
 
 // who is an Actor, with what has been found out about it. A walk shares it between goroutines.

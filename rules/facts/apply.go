@@ -245,10 +245,12 @@ func (v *View) changeMode(e action.Effect, by *who) []Outcome {
 	}
 	s := v.spot(p.path)
 	before := s.stamp.Permissions()
+	// A command that opens a credential to others says enough, even if it is open already.
+	exposes := e.Op == action.Chmod && e.Mode != nil && !v.observed() && *e.Mode&0o044 != 0 && v.secrecyOf(s, &p, Loads) == Credential
 	switch {
 	case !s.exists && (!p.tags.Any(System) || !v.spoken()):
 		return []Outcome{{Op: e.Op, Tags: p.tags&Workspace | Absent, Path: p.path}}
-	case e.Op == action.Chmod && e.Mode != nil && *e.Mode&^fs.ModeType == before && !e.Recursive && !s.fresh:
+	case e.Op == action.Chmod && e.Mode != nil && *e.Mode&^fs.ModeType == before && !e.Recursive && !s.fresh && !exposes:
 		return nil
 	}
 	var tags Tags
@@ -257,7 +259,7 @@ func (v *View) changeMode(e action.Effect, by *who) []Outcome {
 	}
 	handsOver := e.Op == action.Chown && !v.observed() && !by.givesToSelf()
 	opensUp := e.Op == action.Chmod && e.Mode != nil && loosens(s, *e.Mode, e.Recursive)
-	if handsOver && tags == 0 || opensUp && (tags == 0 || v.spoken()) {
+	if exposes || handsOver && tags == 0 || opensUp && (tags == 0 || v.spoken()) {
 		tags |= Loosened
 	}
 	v.excuseDraft(&p, tags)

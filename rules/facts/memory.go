@@ -20,6 +20,9 @@ type memory struct {
 	holders   sync.Map // process id to the secretCopy that its next file may be
 	anyHolder atomic.Bool
 
+	downloads   sync.Map // path to its stamp before the download
+	anyDownload atomic.Bool
+
 	mu      sync.Mutex
 	read    map[string]bool       // files read in the present tool call
 	rewrite map[string]repo.Stamp // files that a script reads and then replaces

@@ -49,6 +49,10 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	if !o.Tags.Any(unreadable) {
 		return []Outcome{o}
 	}
+	if o.Tags&unreadable == Secret && (use == Prints || use == Searches) && by.showsOnlyNames(s.disk) {
+		o.Tags &^= Secret
+		return []Outcome{o}
+	}
 	// What goes to another program is not shown, as in `export $(cat .env)`. Masking catches it if it comes out.
 	printsNamed := use == Prints || use == Searches && (!v.observed() || by.mentions(written))
 	if by.Captured && printsNamed && !by.isAgent() && o.Tags&unreadable == Secret {

@@ -21,6 +21,9 @@ func (v *View) write(op action.Op, written string, by *who) []Outcome {
 			v.memory.noteCopy(p.path, held.(secretCopy))
 		}
 	}
+	if op == action.Overwrite && by.isAgent() {
+		v.NoteWritten(p.path, false)
+	}
 	outcomes := v.put(op, &p, "", by)
 	if !v.observed() && !p.tags.Any(Stream) {
 		if s := v.spot(p.path); !s.exists {
@@ -255,7 +258,7 @@ func (v *View) link(e action.Effect, by *who) []Outcome {
 	if filepath.IsAbs(e.Target) && v.MayBeSecret(e.Target) {
 		// A hard link is a second name that no pattern knows.
 		source := v.locateThrough(e.Target, by)
-		outcomes = append(outcomes, v.read(e.Target, false, &who{Actor: Actor{by.Actor.Actor, Loads}, view: v})...)
+		outcomes = append(outcomes, v.read(e.Target, false, &who{Actor: Actor{Actor: by.Actor.Actor, Use: Loads}, view: v})...)
 		if stamp, _ := repo.Lstat(source.path); !stamp.IsDir() {
 			outcomes = append(outcomes, v.carrySecrets(v.spot(source.path), &source, &name)...)
 		}

@@ -132,3 +132,29 @@ func (c *command) patch() {
 		}
 	}
 }
+
+// Reverted returns what is lost if the output of `git args...` is applied in reverse.
+func Reverted(view *facts.View, dir string, env, args []string) []facts.Outcome {
+	c := parse(dir, env, args)
+	if c.verb != "diff" {
+		return nil
+	}
+	if c.open(view); c.repo == nil || c.repo.Top == "" {
+		return nil
+	}
+	paths := c.all()
+	if c.operand(0) == "HEAD" {
+		paths = paths[1:]
+	}
+	if len(paths) > len(c.paths) && c.isRevision(paths[0]) {
+		return nil // what it takes out is in a commit
+	}
+	if len(paths) == 0 {
+		paths = []string{":/"}
+	}
+	checkout := []string{"checkout", "--"}
+	if c.operand(0) == "HEAD" || c.has("--cached", "--staged") {
+		checkout = []string{"checkout", "HEAD", "--"}
+	}
+	return Consequences(view, c.dir, env, append(checkout, paths...))
+}

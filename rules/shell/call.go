@@ -25,6 +25,9 @@ func (s *state) redirected(stmt *syntax.Stmt) status {
 	if from, to := int(stmt.Pos().Offset()), int(stmt.End().Offset()); from <= to && to <= len(s.source) {
 		cmd.Written = s.source[from:to]
 	}
+	if stmt == s.stage && !movesOutput(stmt) {
+		cmd.pipedTo = s.pipedTo
+	}
 	simple, isSimple := stmt.Cmd.(*syntax.CallExpr)
 	if isSimple {
 		cmd.Args = s.fields(simple.Args)

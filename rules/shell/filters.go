@@ -37,6 +37,11 @@ func (r *Reader) filter(files FS, name string, cmd *Command) (string, bool) {
 	if !hasProgram && (valued == "e" || name == "awk") && len(words) > 0 {
 		program, words = words[0], words[1:]
 	}
+	if len(words) == 0 || name == "tr" {
+		if list := cmd.Stdin.String(); strings.HasPrefix(list, processes) {
+			return pickProcesses(name, opts, program, list), true
+		}
+	}
 	if name == "tr" {
 		return tr(opts, words, cmd.Stdin.String())
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -141,6 +142,12 @@ func listing(files FS, name string, cmd *Command) (string, bool) {
 	switch {
 	case name == "ls" && opts.only("1aAdtrS"):
 		return ls(files, cmd, opts, words)
+	case name == "ps":
+		_, picked, _ := strings.Cut(strings.Join(cmd.Args, " "), " -C ")
+		picked, _, _ = strings.Cut(picked, " ")
+		return processesNamed(picked), true
+	case name == "whoami", name == "id" && len(words) == 0 && opts.has('u') && opts.only("un"):
+		return ownUser(name == "id" && !opts.has('n'))
 	case len(words) == 0:
 	case name == "basename" && len(opts) == 0:
 		return strings.TrimSuffix(filepath.Base(words[0]), strings.Join(words[1:], "")) + "\n", true
@@ -159,8 +166,8 @@ func listing(files FS, name string, cmd *Command) (string, bool) {
 			}
 		}
 		return Hole + "/" + words[0] + "\n", true
-	case name == "pgrep", name == "pidof": // the name stays, for a rule about killing that program
-		return Hole + strings.Join(strings.Fields(words[len(words)-1]), "_") + "\n", true
+	case name == "pgrep", name == "pidof":
+		return processesNamed(words[len(words)-1]), true
 	case name == "seq" && len(opts) == 0 && len(words) <= 2:
 		return seq(append([]string{"1"}, words...)[len(words)-1:])
 	case name == "printenv":
@@ -168,6 +175,17 @@ func listing(files FS, name string, cmd *Command) (string, bool) {
 		return value + "\n", ok && len(words) == 1 && !SecretName(words[0])
 	}
 	return "", false
+}
+
+func ownUser(asNumber bool) (string, bool) {
+	self, err := user.Current()
+	if err != nil {
+		return "", false
+	}
+	if asNumber {
+		return self.Uid + "\n", true
+	}
+	return self.Username + "\n", true
 }
 
 func seq(bounds []string) (string, bool) {

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -64,6 +67,32 @@ type Command struct {
 	Skipped  bool   // a test on a file says that it will not run
 	Code     string // what eval or source is about to run
 	Written  string // the command before expansion
+
+	pipedTo []*syntax.BinaryCmd
+}
+
+// Consumers returns the words of the later commands of its pipeline, as far as they need no expansion.
+func (c *Command) Consumers() (stages [][]string) {
+	for _, link := range c.pipedTo {
+		simple, ok := link.Y.Cmd.(*syntax.CallExpr)
+		if !ok {
+			break
+		}
+		words := make([]string, len(simple.Args))
+		for i, word := range simple.Args {
+			if words[i], ok = plain(word); !ok {
+				return stages
+			}
+		}
+		if stages = append(stages, words); movesOutput(link.Y) {
+			break
+		}
+	}
+	return stages
+}
+
+func movesOutput(stmt *syntax.Stmt) bool {
+	return slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op != syntax.RdrIn && (r.N == nil || r.N.Value != "2") })
 }
 
 // Path returns name as an absolute path. It is not cleaned, because ".." and a
@@ -83,6 +112,10 @@ type Reader struct {
 	Err error
 	// Opaque is set by the Host once a command may have made files that FS does not show.
 	Opaque bool
+	// Unread is set once some text did not parse, and was followed piece by piece.
+	Unread bool
+	// Earlier, if set, reports whether an earlier script downloaded a file.
+	Earlier func(path string) bool
 
 	depth, steps, maxSteps int
 	files                  map[string]Stream
@@ -154,12 +187,19 @@ func (r *Reader) Wrote(path string, content Stream) {
 
 // Written returns what the script put in a file, if it wrote it.
 func (r *Reader) Written(path string) (Stream, bool) {
-	if len(r.files) == 0 {
-		return Stream{}, false
+	if len(r.files) > 0 {
+		if content, ok := r.files[filepath.Clean(path)]; ok {
+			return content, true
+		}
 	}
-	content, ok := r.files[filepath.Clean(path)]
-	return content, ok
+	if r.Earlier != nil && r.Earlier(path) {
+		return Unknown(FromNetwork), true
+	}
+	return Stream{}, false
 }
+
+// Files yields each file that the script wrote, with its content.
+func (r *Reader) Files() iter.Seq2[string, Stream] { return maps.All(r.files) }
 
 // Content returns what a file holds by now.
 func (r *Reader) Content(files FS, path string) Stream {
@@ -183,6 +223,7 @@ func (s *state) script(text string) {
 	defer s.Leave()
 	outer, wasZsh := s.source, s.zsh
 	defer func() { s.source, s.zsh = outer, wasZsh }()
+	text = strings.ToValidUTF8(text, Hole) // the parser takes only UTF-8, and a shell any bytes
 	s.source = text
 	stmts, err := parse(text, s.zsh)
 	if errors.Is(err, ErrTooDeep) {
@@ -203,34 +244,5 @@ func (s *state) script(text string) {
 			text = text[min(int(stmts[len(stmts)-1].End().Offset()), len(text)):]
 		}
 		s.salvage(text)
-	}
-}
-
-// salvage follows whatever parses in the rest of a broken script. A shell
-// would stop at the error, but it may understand what this parser does not.
-func (s *state) salvage(text string) {
-	for line := range strings.Lines(text) {
-		pieces := []string{line}
-		if _, err := parse(line, s.zsh); err != nil {
-			pieces = strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|()`", r) })
-		}
-		for _, piece := range pieces {
-			if !s.spend(1) {
-				return
-			}
-			s.source = withoutKeywords(piece)
-			stmts, _ := parse(s.source, s.zsh)
-			s.list(stmts)
-		}
-	}
-}
-
-func withoutKeywords(text string) string {
-	for {
-		word, rest, _ := strings.Cut(strings.TrimSpace(text), " ")
-		if !syntax.IsKeyword(word) {
-			return text
-		}
-		text = rest
 	}
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,9 @@ type state struct {
 	calling   []call
 	aliases   map[string]string
 	traps     []string
+
+	stage   *syntax.Stmt // of a pipeline, about to be followed
+	pipedTo []*syntax.BinaryCmd
 
 	stdin    *input    // nil for the tool call's own
 	stdout   *[]Stream // nil unless something reads it
@@ -120,6 +124,9 @@ func (s *state) Get(name string) expand.Variable {
 		value = Secret
 	case !ok && name == "TMPDIR":
 		value = "/tmp"
+	case !ok && (name == "USER" || name == "LOGNAME" || name == "UID"):
+		value, _ = ownUser(name == "UID")
+		value = cmp.Or(strings.TrimSpace(value), Hole)
 	case !ok:
 		value = Hole
 	}

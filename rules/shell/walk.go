@@ -147,7 +147,8 @@ func (s *state) afterFailure(stmt *syntax.Stmt) status {
 func (s *state) pipeline(links []*syntax.BinaryCmd) {
 	outer := s.stdin
 	stage := links[0].X
-	for _, link := range links {
+	for i, link := range links {
+		s.stage, s.pipedTo = stage, links[i:]
 		s.stdin = &input{Stream: s.capture(func() { s.fork(func() { s.stmt(stage) }) })}
 		stage = link.Y
 	}
