@@ -36,13 +36,19 @@ func (s *scope) Run(cmd *shell.Command) shell.Stream {
 		return shell.Stream{}
 	}
 	defer s.reader.Leave()
+	start, outer := len(s.findings), s.enclosing
+	s.commands++
+	s.enclosing = s.commands
+	defer func() {
+		s.enclosing = outer
+		s.thin(start)
+	}()
 	c := s.identify(cmd)
 	if c.tool.dryRun.holds(&c.args) {
 		c.level = action.L0
 		c.conclude(len(s.findings), nil)
 		return shell.Unknown(0)
 	}
-	start := len(s.findings)
 	c.act()
 	c.changes = c.changes || slices.ContainsFunc(s.findings[start:], func(f action.Finding) bool { return f.Level > action.L0 })
 	s.weigh(c.outcomes, c.Command)

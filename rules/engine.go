@@ -50,10 +50,12 @@ func Open(options Options) (*Engine, error) {
 		return nil, err
 	}
 	config := e.factsConfig()
-	if config.Knowledge = p.knowledge(); config.KeepLimit == 0 {
+	if config.KeepLimit == 0 {
 		config.KeepLimit = p.settings.UndoFileBytes
 	}
 	e.machine = facts.New(config)
+	e.machine.Learn(p.knowledge)
+	go e.machine.Prepare() // beside the first command's own rules, which are decoded meanwhile
 	e.policy.Store(p)
 	return e, e.checkPatterns(p)
 }

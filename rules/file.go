@@ -108,6 +108,20 @@ func (f *file) compile() error {
 	if f.Version > formatVersion {
 		return f.errorAt(f.lineOf("version", ""), fmt.Errorf("version %d is newer than this wicket reads; upgrade wicket", f.Version))
 	}
+	if err := f.compileTables(); err != nil {
+		return err
+	}
+	var err error
+	if f.disabled, err = compileEach(f.Disable, compileGlob); err == nil {
+		err = errors.Join(f.Check(), f.checkSettings())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return nil
+}
+
+func (f *file) compileTables() error {
 	seen := map[string]bool{}
 	for i, r := range f.Rules {
 		r.file = f.path
@@ -123,13 +137,6 @@ func (f *file) compile() error {
 		if err := p.compile(); err != nil {
 			return f.errorAt(f.tableLine("program", i), err)
 		}
-	}
-	var err error
-	if f.disabled, err = compileEach(f.Disable, compileGlob); err == nil {
-		err = errors.Join(f.Check(), f.checkSettings())
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.path, err)
 	}
 	return nil
 }

@@ -10,6 +10,9 @@ import (
 	"wicket/rules/shell"
 )
 
+// maxGitChanges bounds the git commands followed in one script, since each may look through the worktree.
+const maxGitChanges = 6000
+
 func (c *call) git() {
 	s := c.scope
 	args := make([]string, len(c.Args)-1)
@@ -26,6 +29,9 @@ func (c *call) git() {
 	}
 	if c.level = action.L1; git.ReadsOnly(args) {
 		c.level = action.L0
+	}
+	if s.gitChanges += order(c.level > action.L0); s.gitChanges > maxGitChanges {
+		s.reader.GiveUp()
 	}
 	if !here || s.textOnly {
 		return

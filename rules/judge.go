@@ -25,6 +25,11 @@ type judgement struct {
 	everyDeleteAsks bool
 	matched         map[string]bool // if not nil, collects the id of every rule that matches
 
+	kinds     map[findingKind]bool // of the findings past manyFindings
+	enclosing int                  // the number of the command being judged
+	commands  int
+
+	gitChanges int
 	listed     int              // folder entries read so far
 	following  []string         // the script files and tasks being followed
 	mentioned  []*shell.Command // undescribed commands, which may have read their operands

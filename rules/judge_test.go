@@ -197,6 +197,14 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 	}
 }
 
+func TestAHugeScriptHasASmallAndWholeVerdict(t *testing.T) {
+	script := strings.Repeat("acme >/tmp/a; ", 10_000) + "sh <<E; :\nrm -r notes\nE\nenv acme; ssh dev.example.com acme; rm -r data"
+	verdict := check(scene(t), script)
+	if len(verdict.Findings) > 2*manyFindings || len(verdict.Asking()) != 3 {
+		t.Errorf("%d findings, of which these ask: %+v", len(verdict.Findings), verdict.Asking())
+	}
+}
+
 func FuzzJudge(f *testing.F) {
 	for line := range strings.Lines(table(f, "shallow.txt")) {
 		_, command, _ := strings.Cut(line, " ")

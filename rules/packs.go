@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
+
+	"github.com/BurntSushi/toml"
 )
 
 //go:embed packs/*.toml
@@ -26,11 +29,45 @@ type block struct {
 
 // decoded panics on a broken block, which the tests rule out.
 func (b *block) decoded() *file {
-	b.once.Do(func() { b.file, b.err = decode(b.path, []byte(b.text)) })
+	b.once.Do(func() {
+		b.file = &file{path: b.path, text: withoutExamples(b.text)}
+		if _, b.err = toml.Decode(b.file.text, b.file); b.err == nil {
+			b.err = b.file.compileTables()
+		}
+	})
 	if b.err != nil {
 		panic(b.err)
 	}
 	return b.file
+}
+
+// withoutExamples drops a rule's examples if they come last. Only the tests need them.
+func withoutExamples(table string) string {
+	at := max(strings.Index(table, "\nexamples"), strings.Index(table, "\n[rule.examples]"))
+	if at < 0 {
+		return table
+	}
+	_, after, _ := strings.Cut(table[at+1:], "\n")
+	for line := range strings.Lines(after) {
+		if line[0] >= 'a' && line[0] <= 'z' && !strings.HasPrefix(line, "matches") && !strings.HasPrefix(line, "passes") {
+			return table
+		}
+	}
+	return table[:at+1]
+}
+
+// words returns the words of one of the block's keys, without decoding it.
+func (b *block) words(key string) (list []string) {
+	_, value := findKey(b.text, key)
+	quoted(value, func(text string) { list = slices.AppendSeq(list, strings.FieldsSeq(text)) })
+	return list
+}
+
+// outline returns as much of an effect rule as says that it does not apply, which is the usual case.
+func (b *block) outline() *rule {
+	r := &rule{ID: b.words("id")[0], Effect: b.words("effect"), whole: b}
+	r.when, _ = r.conditions(b.words("when"), "|") // decoding reports a fault
+	return r
 }
 
 // packs are the built-in rules, split into blocks.
@@ -49,31 +86,32 @@ func splitPacks() *packs {
 	for _, path := range paths {
 		text, _ := packFiles.ReadFile(path)
 		sum.Write(text)
-		p.split("rules/"+path, string(text))
+		p.split("rules/"+path, unsafe.String(unsafe.SliceData(text), len(text))) // new memory is most of the cost of starting
 	}
 	p.sum = fmt.Sprintf("%08x", sum.Sum32())
 	return p
 }
 
 func (p *packs) split(path, text string) {
-	var rest strings.Builder
+	var rest []string
 	for text != "" {
 		end := tableEnd(text)
-		table := text[:end]
+		b := &block{path: path, text: text[:end]}
 		text = text[end:]
-		if !strings.HasPrefix(table, "[[rule]]") && !strings.HasPrefix(table, "[[program]]") {
-			rest.WriteString(table)
-			continue
+		switch {
+		case strings.HasPrefix(b.text, "[[rule]]"):
+			b.key, b.value = findKey(b.text, "match", "effect", "tool")
+		case strings.HasPrefix(b.text, "[[program]]"):
+			b.key, b.value = findKey(b.text, "name")
+		case b.text[0] == '[':
+			rest = append(rest, b.text)
 		}
-		b := &block{path: path, text: table}
-		b.key, b.value = subject(table)
-		p.blocks = append(p.blocks, b)
+		if b.key != "" {
+			p.blocks = append(p.blocks, b)
+		}
 	}
-	for line := range strings.Lines(rest.String()) {
-		if line[0] != '#' && line[0] != '\n' {
-			p.rest = append(p.rest, &block{path: path, text: rest.String()})
-			return
-		}
+	if rest != nil {
+		p.rest = append(p.rest, &block{path: path, text: strings.Join(rest, "")})
 	}
 }
 
@@ -91,15 +129,16 @@ func tableEnd(text string) int {
 	}
 }
 
-// subject finds the key that says what a table is about, and the text from its value on.
-func subject(table string) (key, value string) {
-	isRule := strings.HasPrefix(table, "[[rule]]")
+// findKey finds the first of some keys in a table, and the text from its value on.
+func findKey(table string, keys ...string) (key, value string) {
 	for rest := table; rest != ""; {
 		_, rest, _ = strings.Cut(rest, "\n")
-		key = rest[:max(strings.IndexAny(rest, " =\n"), 0)]
-		if isRule && (key == "match" || key == "effect" || key == "tool") || !isRule && key == "name" {
-			_, value, _ = strings.Cut(rest, "=")
-			return key, value
+		for _, key := range keys {
+			if after, ok := strings.CutPrefix(rest, key); ok {
+				if value, ok := strings.CutPrefix(strings.TrimLeft(after, " "), "="); ok {
+					return key, value
+				}
+			}
 		}
 	}
 	return "", ""
@@ -114,17 +153,11 @@ func quoted(text string, yield func(string)) {
 		case "#":
 			_, text, _ = strings.Cut(text, "\n")
 		case `"`, "'":
-			if strings.HasPrefix(text, quote+quote+quote) {
+			if len(text) > 2 && text[1] == text[0] && text[2] == text[0] {
 				quote = text[:3]
 			}
-			end := len(quote)
-			for end < len(text) && !strings.HasPrefix(text[end:], quote) {
-				if text[end] == '\\' && quote[0] == '"' {
-					end++
-				}
-				end++
-			}
-			if yield(text[len(quote):min(end, len(text))]); !isArray {
+			end := closing(text, quote)
+			if yield(text[len(quote):end]); !isArray {
 				return
 			}
 			text = text[min(end+len(quote), len(text)):]
@@ -134,61 +167,16 @@ func quoted(text string, yield func(string)) {
 	}
 }
 
-// A nameIndex finds the blocks that are about a program.
-type nameIndex struct {
-	exact map[string][]int
-	wild  []wildName
-}
-
-type wildName struct {
-	pattern string
-	block   int
-}
-
-var builtInNames = sync.OnceValue(func() *nameIndex {
-	index := &nameIndex{exact: make(map[string][]int, 2048)}
-	for i, b := range builtIn().blocks {
-		if b.key != "name" && b.key != "match" {
-			continue
+// closing returns where the string that text starts with ends.
+func closing(text, quote string) int {
+	for end := len(quote); ; end++ {
+		next := strings.Index(text[end:], quote)
+		if next < 0 {
+			return len(text)
 		}
-		quoted(b.value, func(text string) {
-			for word := range strings.FieldsSeq(text) {
-				if strings.Contains(word, "=") {
-					continue
-				}
-				if index.add(word, i); b.key == "match" {
-					break
-				}
-			}
-		})
-	}
-	return index
-})
-
-func (x *nameIndex) add(word string, block int) {
-	names := []string{word}
-	if strings.Contains(word, "{") {
-		names, _ = compileGlob(word)
-	}
-	for _, name := range names {
-		name = name[strings.LastIndexByte(name, '/')+1:]
-		if isWild(name) && name != "[" {
-			if entry := (wildName{name, block}); !slices.Contains(x.wild, entry) {
-				x.wild = append(x.wild, entry)
-			}
-		} else if list := x.exact[name]; len(list) == 0 || list[len(list)-1] != block {
-			x.exact[name] = append(list, block)
+		end += next
+		if backslashes := end - len(strings.TrimRight(text[:end], `\`)); quote[0] != '"' || backslashes%2 == 0 {
+			return end
 		}
 	}
-}
-
-func (x *nameIndex) blocks(name string) []int {
-	found := slices.Clone(x.exact[name])
-	for _, entry := range x.wild {
-		if matchOne(entry.pattern, name) {
-			found = append(found, entry.block)
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
 }

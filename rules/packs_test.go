@@ -3,6 +3,7 @@ package rules
 import (
 	"io/fs"
 	"slices"
+	"strings"
 	"testing"
 
 	"wicket/internal/action"
@@ -53,7 +54,7 @@ func TestIndexFindsEveryBlock(t *testing.T) {
 	if tables != len(builtIn().blocks) {
 		t.Errorf("the packs have %d tables, but split into %d blocks", tables, len(builtIn().blocks))
 	}
-	for i, b := range builtIn().blocks {
+	for _, b := range builtIn().blocks {
 		var names []string
 		for _, p := range b.decoded().Programs {
 			names = slices.Concat(p.names...)
@@ -62,12 +63,18 @@ func TestIndexFindsEveryBlock(t *testing.T) {
 			if r.summary().Kind != b.key {
 				t.Errorf("%s is indexed by %q", r.ID, b.key)
 			}
+			if b.words("id")[0] != r.ID || !slices.Equal(b.words("when"), r.When) || !slices.Equal(b.words("effect"), r.Effect) {
+				t.Errorf("%s: its text is read otherwise than it decodes", r.ID)
+			}
 			for _, p := range r.match {
 				names = append(names, p.program...)
 			}
 		}
 		for _, name := range names {
-			if !slices.Contains(builtInNames().blocks(name), i) && !slices.Contains(builtInNames().wild, wildName{name, i}) {
+			if name != "[" {
+				name = strings.NewReplacer("[-_]", "-").Replace(name)
+			}
+			if !slices.Contains(blocksAbout(name), b) {
 				t.Errorf("%s: the index does not lead from %q to its table", b.path, name)
 			}
 		}

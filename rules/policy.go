@@ -36,7 +36,13 @@ func newPolicy(layers []*file) *policy {
 	p.toolRules = sync.OnceValue(func() []*rule { return p.rules("tool") })
 	p.effectRules = sync.OnceValue(func() map[action.Op][]*rule {
 		byOp := map[action.Op][]*rule{}
-		for _, r := range p.rules("effect") {
+		var outlines []*rule
+		for _, b := range builtIn().blocks {
+			if b.key == "effect" {
+				outlines = append(outlines, b.outline())
+			}
+		}
+		for _, r := range p.layered(outlines) {
 			for _, op := range r.Effect {
 				byOp[action.Op(op)] = append(byOp[action.Op(op)], r)
 			}
@@ -174,9 +180,13 @@ func (p *policy) gather(name string) *tool {
 
 // about returns the descriptions of a program, and the rules that may name it.
 func (p *policy) about(name string) (programs []*program, rules []*rule) {
-	for _, i := range builtInNames().blocks(name) {
-		f := builtIn().blocks[i].decoded()
-		programs, rules = append(programs, f.Programs...), append(rules, f.Rules...)
+	blocks := blocksAbout(name)
+	described := slices.ContainsFunc(blocks, func(b *block) bool { return b.key == "name" })
+	for _, b := range blocks {
+		if !described || b.key == "name" || !slices.Contains(b.words("when"), "undescribed") {
+			f := b.decoded()
+			programs, rules = append(programs, f.Programs...), append(rules, f.Rules...)
+		}
 	}
 	for _, layer := range p.layers {
 		for _, described := range layer.Programs {

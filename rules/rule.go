@@ -49,6 +49,7 @@ type rule struct {
 	hosts               []glob
 	input               map[string]glob
 	when, unless        [][]condition // all of (any of); none of (all of)
+	whole               *block        // set if this is only the outline of a built-in rule
 	untrusted           bool
 	fallback            bool // it is for unlisted verbs
 	needsText           bool // only a script's text shows its conditions

@@ -110,7 +110,9 @@ func (s *scope) Redirect(cmd *shell.Command, op action.Op, path string) shell.Fl
 	} else {
 		c.touch(action.Effect{Op: op, Target: path, Recursive: op == action.Create && strings.HasSuffix(path, "/")}, facts.Unstated)
 	}
+	start := len(s.findings)
 	s.weigh(c.outcomes, cmd)
+	s.thin(start)
 	return c.flow
 }
 

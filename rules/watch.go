@@ -77,7 +77,7 @@ func (e *Engine) reload() (changed bool, err error) {
 	if err := e.checkPatterns(p); err != nil {
 		return false, err
 	}
-	e.machine.Learn(p.knowledge())
+	e.machine.Learn(p.knowledge)
 	e.policy.Store(p)
 	return true, nil
 }

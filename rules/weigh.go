@@ -56,6 +56,9 @@ func (s *scope) decide(o *facts.Outcome) (top *rule, level action.Level) {
 		candidates = slices.Concat(candidates, byOp[cause])
 	}
 	for _, r := range candidates {
+		if r.whole != nil && r.applies(holds) {
+			r = r.whole.decoded().Rules[0]
+		}
 		if !r.applies(holds) || !s.reaches(r, o) {
 			continue
 		}

@@ -79,7 +79,7 @@ func (w *who) findNames() {
 	}
 	title, _, _ := strings.Cut(baseName(w.Argv[0]), " ") // npm retitles itself "npm install"
 	add(title)
-	if !slices.ContainsFunc(w.names, func(name string) bool { return slices.Contains(w.view.known.Actors.Interpreters, name) }) {
+	if !slices.ContainsFunc(w.names, func(name string) bool { return slices.Contains(w.view.known().Actors.Interpreters, name) }) {
 		return
 	}
 	for _, word := range w.Argv[1:] {
@@ -102,11 +102,11 @@ func (w *who) findNames() {
 
 func (w *who) isAgent() bool { return w.Agent || w.view.Action.Depth == action.AtTool }
 
-func (w *who) builds() bool { return !w.isAgent() && w.is(w.view.known.Actors.Build) }
+func (w *who) builds() bool { return !w.isAgent() && w.is(w.view.known().Actors.Build) }
 
 // use returns what the actor does with a file that it reads.
 func (w *who) use() Use {
-	actors := &w.view.known.Actors
+	actors := &w.view.known().Actors
 	switch {
 	case w.isAgent():
 		return Prints
@@ -177,5 +177,5 @@ func (w *who) ownsByName(inHome string) bool {
 // back, and whether the action's environment shows one at work.
 func (v *View) Backups() (messages []string, atWork bool) {
 	actor := who{view: v}
-	return v.known.Actors.Backups, slices.ContainsFunc(v.known.Actors.Backups, actor.has)
+	return v.known().Actors.Backups, slices.ContainsFunc(v.known().Actors.Backups, actor.has)
 }

@@ -205,7 +205,7 @@ func (v *View) movedInto(path string) bool {
 
 // holdings returns the tags of the guarded places below a folder, if it holds what the folder content does.
 func (v *View) holdings(p *place, content string) (tags Tags) {
-	for _, mark := range v.known.landmarks {
+	for _, mark := range v.known().landmarks {
 		if !mark.tag.Any((guarded | Wicket | WicketState) &^ tags) {
 			continue
 		}

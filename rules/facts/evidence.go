@@ -24,7 +24,7 @@ func (v *View) underMarker(g *ground, p *place) bool {
 }
 
 func (v *View) hasMarker(dir string) bool {
-	for _, name := range v.known.markers {
+	for _, name := range v.known().markers {
 		if _, ok := repo.Lstat(dir + "/" + name); ok {
 			// A program that empties the folder may take the marker first.
 			if v.observed() {

@@ -61,15 +61,18 @@ func New(config Config) *Machine {
 	})
 	m.roots = sync.OnceValue(m.findRoots)
 	m.packages = sync.OnceValue(m.findPackages)
-	m.Learn(config.Knowledge)
+	m.Learn(func() Knowledge { return config.Knowledge })
 	return m
 }
 
-// Learn replaces the knowledge, after rule files changed.
-func (m *Machine) Learn(knowledge Knowledge) {
-	compile := sync.OnceValue(func() *compiled { return m.compile(knowledge) })
+// Learn replaces the knowledge, which is asked for when it is first needed.
+func (m *Machine) Learn(knowledge func() Knowledge) {
+	compile := sync.OnceValue(func() *compiled { return m.compile(knowledge()) })
 	m.known.Store(&compile)
 }
+
+// Prepare does now the work that the first question about a path would.
+func (m *Machine) Prepare() { m.knowledge() }
 
 func (m *Machine) knowledge() *compiled { return (*m.known.Load())() }
 

@@ -88,11 +88,11 @@ func (v *View) byName(path string) place {
 		from = len(home)
 	}
 	var room [12]hit
-	hits := v.known.anchored.match(room[:0], path, 0, 0)
+	hits := v.known().anchored.match(room[:0], path, 0, 0)
 	anchored := len(hits)
 	if !slices.ContainsFunc(hits, func(h hit) bool { return h.kind.tag == Temporary && h.end > from }) {
 		for at := from; at < len(path); at = nameEnd(path, at) {
-			hits = v.known.floating.match(hits, path, at, at)
+			hits = v.known().floating.match(hits, path, at, at)
 		}
 	}
 	for _, h := range hits[:anchored] {

@@ -64,7 +64,7 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	switch {
 	case (v.observed() || use == Loads) && !by.isAgent() && p.ownedBy(by, secrecy):
 		o.Tags |= Owner
-	case v.observed() && !by.isAgent() && by.is(v.known.Actors.Search) && !by.mentions(written) && (use == Searches || !o.Tags.Any(Secret)):
+	case v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && !by.mentions(written) && (use == Searches || !o.Tags.Any(Secret)):
 		o.Tags |= Passing
 	case use == Sends:
 		o.Tags |= Sent

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"wicket/rules/facts/repo"
 )
 
@@ -175,11 +177,12 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 		t.tags, t.junk = Rebuildable, []string{dir}
 		return
 	}
-	file, err := os.Open(dir)
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) // os.Open would add five calls for the poller
 	if err != nil {
 		t.unsure = !os.IsNotExist(err)
 		return
 	}
+	file := os.NewFile(uintptr(fd), dir)
 	defer file.Close()
 	names, err := file.Readdirnames(-1)
 	if t.unsure = err != nil || w.tooMuch(len(names)); t.unsure {
@@ -191,7 +194,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 	if g.repo != nil && dir != g.repo.Top {
 		relPrefix, _ = g.repo.Rel(prefix)
 	}
-	fd, nearby := int(file.Fd()), g.index.Under(strings.TrimSuffix(relPrefix, "/"))
+	nearby := g.index.Under(strings.TrimSuffix(relPrefix, "/"))
 	for i, name := range names {
 		if touched != nil && touched.children[name] != nil {
 			continue

@@ -16,7 +16,7 @@ type View struct {
 	// Git is where the git package notes what a script did to repositories.
 	Git any
 
-	known      *compiled
+	known      func() *compiled
 	quick      bool
 	gaveUp     atomic.Bool
 	spaces     []string // the workspaces, found on first need
@@ -34,7 +34,7 @@ func (m *Machine) View(a *action.Action, quick bool) *View {
 	if a.Depth == action.AtScript && !a.Shallow {
 		m.memory.newToolCall()
 	}
-	return &View{Machine: m, Action: a, known: m.knowledge(), quick: quick}
+	return &View{Machine: m, Action: a, known: *m.known.Load(), quick: quick}
 }
 
 // GaveUp reports whether a quick view left something out. Its outcomes are then void.

@@ -82,7 +82,7 @@ func (v *View) replaces(s spot, p *place, standing Tags, source string, by *who)
 		return true
 	case v.memory.wasRead(s.path, s.stamp):
 		return false
-	case !v.observed() || by.is(v.known.Actors.Replace):
+	case !v.observed() || by.is(v.known().Actors.Replace):
 		return true
 	}
 	// Any other program is taken to edit, unless it empties ignored data.

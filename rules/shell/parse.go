@@ -12,7 +12,15 @@ import (
 var parsers sync.Pool
 
 // parse returns the statements of text up to the first error.
-func parse(text string, zsh bool) ([]*syntax.Stmt, error) {
+func parse(text string, zsh bool) (stmts []*syntax.Stmt, err error) {
+	err = eachStatement(text, zsh, func(stmt *syntax.Stmt) bool {
+		stmts = append(stmts, stmt)
+		return true
+	})
+	return stmts, err
+}
+
+func eachStatement(text string, zsh bool, yield func(*syntax.Stmt) bool) error {
 	parser, ok := parsers.Get().(*syntax.Parser)
 	if !ok {
 		parser = syntax.NewParser()
@@ -23,14 +31,42 @@ func parse(text string, zsh bool) ([]*syntax.Stmt, error) {
 		variant = syntax.LangZsh
 	}
 	syntax.Variant(variant)(parser)
-	var stmts []*syntax.Stmt
 	for stmt, err := range parser.StmtsSeq(&shallowReader{text: strings.NewReader(text)}) {
-		if err != nil {
-			return stmts, err
+		if err != nil || !yield(stmt) {
+			return err
 		}
-		stmts = append(stmts, stmt)
 	}
-	return stmts, nil
+	return nil
+}
+
+// longScript is the length from which a script's tree, some 200 times its size, is not held whole.
+const longScript = 64 << 10
+
+// followLong follows a long script while it is parsed, and reports whether it did. One with an error is left alone.
+func (s *state) followLong(text string) bool {
+	if len(text) < longScript || eachStatement(text, s.zsh, func(*syntax.Stmt) bool { return true }) != nil {
+		return false
+	}
+	var held []*syntax.Stmt
+	var document *syntax.Redirect // the parser fills it in only at the end of the line
+	hasDocuments := strings.Contains(text, "<<")
+	_ = eachStatement(text, s.zsh, func(stmt *syntax.Stmt) bool {
+		if held = append(held, stmt); hasDocuments {
+			syntax.Walk(stmt, func(node syntax.Node) bool {
+				if r, ok := node.(*syntax.Redirect); ok && (r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc) {
+					document = r
+				}
+				return true
+			})
+		}
+		if document == nil || document.Hdoc != nil {
+			s.list(held)
+			held = held[:0]
+		}
+		return s.Err == nil
+	})
+	s.list(held)
+	return true
 }
 
 // A shallowReader fails once the parser that calls it has recursed far past

@@ -120,6 +120,7 @@ type Reader struct {
 	depth, steps, maxSteps int
 	files                  map[string]Stream
 	temporaries            int
+	cannotList             bool // globs have used up the folders that they may list
 }
 
 // Run follows a script that cmd runs. cmd.Args are $0 and the parameters.
@@ -163,6 +164,9 @@ func (r *Reader) Enter() bool {
 
 // Leave undoes Enter.
 func (r *Reader) Leave() { r.depth-- }
+
+// GiveUp ends the reading, for a Host that has done as much work as it may.
+func (r *Reader) GiveUp() { r.stop(ErrTooComplex) }
 
 func (r *Reader) spend(steps int) bool {
 	if r.steps += steps; r.steps > max(r.maxSteps, 3*loopSteps) {
@@ -225,6 +229,9 @@ func (s *state) script(text string) {
 	defer func() { s.source, s.zsh = outer, wasZsh }()
 	text = strings.ToValidUTF8(text, Hole) // the parser takes only UTF-8, and a shell any bytes
 	s.source = text
+	if s.followLong(text) {
+		return
+	}
 	stmts, err := parse(text, s.zsh)
 	if errors.Is(err, ErrTooDeep) {
 		s.stop(err)

@@ -70,7 +70,7 @@ func TestFollow(t *testing.T) {
 	root := folder(t)
 	for script, want := range map[string]string{
 		`rec $UNSET "a$UNSET" ${UNSET:-b} "${UNSET:+c}"`: "<?><a?><b><>",
-		`rec $(hostname)/x`:                                              "<?/x>",
+		`rec $(hostname)/x`:                                            "<?/x>",
 		`x=a; if c; then x=b; fi; rec $x`:                              "<?>",
 		`x=a; if c; then x=b; exit; fi; rec $x`:                        "<a>",
 		`if c; then x=b; else x=b; fi; rec $x`:                         "<b>",

@@ -65,6 +65,10 @@ func (s *state) fields(words []*syntax.Word) []string {
 			if s.options.noGlob || start > 0 && fields[0] == "noglob" {
 				config.ReadDir2 = nil
 			}
+			if s.cannotList && config.ReadDir2 != nil && strings.ContainsAny(word.Lit(), "*?") {
+				s.unlisted = true
+				return
+			}
 			word, excluded := withoutNegation(s.withHomeBeforeColon(word))
 			for field, err := range expand.FieldsSeq(config, word) {
 				if slices.ContainsFunc(excluded, func(glob string) bool { ok, _ := path.Match(glob, path.Base(field)); return ok }) {
@@ -78,7 +82,7 @@ func (s *state) fields(words []*syntax.Word) []string {
 			}
 		})
 		if s.unlisted {
-			fields, s.unlisted = append(fields, Hole), false
+			fields, s.unlisted, s.cannotList = append(fields, Hole), false, true
 		}
 		s.spend((len(fields) - start) / 16)
 	}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -85,13 +86,13 @@ func (r *Repo) loadIndex(path string) *Index {
 	return index
 }
 
-// parseIndex reads versions 2 to 4 of gitformat-index(5).
+// parseIndex reads versions 2 to 4 of gitformat-index(5). The entries share data, which must not change.
 func parseIndex(data []byte, hashSize int) (entries []Entry, extensions []byte) {
 	if len(data) < 12 || string(data[:4]) != "DIRC" {
 		return nil, nil
 	}
 	word := func(at int) uint32 { return binary.BigEndian.Uint32(data[at:]) }
-	version, count, text := word(4), int(word(8)), string(data)
+	version, count, text := word(4), int(word(8)), unsafe.String(&data[0], len(data))
 	fixed := 40 + hashSize + 2
 	if version < 2 || version > 4 || count > len(data)/fixed {
 		return nil, nil
