@@ -90,7 +90,8 @@ func decode(path string, content []byte) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f := &file{path: path, text: string(content)}
+	// Text pasted from a web page has no-break spaces.
+	f := &file{path: path, text: strings.ReplaceAll(string(content), "\u00a0", " ")}
 	meta, err := toml.Decode(f.text, f)
 	if broken, ok := errors.AsType[toml.ParseError](err); ok {
 		return nil, f.errorAt(broken.Position.Line, errors.New(broken.Message))

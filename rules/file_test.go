@@ -21,6 +21,12 @@ level = "L2"
 reason = "It is slow."
 `
 
+func TestPastedText(t *testing.T) {
+	if got := scene(t, "[settings]\n\u00a0\u00a0statement =\u00a0\"Never\"").Settings().Statement; got != "never" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFaultsNameFileLineRuleAndCause(t *testing.T) {
 	change := func(from, to string) string { return "\n" + strings.Replace(noLint, from, to, 1) }
 	for text, want := range map[string]string{

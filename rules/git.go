@@ -63,7 +63,7 @@ func (c *call) revertDiff() {
 		s.diff = c
 	}
 	applies := c.name == "patch" || c.name == "git" && slices.Contains(c.Args, "apply") && !slices.Contains(c.Args, "--cached") && !git.ReadsOnly(c.Args[1:])
-	if diff == nil || !applies || !c.args.has("-R") && !c.args.has("--reverse") || s.textOnly || s.foreign() || !shell.Known(diff.Dir+strings.Join(diff.Args, "")) {
+	if diff == nil || !applies || (c.args.has("-R") || c.args.has("--reverse")) == diff.args.has("-R") || s.textOnly || s.foreign() || !shell.Known(diff.Dir+strings.Join(diff.Args, "")) {
 		return
 	}
 	c.outcomes = git.Reverted(s.view, diff.Dir, diff.Env, diff.Args[1:])

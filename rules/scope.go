@@ -112,6 +112,11 @@ func (s *scope) Redirect(cmd *shell.Command, op action.Op, path string) shell.Fl
 	}
 	start := len(s.findings)
 	s.weigh(c.outcomes, cmd)
+	if sign := map[action.Op]string{action.Overwrite: " > ", action.Append: " >> "}[op]; sign != "" && len(cmd.Args) > 0 {
+		for i := range s.findings[start:] {
+			s.findings[start+i].Command += sign + shown(strings.TrimPrefix(path, cmd.Dir+"/"))
+		}
+	}
 	s.thin(start)
 	return c.flow
 }

@@ -104,6 +104,9 @@ func (s *size) UnmarshalTOML(value any) error {
 
 func (f *file) checkSettings() error {
 	s := f.Settings
+	if s.Statement != nil {
+		*s.Statement = strings.ToLower(*s.Statement)
+	}
 	switch {
 	case s.Statement != nil && !slices.Contains([]string{"known", "always", "never"}, *s.Statement):
 		return fmt.Errorf(`statement %q is not one of "known", "always" and "never"`, *s.Statement)

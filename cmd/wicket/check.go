@@ -153,7 +153,7 @@ func explanation(verdict action.Verdict, result checked) string {
 	fmt.Fprintf(&out, "%s  %s\n", result.Level, plain.Line(outcome))
 	dir, _ := os.Getwd()
 	for i, f := range verdict.Findings {
-		if next := verdict.Findings[min(i+1, len(verdict.Findings)-1)]; f.Rule == "" && f.Effects == nil && next.Effects != nil && next.Command == f.Command && next.Level >= f.Level {
+		if next := verdict.Findings[min(i+1, len(verdict.Findings)-1)]; f.Rule == "" && f.Effects == nil && next.Effects != nil && (next.Command == f.Command || strings.HasPrefix(next.Command, f.Command+" >")) && next.Level >= f.Level {
 			continue // the command's effects say more
 		}
 		fmt.Fprintf(&out, "\n%s  %s\n", f.Level, plain.Line(f.Command))

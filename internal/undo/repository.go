@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"wicket/internal/plaingit"
 )
 
 // A repository is the path of a git folder.
@@ -15,27 +17,11 @@ type repository string
 
 const gitPatience = 2 * time.Minute
 
-// command prepares git so that it runs no hook, monitor, pager or fetch of the repository's.
-func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{
-		"--git-dir", string(r), "--no-pager", "--no-replace-objects", "--no-optional-locks",
-		"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false",
-	}, args...)...)
-	cmd.Dir = string(r)
-	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "GIT_") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
-	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "LC_ALL=C")
-	return cmd
-}
-
 // run runs git once adjust has set its streams.
 func (r repository) run(adjust func(*exec.Cmd), args ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
-	cmd := r.command(ctx, args...)
+	cmd := plaingit.Command(ctx, string(r), os.Environ(), args...)
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
 	adjust(cmd)

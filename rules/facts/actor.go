@@ -102,7 +102,14 @@ func (w *who) findNames() {
 
 func (w *who) isAgent() bool { return w.Agent || w.view.Action.Depth == action.AtTool }
 
-func (w *who) builds() bool { return !w.isAgent() && w.is(w.view.known().Actors.Build) }
+// builds reports whether the actor is a build tool, or a program that one starts.
+func (w *who) builds() bool {
+	if w.isAgent() {
+		return false
+	}
+	tools, a := w.view.known().Actors.Build, w.view.Action
+	return w.is(tools) || a.Depth == action.AtProgram && (&who{Actor: Actor{Actor: a.Actor}, view: w.view}).is(tools)
+}
 
 // use returns what the actor does with a file that it reads.
 func (w *who) use() Use {

@@ -95,7 +95,7 @@ func looksGenerated(p *place) bool {
 		content, _ := readStart(join(parent(p.path), script), largestRead)
 		return strings.Contains("\n"+string(content), text)
 	}
-	if name := baseName(p.path); says("Makefile", "\n"+name+":") || says("configure", "> "+name) || says("configure", ">"+name) {
+	if name := baseName(p.path); says("Makefile", "\n"+name+":") || says("configure", " "+name) || says("configure", ">"+name) {
 		return true
 	}
 	start, _ := readStart(p.path, 512)

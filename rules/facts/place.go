@@ -70,10 +70,23 @@ func (v *View) locate(path string, by *who) place {
 		p.tags = p.tags&(Workspace|Wicket|WicketState) | AgentState
 	case !p.tags.Any(Outside) || v.spoken():
 	case p.tags.Any(toolState) && !by.isAgent(),
-		v.observed() && within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]):
+		v.observed() && within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]),
+		v.observed() && by.is([]string{"git", "git-receive-pack"}) && v.inRemote(path):
 		p.tags = p.tags&^(Outside|System) | Cache
 	}
 	return p
+}
+
+// inRemote reports whether path is among the history of a git folder, where git writes when it takes a push.
+// The push was judged as a command.
+func (v *View) inRemote(path string) bool {
+	for below := path; len(below) > 1; below = parent(below) {
+		name := strings.TrimSuffix(baseName(below), ".lock")
+		if slices.Contains([]string{"objects", "refs", "logs", "info", "reftable", "packed-refs", "HEAD", "gc.pid"}, name) && v.repos.Open("", parent(below)) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func excepted(hits []hit, k *kind) bool {

@@ -12,7 +12,7 @@ import (
 var namePrograms = sync.OnceValue(func() map[string]*regexp.Regexp {
 	const letters = `\[(\^=|\^#=|\^=#|(A-Z|a-z|0-9|_|\[:(alnum|alpha|upper):\])+)\]`
 	grep := regexp.MustCompile(`^(-[EPh]+ )*-[EPh]*o[EPh]* (-[EPh]+ )*\^(\w|(` + letters + `|\\w)(\*|\\?\+)?)+=?$`)
-	sed := regexp.MustCompile(`^(-[Er] )?(-e )?s[/|#]=\.\*\$?[/|#][^/|#&\\;]*[/|#]g?$`)
+	sed := regexp.MustCompile(`^((-[Er] )?(-e )?s[/|#]=\.\*|-[Er] (-e )?s[/|#]=\.\+)\$?[/|#][^/|#&\\;]*[/|#]g?$|^-[Er] s/\(=\)\.[*+]\$?/\\1[^/&\\;]*/g?$`)
 	awk := regexp.MustCompile(`^-F ?= (!?/[^/]*/ ?|NF ?)?\{ ?print \$1( ?"[^"]*")?;? ?\}$`)
 	cut := regexp.MustCompile(`^(-s )?(-d ?= -f ?1|-f ?1 -d ?=)( -s)?$`)
 	return map[string]*regexp.Regexp{"cut": cut, "sed": sed, "gsed": sed, "awk": awk, "gawk": awk, "grep": grep, "egrep": grep, "rg": grep}

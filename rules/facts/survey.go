@@ -195,6 +195,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 		relPrefix, _ = g.repo.Rel(prefix)
 	}
 	nearby := g.index.Under(strings.TrimSuffix(relPrefix, "/"))
+	position := 0
 	for i, name := range names {
 		if touched != nil && touched.children[name] != nil {
 			continue
@@ -209,7 +210,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 		}
 		if stamp.IsDir() {
 			w.descend(prefix+name, relPrefix+name, g)
-		} else if entry := nearby.FindIn(relPrefix, name); entry != nil && g.index.Fresh(entry, stamp) {
+		} else if entry := nearby.Next(relPrefix, name, &position); entry != nil && g.index.Fresh(entry, stamp) {
 			t.count(prefix, name, stamp, Tracked)
 		} else {
 			p := w.locate(prefix+name, w.by)

@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wicket/internal/action"
@@ -125,11 +126,23 @@ func (v *View) makeFolder(path string, by *who) []Outcome {
 	}
 	p := v.locate(path, by)
 	v.touch(path).change = newFolder
+	if (by.isAgent() || by.Helper) && v.leadsToAgentState(path) {
+		p.tags = AgentState
+	}
 	// An empty folder runs nothing and hides nothing.
 	if p.tags &^= guarded &^ Outside; p.tags.Any(System) {
 		return []Outcome{v.outcome(action.Create, &p, Absent, by)}
 	}
 	return []Outcome{v.outcome(action.Create, &p, Absent|Made, by)}
+}
+
+func (v *View) leadsToAgentState(dir string) bool {
+	return slices.ContainsFunc(v.config.AgentPaths, func(pattern string) bool {
+		if rest, ok := strings.CutPrefix(pattern, "~"); ok {
+			pattern = v.Home() + rest
+		}
+		return within(pattern, dir)
+	})
 }
 
 func (v *View) rename(from, to string, by *who) []Outcome {

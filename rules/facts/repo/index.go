@@ -181,14 +181,25 @@ func (x *Index) search(skip int, name string) (int, bool) {
 }
 
 // Find returns the entry for a file, or nil.
-func (x *Index) Find(rel string) *Entry { return x.FindIn("", rel) }
-
-// FindIn is Find for prefix+name, in an index whose entries all start with prefix.
-func (x *Index) FindIn(prefix, name string) *Entry {
-	if at, ok := x.search(len(prefix), name); ok {
+func (x *Index) Find(rel string) *Entry {
+	if at, ok := x.search(0, rel); ok {
 		return &x.Entries[at]
 	}
 	return nil
+}
+
+// Next is Find for prefix+name, in an index whose entries all start with prefix.
+// It looks at position first and then moves it on, which spares names in order the search.
+func (x *Index) Next(prefix, name string, position *int) *Entry {
+	at := *position
+	if x == nil || at >= len(x.Entries) || x.Entries[at].Name[len(prefix):] != name {
+		var ok bool
+		if at, ok = x.search(len(prefix), name); !ok {
+			return nil
+		}
+	}
+	*position = at + 1
+	return &x.Entries[at]
 }
 
 // Under returns the part of the index that is in a folder.
