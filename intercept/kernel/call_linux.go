@@ -17,15 +17,9 @@ type call struct {
 	memory memory
 	thread *thread // once it is known to be the caller
 
-	// A search opens thousands of files in one folder. So the folder of the last read is kept for
-	// as long as only reads follow: opening or entering another folder is trapped, and ends that.
-	lastRead, sameRead folder
-}
-
-// A folder is where one of a thread's links in /proc led.
-type folder struct {
-	tid        uint32
-	link, path string
+	streak        streak
+	reading       bool // it opens a file only to read
+	followsCreate bool
 }
 
 func (c *call) arg(a argument) uint64 {
@@ -52,7 +46,6 @@ func (c *call) proceed() error {
 
 // answer responds to the call, or arranges for that. With an error it has done neither.
 func (c *call) answer() error {
-	c.sameRead, c.lastRead = c.lastRead, folder{}
 	switch c.shape.kind {
 	case chdirKind:
 		return c.proceed()

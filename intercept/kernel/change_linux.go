@@ -29,6 +29,9 @@ func (c *call) change() error {
 		}
 		return c.changeOne(action.Effect{Op: action.Edit}, true)
 	case chmodKind:
+		if c.followsCreate && c.shape.from.path == 0 && value&(unix.S_ISUID|unix.S_ISGID) == 0 {
+			return c.proceed() // the fchmod with which tar and cp follow each file that they create
+		}
 		return c.changeOne(action.Effect{Op: action.Chmod, Mode: new(fileMode(value))}, follow)
 	case chownKind:
 		return c.chown(follow)

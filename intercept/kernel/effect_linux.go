@@ -23,7 +23,7 @@ func (c *call) judge(effects ...action.Effect) error {
 		return err
 	}
 	running, first := caller.image.Load(), effects[0]
-	if running.git && c.gitsOwnWork(effects, running) || c.setsUpOwnFile(caller, first) {
+	if running.git && c.gitsOwnWork(effects, running) {
 		return c.proceed()
 	}
 	a := &action.Action{Depth: action.AtEffect, Env: running.env, Effects: effects, Actor: running.actor, Dir: running.dir}
@@ -34,18 +34,11 @@ func (c *call) judge(effects ...action.Effect) error {
 	a.Actor.Captured = first.Op == action.Read && c.captured(running)
 	held := heldEffect{c.listener, c.id, caller.pid, running}
 	if _, runs := running.scope.Try(a); runs {
-		if first.Op == action.Create && !first.Recursive {
-			caller.made = first.Target
-		}
+		c.streak.created = first.Op == action.Create && !first.Recursive
 		return c.proceed()
 	}
 	go held.decide(a)
 	return nil
-}
-
-// setsUpOwnFile is true of the fchmod with which tar and cp follow each file that they create.
-func (c *call) setsUpOwnFile(caller *process, effect action.Effect) bool {
-	return effect.Op == action.Chmod && c.shape.from.path == 0 && effect.Target == caller.made && *effect.Mode&^os.ModePerm == 0
 }
 
 // A heldEffect is a call that waits for its decision away from the receiver.

@@ -63,10 +63,6 @@ func (s shape) screen(watchReads bool, protected []int) program {
 		if !watchReads {
 			return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpBitsNotSet, writeFlags, allow), program{notify})
 		}
-	case chdirKind:
-		if !watchReads {
-			return program{allow}
-		}
 	case touchKind:
 		return notifyUnlessNull(s.from.path) // futimens: the file was judged when it was opened
 	case sigactionKind:

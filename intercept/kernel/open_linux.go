@@ -14,6 +14,7 @@ const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
 func (c *call) open(flags uint64) error {
 	if flags&(unix.O_DIRECTORY|unix.O_PATH) != 0 {
+		c.endStreak() // the new descriptor may have the number of an old one
 		return c.proceed()
 	}
 	name, err := c.nameAt(c.shape.from)
@@ -29,11 +30,8 @@ func (c *call) open(flags uint64) error {
 		return c.proceed()
 	}
 	exclusive := flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL
-	resolve := c.resolve
-	if !writes && !c.remounted {
-		resolve = c.resolveRead
-	}
-	path, err := resolve(c.dirAt(c.shape.from), name, flags&unix.O_NOFOLLOW == 0 && !exclusive)
+	c.reading = !writes
+	path, err := c.resolve(c.dirAt(c.shape.from), name, flags&unix.O_NOFOLLOW == 0 && !exclusive)
 	if err != nil {
 		return err
 	}
@@ -54,21 +52,6 @@ func (c *call) open(flags uint64) error {
 		return c.proceed()
 	}
 	return c.judge(effects...)
-}
-
-// resolveRead spares a run of reads the look-up of their folder.
-func (c *call) resolveRead(dir, name string, follow bool) (_ string, err error) {
-	if strings.HasPrefix(name, "/") {
-		return c.resolve(dir, name, follow)
-	}
-	from := c.sameRead
-	if from.tid != c.tid || from.link != dir {
-		if from.path, err = c.absolute(dir, ""); err != nil {
-			return "", err
-		}
-	}
-	c.lastRead = folder{c.tid, dir, from.path}
-	return c.resolveJoined(from.path+"/"+name, dir, name, follow)
 }
 
 func writeOp(flags uint64, exclusive bool) action.Op {

@@ -38,7 +38,6 @@ type process struct {
 	pid   int
 	image atomic.Pointer[image]
 	hold  atomic.Pointer[hold] // set while it is a tool call's traced shell
-	made  string               // the last file that it created, whose mode is its own business
 }
 
 // A thread holds its folder in /proc open, which tells it from a later one with the same id.

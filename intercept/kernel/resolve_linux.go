@@ -67,7 +67,7 @@ func (c *call) absolute(dir, name string) (string, error) {
 	if strings.HasPrefix(name, "/") {
 		return name, nil
 	}
-	base, err := c.link(dir)
+	base, err := c.base(dir)
 	switch {
 	case err != nil:
 		return "", err
@@ -88,10 +88,6 @@ func (c *call) resolve(dir, name string, follow bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.resolveJoined(path, dir, name, follow)
-}
-
-func (c *call) resolveJoined(path, dir, name string, follow bool) (string, error) {
 	linkless := path
 	if slash := strings.LastIndexByte(name, '/'); !follow && slash != len(name)-1 {
 		if slash < 0 {
@@ -99,9 +95,13 @@ func (c *call) resolveJoined(path, dir, name string, follow bool) (string, error
 		}
 		linkless = path[:len(path)-len(name)+slash+1]
 	}
+	if linkless == c.streak.linkless {
+		return filepath.Clean(path), nil
+	}
 	fd, err := unix.Openat2(unix.AT_FDCWD, linkless, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err == nil {
 		_ = unix.Close(fd)
+		c.streak.linkless = linkless
 	} else if !errors.Is(err, unix.ENOENT) {
 		return c.resolveAsCaller(dir, name, follow)
 	}

@@ -137,13 +137,16 @@ func (s *Source) receive() {
 			}
 			continue
 		}
-		c.memory.tid, c.thread = c.tid, nil
-		c.shape = s.shapes[c.number]
+		c.memory.tid, c.shape, c.reading = c.tid, s.shapes[c.number], false
+		c.continueStreak()
 		if sequential, decided := pace.note(c.tid); decided {
 			s.listener.wakeSynchronously(sequential)
 		}
 		if err := c.answer(); err != nil {
 			c.failed(err)
+		}
+		if c.streak.thread = c.thread; !c.shape.kind.movesNoPath() {
+			c.endStreak()
 		}
 	}
 }
