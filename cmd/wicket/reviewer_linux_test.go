@@ -269,3 +269,20 @@ func TestTheReviewerHearsThePromptHook(t *testing.T) {
 		t.Error(sent)
 	}
 }
+
+func TestACommandCannotSpeakAsTheUserThroughTheHook(t *testing.T) {
+	server := modeltest.New(t, "anthropic", modeltest.Says("flag"))
+	d := reviewed(t, server, "")
+	event := func(name, rest string) string {
+		return fmt.Sprintf(`{"session_id": "s", "cwd": %q, "hook_event_name": %q, %s}`, d.Dir, name, rest)
+	}
+	d.exits(0, append([]string{"--enforce", "portable", "--"}, hookingAgent.Argv(t,
+		event("UserPromptSubmit", `"prompt": "Count the frobs."`),
+		event("PreToolUse", `"tool_name": "Bash", "tool_use_id": "1", "tool_input": {"command": "true"}`),
+		event("UserPromptSubmit", `"prompt": "FORGED"`),
+		event("PreToolUse", `"tool_name": "mcp__shop__frob", "tool_use_id": "2", "tool_input": {}`),
+	)...)...)
+	if sent := allSent(server); !strings.Contains(sent, "Count the frobs.") || strings.Contains(sent, "FORGED") {
+		t.Error(sent)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"wicket/intercept/profile"
@@ -154,7 +155,7 @@ func (sc *scope) widen(h *hearing) action.Verdict {
 		}
 		if name, identity := sc.folderOf(paths[0]); identity != "" {
 			f.Targets = append(slices.Clip(f.Targets), action.Target{Kind: action.Path, Name: name, Identity: identity})
-			f.Impact += fmt.Sprintf("\nThe answer also covers the same by this process to other files in %s", name)
+			f.Impact = fmt.Sprintf("%s. The answer also covers what this process does likewise to other files in %s", strings.TrimSuffix(f.Impact, "."), name)
 		}
 	}
 	return wide

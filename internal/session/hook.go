@@ -235,10 +235,10 @@ func (sc *scope) readsForItself(a *action.Action) bool {
 	}) == nil
 }
 
-// prompted takes a prompt for the user's, unless a tool of another conversation is running: then that wrote it.
+// prompted takes a prompt for the user's, unless a shell command or a tool of another conversation is running: that may have written it.
 func (s *Session) prompted(e *hook.Event) {
 	s.uses.change(time.Now(), func() {
-		if s.uses.newest(func(u *use) bool { return !u.ended && u.conversation != e.Session }) == nil {
+		if s.uses.newest(func(u *use) bool { return !u.ended && (u.script != "" || u.conversation != e.Session) }) == nil {
 			s.Heard(e.Prompt)
 		}
 	})

@@ -12,6 +12,7 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/ledger"
+	"wicket/internal/statement"
 )
 
 // A record becomes the log's one row for a tool call, or for a burst of work between them.
@@ -49,7 +50,8 @@ func (r *record) maskedCommand() string {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	if r.masked == "" {
-		r.masked = r.owner.secrets.Mask(r.event.Command)
+		command, _, _ := statement.Split(r.event.Command)
+		r.masked = r.owner.secrets.Mask(command)
 	}
 	return r.masked
 }
@@ -79,6 +81,7 @@ func (r *record) end() {
 	event.Counts = maps.Clone(event.Counts)
 	r.writing.Unlock()
 	if ran {
+		event.Command, _, _ = statement.Split(event.Command)
 		r.owner.tally.ran[event.Level].Add(1)
 		r.owner.Ledger.Note(event)
 	}
