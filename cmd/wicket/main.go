@@ -16,6 +16,7 @@ import (
 	"wicket/intercept/wire"
 	"wicket/internal/doctor"
 	"wicket/internal/launch"
+	"wicket/internal/places"
 )
 
 // The supervisor reaps orphans on the main thread. A hook is spared the lock, which starts one more thread.
@@ -36,6 +37,9 @@ func main() {
 	shim.Run(os.Args)
 	if doctor.IsCanary(os.Args) {
 		os.Exit(report(doctor.Sing(os.Args)))
+	}
+	if err := places.EnsureHome(); err != nil {
+		os.Exit(report(err)) // to an agent, a hook's status 2 is a refusal
 	}
 	if isHookCall(os.Args) {
 		os.Exit(callHook(os.Args[2], os.Args[3:]))

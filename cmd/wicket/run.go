@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +75,7 @@ func shellCommand(login bool) []string {
 	shell := "bash"
 	if _, err := exec.LookPath(shell); err != nil {
 		if shell = os.Getenv("SHELL"); !profile.IsShell(shell) {
-			shell = "sh"
+			shell = "/bin/sh"
 		}
 	}
 	if login {
@@ -101,13 +102,16 @@ func complete(options *launch.Options, isScript bool) (err error) {
 	}
 	for _, paths := range [][]string{options.RuleFiles, options.Workspaces} {
 		for i := range paths {
-			if paths[i], err = filepath.Abs(paths[i]); err != nil {
-				return err
+			if paths[i], err = filepath.Abs(paths[i]); err == nil {
+				_, err = os.Stat(paths[i])
+			}
+			if err != nil {
+				return fmt.Errorf("check --rules and --workspace: %w", err)
 			}
 		}
 	}
-	if options.Dir, err = os.Getwd(); err == nil {
-		options.Dir, err = filepath.EvalSymlinks(options.Dir)
+	if options.Dir, err = syscall.Getwd(); err != nil { // not os.Getwd, whose answer may hold links
+		return fmt.Errorf("the working directory is gone; change to the project's folder: %w", err)
 	}
-	return err
+	return nil
 }
