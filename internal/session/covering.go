@@ -115,17 +115,21 @@ func (sc *scope) remember(h *hearing, asked action.Verdict, decision action.Deci
 	}
 }
 
-// rememberHarmless covers a tree that was judged whole as a program starts. Its files would
-// look worse one by one: once a clean clone's .git has gone, the rest exist nowhere else.
+// rememberHarmless covers what was judged harmless as a program starts, and would look worse call by call: once
+// a clean clone's .git has gone, the rest exists nowhere else, and a rename does not show that a build started mv.
 func (sc *scope) rememberHarmless(h *hearing) {
 	if h.Depth != action.AtProgram || profile.IsShell(h.Program) {
 		return
 	}
 	for _, finding := range h.verdict.Findings {
-		if finding.Level == action.L1 && len(finding.Effects) > 0 && !slices.ContainsFunc(finding.Effects, func(e action.Effect) bool { return e.Op != action.Delete || !e.Recursive }) {
+		if finding.Level == action.L1 && (deletesTrees(&finding) || len(finding.Keep) > 0) {
 			sc.addCover(newCover(finding, h.Depth, time.Now().Add(sc.session.Rules.Settings().ApprovalWindow)))
 		}
 	}
+}
+
+func deletesTrees(f *action.Finding) bool {
+	return len(f.Effects) > 0 && !slices.ContainsFunc(f.Effects, func(e action.Effect) bool { return e.Op != action.Delete || !e.Recursive })
 }
 
 // rememberRunning marks the scope of a program that an approval has released, now or as part of its script.
