@@ -1,0 +1,8 @@
+// Package fieldtest uses the real binary as people do, with real tools and real agents.
+//
+//	go test ./internal/fieldtest/...                everyday work with git, make, gcc, go, sed and python
+//	go test -tags work ./internal/fieldtest/...     also work that needs the npm registry and the Go module proxy
+//	go test -tags agents ./internal/fieldtest/...   also the five agents, against a scripted model and with no network
+//
+// Agents are looked for in $WICKET_AGENTS/NAME/node_modules/.bin, where install-agents puts them, then on PATH.
+package fieldtest
