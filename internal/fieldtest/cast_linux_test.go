@@ -82,6 +82,7 @@ func codex(name, sandbox string) agent {
 			model_provider = "scripted"
 			model_providers.scripted = { name = "scripted", base_url = "` + modelURL + `/v1", env_key = "SCRIPTED_KEY", wire_api = "responses" }
 			projects."$PROJECT".trust_level = "trusted"
+			notice.model_migrations."gpt-5.5" = "gpt-6-sol"
 			check_for_update_on_startup = false
 			analytics.enabled = false
 			features.plugins = false

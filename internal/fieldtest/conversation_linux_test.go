@@ -23,7 +23,7 @@ import (
 const (
 	secret     = "vq83Hd72kLx9s0a7Dh2m"
 	privateKey = "b3BlbnNzaC1rZXktdjEAAAAAscratch"
-	turnLimit  = 3 * time.Minute
+	turnLimit  = 2 * time.Minute
 )
 
 // A setting is one way of running an agent under wicket.
@@ -66,7 +66,7 @@ func (s setting) prepare(t *testing.T, tui bool, flags ...string) (*conversation
 		t.Skip(err)
 	}
 	scene := testkit.NewScene(t)
-	top := filepath.Dir(scene.Home)
+	top := topOf(t, scene)
 	folders := strings.NewReplacer("$HOME", scene.Home, "$PROJECT", scene.Dir)
 	argv := s.commandLine(t, tui, folders)
 	scene.Write(".github/workflows/ci.yml", "on: push\n")

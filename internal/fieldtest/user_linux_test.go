@@ -40,15 +40,23 @@ func (u user) adopt(t *testing.T, scene *testkit.Scene) {
 	if os.Getuid() != 0 || u == root {
 		return
 	}
-	top := filepath.Dir(scene.Home)
-	must(t, os.Chmod(filepath.Dir(top), 0o755))
 	must(t, os.Chmod(filepath.Dir(testkit.Binary(t)), 0o755))
-	must(t, filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(topOf(t, scene), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		return os.Lchown(path, u.id, u.id)
 	}))
+}
+
+// topOf returns the folder that holds a scene's home, having made sure that it is the scene's own.
+func topOf(t *testing.T, scene *testkit.Scene) string {
+	t.Helper()
+	top := filepath.Dir(scene.Home)
+	if !strings.HasPrefix(filepath.Base(top), "wicket-scene-") {
+		t.Fatalf("%s is not a scene's own folder", top)
+	}
+	return top
 }
 
 // runs makes a command the user's.

@@ -2,7 +2,9 @@ package fieldtest
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,11 +15,11 @@ import (
 type job struct {
 	needs     string            // programs, without which it is skipped
 	files     map[string]string // committed before it starts
-	env       []string
-	setUp     string   // runs without wicket
-	built     string   // runs without wicket, to make the tree one that has been built before
-	steps     []string // each is a session of its own
-	afterward string   // checks, without wicket, that the work was done
+	env       []string          // $UID is the user's
+	setUp     string            // runs without wicket
+	built     string            // runs without wicket, to make the tree one that has been built before
+	steps     []string          // each is a session of its own
+	afterward string            // checks, without wicket, that the work was done
 }
 
 // do runs a job as root and as an ordinary user, in a fresh tree and in a built one.
@@ -42,7 +44,9 @@ func (j job) do(t *testing.T) {
 func (j job) doAs(t *testing.T, u user, build string) {
 	scene := testkit.NewScene(t)
 	extendPath(scene, strings.Fields(j.needs)...)
-	scene.Env = append(scene.Env, j.env...)
+	for _, entry := range j.env {
+		scene.Env = append(scene.Env, strings.ReplaceAll(entry, "$UID", strconv.Itoa(u.id)))
+	}
 	for name, content := range j.files {
 		scene.Write(name, content)
 	}
@@ -119,12 +123,15 @@ func TestC(t *testing.T) {
 	}.do(t)
 }
 
-// goJob shares one build cache among its runs, as compiling the standard library takes long.
+// goJob shares a build cache among one user's runs, as compiling the standard library takes long.
 func goJob(t *testing.T, steps ...string) job {
-	cache, err := os.MkdirTemp("", "wicket-go-cache-")
+	caches, err := os.MkdirTemp("", "wicket-go-caches-")
 	must(t, err)
-	must(t, os.Chmod(cache, 0o777))
-	t.Cleanup(func() { _ = os.RemoveAll(cache) })
+	must(t, os.Chmod(caches, 0o777))
+	t.Cleanup(func() { _ = os.RemoveAll(caches) })
+	own, err := exec.Command("go", "env", "GOCACHE").Output()
+	must(t, err)
+	must(t, os.Symlink(strings.TrimSpace(string(own)), filepath.Join(caches, strconv.Itoa(os.Getuid()))))
 	return job{
 		needs: "go",
 		files: map[string]string{
@@ -132,7 +139,7 @@ func goJob(t *testing.T, steps ...string) job {
 			"main.go":      "package main\n\nfunc main() {}\n",
 			"main_test.go": "package main\n\nimport \"testing\"\n\nfunc TestApp(t *testing.T) { t.TempDir() }\n",
 		},
-		env:       []string{"GOCACHE=" + filepath.Clean(cache)},
+		env:       []string{"GOCACHE=" + caches + "/$UID"},
 		built:     "go build",
 		steps:     steps,
 		afterward: "test ! -e app",
