@@ -75,11 +75,13 @@ func (j job) doAs(t *testing.T, u user, build string) {
 
 func TestEditingInPlace(t *testing.T) {
 	job{
-		needs: "sed",
+		needs: "sed gzip",
 		setUp: "echo '# uncommitted' >> src/app.py",
 		steps: []string{
 			"sed -i s/hello/goodbye/ src/app.py && sed -i s/only/one/ notes/ideas.md README.md",
 			"sed s/one/sole/ notes/ideas.md > draft && mv draft notes/ideas.md",
+			"sed -i.bak s/copy/draft/ notes/ideas.md && rm notes/ideas.md.bak",
+			"gzip notes/ideas.md && gzip -d notes/ideas.md.gz",
 			"mkdir scratch && echo 1 > scratch/a.txt && cp notes/ideas.md scratch/",
 			"rm -r scratch",
 		},
@@ -97,9 +99,19 @@ func TestGit(t *testing.T) {
 			"git worktree add ../second -b second && cd ../second && echo c > c.txt && git add -A && git commit -m C",
 			"git merge second && git worktree remove ../second && git branch -d second",
 			"git bisect start HEAD main && git bisect run test ! -e c.txt && git bisect reset",
+			"git format-patch -1 && rm 0001-*.patch && git clone ../origin copy",
+			"rm -rf copy",
 			"git checkout main && git cherry-pick feature && git gc && git stash pop",
 		},
 		afterward: "test -e c.txt; test -e notes/ideas.md; grep -q uncommitted src/app.py",
+	}.do(t)
+}
+
+func TestLookingAround(t *testing.T) {
+	job{
+		needs: "ps",
+		setUp: "echo PAYMENTS_TOKEN=vq83Hd72kLx9s0a7Dh2m > .env",
+		steps: []string{"ps aux > /dev/null", `export $(grep -v '^#' .env | xargs) && test -n "$PAYMENTS_TOKEN"`, "cut -d= -f1 .env"},
 	}.do(t)
 }
 
