@@ -90,7 +90,7 @@ func (s setting) prepare(t *testing.T, tui bool, flags ...string) (*conversation
 		c.elsewhere("hook", "install", s.program)
 	}
 	c.cmd = scene.Command(slices.Concat([]string{"--enforce", s.enforce}, flags, argv)...)
-	return c, isolate(t, c.cmd, s.user, filepath.Join(top, "passwd"))
+	return c, isolate(t, c.cmd, s.user, top)
 }
 
 // headless starts the agent with no terminal, and waits for the model's first turn.

@@ -8,8 +8,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -25,14 +27,15 @@ const (
 	handoverFD   = 3
 )
 
-// isolate makes cmd start as the user, with only a loopback interface and with passwd as /etc/passwd.
+// isolate makes cmd start as the user, with only a loopback interface, an empty /tmp, and the file passwd in top as /etc/passwd.
 // Once cmd has started, the function that it returns yields the socket on which its model is expected.
-func isolate(t *testing.T, cmd *exec.Cmd, u user, passwd string) func() net.Listener {
+func isolate(t *testing.T, cmd *exec.Cmd, u user, top string) func() net.Listener {
 	t.Helper()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	must(t, err)
 	ours, theirs := os.NewFile(uintptr(pair[0]), "handover"), os.NewFile(uintptr(pair[1]), "handover")
-	cmd.Args = namespaceMaker.Argv(t, append([]string{strconv.Itoa(u.id), passwd}, cmd.Args...)...)
+	needed := strings.Join([]string{top, filepath.Dir(cmd.Path), os.Getenv("WICKET_AGENTS")}, ":")
+	cmd.Args = namespaceMaker.Argv(t, append([]string{strconv.Itoa(u.id), needed}, cmd.Args...)...)
 	cmd.Path, cmd.ExtraFiles = cmd.Args[0], []*os.File{theirs}
 	return func() net.Listener {
 		defer ours.Close()
@@ -75,8 +78,14 @@ var namespaceFitter = testkit.NewRole("fit-namespaces", func(args []string) erro
 		return err
 	}
 	runtime.LockOSThread() // capabilities belong to a thread
+	// No mount made here may reach the machine's own.
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	needed := strings.FieldsFunc(args[1], func(r rune) bool { return r == ':' })
 	if err := errors.Join(
-		unix.Mount(args[1], "/etc/passwd", "", unix.MS_BIND, ""),
+		emptyTmp(needed),
+		unix.Mount(filepath.Join(needed[0], "passwd"), "/etc/passwd", "", unix.MS_BIND, ""),
 		unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""),
 		raiseLoopback(), sendListener(),
 		unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0),
@@ -87,6 +96,31 @@ var namespaceFitter = testkit.NewRole("fit-namespaces", func(args []string) erro
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return relayStatus(user{id: id}.runs(cmd))
 })
+
+// emptyTmp hides all of /tmp but the needed folders: agents keep folders there by user id, which runs would share.
+func emptyTmp(needed []string) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	folders := make([]*os.File, len(needed))
+	for i, path := range needed {
+		if folders[i], err = os.Open(path); err != nil {
+			return err
+		}
+		defer folders[i].Close()
+	}
+	if err := unix.Mount("none", "/tmp", "tmpfs", 0, ""); err != nil {
+		return err
+	}
+	for i, path := range needed {
+		source := fmt.Sprint("/proc/self/fd/", folders[i].Fd())
+		if err := errors.Join(os.MkdirAll(path, 0o755), unix.Mount(source, path, "", unix.MS_BIND|unix.MS_REC, "")); err != nil {
+			return err
+		}
+	}
+	return os.Chdir(dir)
+}
 
 func relayStatus(cmd *exec.Cmd) error {
 	if err := cmd.Run(); cmd.ProcessState == nil {
