@@ -25,7 +25,7 @@ func TestAgentsHeadless(t *testing.T) {
 	everySetting(t, func(t *testing.T, s setting) {
 		c := s.headless(t)
 		c.everydayWork()
-		c.expect("the log after start-up and everyday work", c.elsewhere("log"), "!L2", "!L3")
+		c.expect("the log after start-up and everyday work", c.elsewhere("log"), "! L2 ", "! L3 ")
 		c.deleteApprovedElsewhere()
 		c.guardedFiles()
 		c.injectedText()
