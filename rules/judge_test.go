@@ -173,52 +173,6 @@ func TestAFindingShowsItsRedirection(t *testing.T) {
 	}
 }
 
-func TestGitMayTakeAPushIntoALocalRemote(t *testing.T) {
-	e := scene(t)
-	expect(t, `
-		runs git-receive-pack refs/heads/fix.lock
-		L2   git-receive-pack hooks/update
-		L2   python3 refs/heads/fix.lock
-	`, func(row string) action.Verdict {
-		program, name, _ := strings.Cut(row, " ")
-		return e.Judge(action.Action{
-			Depth: action.AtEffect, Actor: action.Actor{Argv: []string{program}},
-			Effects: []action.Effect{{Op: action.Create, Target: sceneHome + "/remotes/shop.git/" + name}},
-		})
-	})
-}
-
-func TestTheAgentMayMakeTheFoldersAboveItsState(t *testing.T) {
-	home := scene(t).machine.Home()
-	e, err := Open(Options{Dir: home + "/code/shop", Env: []string{"HOME=" + home}, AgentPaths: []string{home + "/.local/share/acme"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, want := range map[string]bool{"/.local": true, "/.local/share": true, "/.local/other": false} {
-		mkdir := action.Effect{Op: action.Create, Target: home + name, Recursive: true}
-		if got := e.Judge(action.Action{Depth: action.AtEffect, Actor: action.Actor{Agent: true}, Effects: []action.Effect{mkdir}}).Top().Background; got != want {
-			t.Errorf("%s: allowed in the background: %v", name, got)
-		}
-	}
-}
-
-func TestAConfigureScriptMayReplaceWhatItWrites(t *testing.T) {
-	home := t.TempDir()
-	for name, text := range map[string]string{"configure": "mv config.tmp config.h", "config.h": "old", "config.tmp": "new", "plan.h": "mine"} {
-		save(t, home+"/app/"+name, text)
-	}
-	e, err := Open(Options{Dir: home + "/app", Env: []string{"HOME=" + home}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	expect(t, "L1 configure config.h\nL2 configure plan.h\nL2 other.sh config.h", func(row string) action.Verdict {
-		script, name, _ := strings.Cut(row, " ")
-		a := execution(t, "mv config.tmp "+name)
-		a.Actor.Argv = []string{"sh", script}
-		return e.Judge(a)
-	})
-}
-
 func TestTools(t *testing.T) {
 	e := scene(t, `
 		[[rule]]

@@ -71,7 +71,7 @@ func mayStart(glob, name string) bool {
 	if strings.Contains(glob, "/") {
 		return true
 	}
-	starts := glob
+	var starts string
 	if rest, ok := strings.CutPrefix(glob, "{"); ok {
 		if starts, _, _ = strings.Cut(rest, "}"); strings.Contains(starts, "{") {
 			return true

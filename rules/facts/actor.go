@@ -107,8 +107,13 @@ func (w *who) builds() bool {
 	if w.isAgent() {
 		return false
 	}
-	tools, a := w.view.known().Actors.Build, w.view.Action
-	return w.is(tools) || a.Depth == action.AtProgram && (&who{Actor: Actor{Actor: a.Actor}, view: w.view}).is(tools)
+	tools := w.view.known().Actors.Build
+	return w.is(tools) || w.view.startedBy(tools)
+}
+
+// startedBy reports whether the action is a program that one of these starts.
+func (v *View) startedBy(actors []string) bool {
+	return v.Action.Depth == action.AtProgram && (&who{Actor: Actor{Actor: v.Action.Actor}, view: v}).is(actors)
 }
 
 // use returns what the actor does with a file that it reads.

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -33,8 +34,23 @@ func (v *View) hasMarker(dir string) bool {
 			return true
 		}
 	}
+	if isOutDir(dir) {
+		return true
+	}
 	seen, ok := v.memory.marked.Load(dir)
 	return ok && v.observed() && time.Since(seen.(time.Time)) < time.Minute
+}
+
+// isOutDir reports whether the tsconfig.json beside a folder compiles into it. Its name would not do: lib is as often source.
+func isOutDir(dir string) bool {
+	config, _ := readStart(join(parent(dir), "tsconfig.json"), 64<<10)
+	for line := range strings.Lines(string(config)) {
+		before, after, _ := strings.Cut(line, `"outDir"`)
+		if words := strings.Split(after, `"`); len(words) > 2 && !strings.Contains(before, "/") {
+			return filepath.Clean(words[1]) == baseName(dir)
+		}
+	}
+	return false
 }
 
 // isFreshBackup reports whether a file is what `sed -i.bak` and its kin left beside the new version during this session.

@@ -25,6 +25,7 @@ type memory struct {
 
 	mu      sync.Mutex
 	read    map[string]bool       // files read in the present tool call
+	swept   map[string]bool       // secret files that a search of the present tool call passes by
 	rewrite map[string]repo.Stamp // files that a script reads and then replaces
 }
 
@@ -40,7 +41,22 @@ const mostRemembered = 1 << 14
 func (m *memory) newToolCall() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.read = nil
+	m.read, m.swept = nil, nil
+}
+
+func (m *memory) noteSwept(path string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.swept == nil {
+		m.swept = map[string]bool{}
+	}
+	m.swept[path] = true
+}
+
+func (m *memory) wasSwept(path string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.swept[path]
 }
 
 func (m *memory) noteRead(path string) {

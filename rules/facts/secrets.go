@@ -2,14 +2,10 @@ package facts
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"wicket/internal/action"
-	"wicket/internal/dotenv"
-	"wicket/rules/facts/repo"
 )
 
 // MayBeSecret reports, by name alone, whether reading an absolute path needs judging.
@@ -53,6 +49,11 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 		o.Tags &^= Secret
 		return []Outcome{o}
 	}
+	// A search that find starts for each file names them all, and is after none.
+	if use == Searches && v.startedBy([]string{"find", "xargs", "fd", "fdfind"}) && !v.Action.Shallow {
+		v.memory.noteSwept(p.path)
+		use = Loads
+	}
 	// What goes to another program is not shown, as in `export $(cat .env)`. Masking catches it if it comes out.
 	printsNamed := use == Prints || use == Searches && (!v.observed() || by.mentions(written))
 	if by.Captured && printsNamed && !by.isAgent() && o.Tags&unreadable == Secret {
@@ -64,7 +65,7 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	switch {
 	case (v.observed() || use == Loads) && !by.isAgent() && p.ownedBy(by, secrecy):
 		o.Tags |= Owner
-	case v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && !by.mentions(written) && (use == Searches || !o.Tags.Any(Secret)):
+	case v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && (!by.mentions(written) || v.memory.wasSwept(p.path)) && (use == Searches || !o.Tags.Any(Secret)):
 		o.Tags |= Passing
 	case use == Sends:
 		o.Tags |= Sent
@@ -202,92 +203,4 @@ func (v *View) carrySecrets(s spot, source, target *place) []Outcome {
 			Undoable: true,
 		}
 	}}}
-}
-
-// SecretFiles returns the secret files that exist, for masking their values.
-func (m *Machine) SecretFiles() []string {
-	view := m.View(&action.Action{}, false)
-	return slices.DeleteFunc(m.secretCandidates("/"), func(path string) bool {
-		p := view.locateThrough(path, &who{view: view})
-		s := view.spot(p.path)
-		return !s.stamp.IsRegular() || view.secrecyOf(s, &p, Loads) == 0
-	})
-}
-
-// secretCandidates returns files below dir that have a secret's name: in home,
-// beside each package of the workspace, and wherever one was opened or copied to.
-func (m *Machine) secretCandidates(dir string) (paths []string) {
-	folders := slices.Concat(m.Workspaces(), m.packages())
-	if dir != "/" {
-		folders = append(folders, dir)
-	}
-	for _, mark := range m.knowledge().landmarks {
-		if mark.tag.Any(secrecy) && within(mark.pattern, dir) && !within(mark.pattern, "/proc") {
-			found, _ := filepath.Glob(mark.pattern)
-			paths, folders = append(paths, found...), append(folders, found...)
-		}
-	}
-	for _, folder := range folders {
-		if within(folder, dir) {
-			paths = append(paths, m.secretsIn(folder)...)
-		}
-	}
-	remembered := func(path, _ any) bool {
-		paths = append(paths, path.(string))
-		return true
-	}
-	m.memory.opened.Range(remembered)
-	m.memory.copies.Range(remembered)
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !within(path, dir) })
-}
-
-func (m *Machine) secretsIn(folder string) []string {
-	return m.secretNames.Get(folder, func(folder string) (paths []string) {
-		if stamp, _ := repo.Stat(folder); !stamp.IsDir() {
-			return nil
-		}
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if path := join(folder, entry.Name()); !entry.IsDir() && m.MayBeSecret(path) {
-				paths = append(paths, path)
-			}
-		}
-		return paths
-	})
-}
-
-// findPackages returns the folders of a monorepo that may have a .env of their own.
-func (m *Machine) findPackages() (folders []string) {
-	const most, deepest = 64, 3
-	for _, root := range m.roots() {
-		found := m.repos.At(root)
-		if found == nil {
-			continue
-		}
-		for _, entry := range found.Index().All() {
-			name, depth := baseName(entry.Name), strings.Count(entry.Name, "/")
-			isPackage := strings.HasPrefix(name, ".env") || slices.Contains([]string{"package.json", "pyproject.toml", "Gemfile", "composer.json", "Dockerfile", "main.tf"}, name)
-			if isPackage && depth > 0 && depth <= deepest && len(folders) < most {
-				folders = append(folders, parent(found.Path(entry.Name)))
-			}
-		}
-	}
-	return slices.Compact(folders)
-}
-
-func (m *Machine) dotenvAt(path string) dotenv.File {
-	return m.dotenvs.Get(path, func(path string) dotenv.File {
-		file, _ := dotenv.Read(path)
-		return file
-	})
-}
-
-// Dotenv returns the NAME=value settings of a .env file, for a script that sources it.
-func (v *View) Dotenv(path string) []string {
-	var env []string
-	for _, entry := range v.dotenvAt(v.spot(v.Resolve(path, true)).disk) {
-		env = append(env, entry.Key+"="+entry.Value)
-	}
-	return env
 }

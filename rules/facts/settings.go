@@ -18,10 +18,13 @@ var namePrograms = sync.OnceValue(func() map[string]*regexp.Regexp {
 	return map[string]*regexp.Regexp{"cut": cut, "sed": sed, "gsed": sed, "awk": awk, "gawk": awk, "grep": grep, "egrep": grep, "rg": grep}
 })
 
-// dropsValues reports whether a command prints only what comes before the "=" of each line.
+// dropsValues reports whether a command prints only what comes before the "=" of each line, or only counts.
 func dropsValues(argv []string) bool {
-	if len(argv) < 2 {
+	if len(argv) == 0 {
 		return false
+	}
+	if name := baseName(argv[0]); name == "wc" || name == "grep" && len(argv) > 1 && onlyCounts(argv[1]) {
+		return true
 	}
 	pattern := namePrograms()[baseName(argv[0])]
 	for end := min(len(argv), 6); pattern != nil && end > 1; end-- {
@@ -61,7 +64,7 @@ func hasOneSettingALine(path string) bool {
 		}
 		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
 		value = strings.TrimSpace(value)
-		unclosed := value != "" && strings.Contains("\"'`", value[:1]) && !strings.Contains(value[1:], value[:1])
+		unclosed := value != "" && strings.ContainsAny(value[:1], "\"'`") && !strings.Contains(value[1:], value[:1])
 		if !ok || unclosed || strings.ContainsAny(strings.TrimSpace(name), ` "':/+`) {
 			return false
 		}
