@@ -53,6 +53,10 @@ func TestAConfigureScriptMayReplaceWhatItWrites(t *testing.T) {
 		a.Actor.Argv = []string{"sh", script}
 		return e.Judge(a)
 	})
+	expect(t, "L1 config.h\nL2 plan.h", func(name string) action.Verdict {
+		rename := action.Effect{Op: action.Rename, Target: e.project + "/config.tmp", To: e.project + "/" + name}
+		return e.Judge(action.Action{Depth: action.AtEffect, Actor: action.Actor{Argv: []string{"mv"}}, Effects: []action.Effect{rename}})
+	})
 }
 
 func TestASearchThatFindStartsPassesSecretsBy(t *testing.T) {

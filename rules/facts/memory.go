@@ -13,6 +13,7 @@ type memory struct {
 	objects sync.Map // "commit:path" to the hash of that file
 	opened  sync.Map // secret files that were opened, wherever they are
 	marked  sync.Map // folders that held a build marker, and when
+	built   sync.Map // files that a build started a program to replace, and their stamps then
 	origins sync.Map // hosts that were fetched before any suspect output
 
 	copies    sync.Map // path to secretCopy

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 
+	"wicket/internal/action"
 	"wicket/rules/facts/repo"
 )
 
@@ -157,6 +158,12 @@ func (v *View) untracked(g *ground, p *place, rel string, stamp repo.Stamp, by *
 	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp), v.isRepacked(p.path):
 		return Replaceable | ignored
 	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
+		if v.Action.Depth == action.AtProgram { // its system calls will not say who started it
+			v.memory.built.Store(p.path, stamp)
+		}
+		return Replaceable | ignored
+	}
+	if then, ok := v.memory.built.Load(p.path); ok && then == stamp && v.observed() {
 		return Replaceable | ignored
 	}
 	if entry := g.index.Renamed(stamp); entry != nil && v.holds(g.index, entry, p.path, stamp) {
