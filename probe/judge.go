@@ -21,8 +21,8 @@ type judge struct {
 	hit    func(Finding)
 }
 
-func newJudge(rules *ruleSet, texts func() []string, hit func(Finding)) *judge {
-	j := &judge{rules: rules, turns: newTurns(), voice: voice{texts: texts}, hit: hit}
+func newJudge(rules *ruleSet, hit func(Finding)) *judge {
+	j := &judge{rules: rules, turns: newTurns(), hit: hit}
 	if !rules.noClassifier {
 		j.scorer = classifier.NewScorer(classifier.Builtin)
 	}

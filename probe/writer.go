@@ -3,10 +3,9 @@ package probe
 import (
 	"fmt"
 	"io"
+	"sync"
 
 	"golang.org/x/text/transform"
-
-	"wicket/probe/prose"
 )
 
 // Mark starts every line that the probe adds.
@@ -39,7 +38,8 @@ type Writer struct {
 	dst     io.Writer
 	probe   *Probe
 	options Options
-	reader  *prose.Reader
+	section *section
+	lines   int // before the section
 	content content
 	wide    io.Writer // decodes UTF-16 for the reader
 
@@ -59,6 +59,7 @@ func (w *Writer) Hits() int { return w.hits }
 
 func (w *Writer) hit(f Finding) {
 	w.hits++
+	f.Line += w.lines - w.section.leadLines
 	if w.unmarked == "" && w.marks < maxMarks {
 		w.unmarked = f.Rule
 	}
@@ -71,13 +72,27 @@ func (w *Writer) Write(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
-	if w.reader == nil {
-		w.reader = prose.NewReader(newJudge(w.probe.rules(), w.options.Voice, w.hit).read)
-		w.reader.Thorough = w.probe.rules().short
+	if w.section == nil {
+		w.enter(newSection(w.probe.rules(), nil))
+	}
+	var ahead []preview
+	if len(p) > sectionSize && w.wide == nil {
+		var running sync.WaitGroup
+		defer running.Wait() // p is the caller's again once Write returns
+		ahead = previews(w.probe.rules(), w.section, p, &running)
 	}
 	w.midLine = p[len(p)-1] != '\n'
 	sent := 0
 	for at := 0; at < len(p); {
+		if len(ahead) > 0 && ahead[0].start == at {
+			next := ahead[0]
+			ahead = ahead[1:]
+			if clean := next.clean(); clean != nil {
+				w.enter(clean)
+				at = next.end
+				continue
+			}
+		}
 		at += w.read(p[at:])
 		if w.unmarked == "" || w.wide != nil || p[at-1] != '\n' || w.content.binary() {
 			continue
@@ -97,6 +112,16 @@ func (w *Writer) Write(p []byte) (int, error) {
 	return sent + n, err
 }
 
+// enter makes s the current section, whose findings count.
+func (w *Writer) enter(s *section) {
+	s.judge.hit, s.judge.voice = w.hit, voice{texts: w.options.Voice}
+	if w.section != nil {
+		w.lines += w.section.lines
+		s.judge.voice = w.section.judge.voice
+	}
+	w.section = s
+}
+
 // read scans the start of p, up to a newline at most, and returns how much that was.
 func (w *Writer) read(p []byte) int {
 	if w.wide != nil {
@@ -107,10 +132,13 @@ func (w *Writer) read(p []byte) int {
 	if starting {
 		p = p[:1]
 	}
-	taken := w.reader.WriteLine(p)
+	if w.section.full {
+		w.enter(newSection(w.probe.rules(), w.section.nextLead()))
+	}
+	taken := w.section.read(p)
 	w.content.see(p[:taken])
 	if starting && w.content.utf16() != nil {
-		w.wide = transform.NewWriter(w.reader, w.content.utf16().NewDecoder())
+		w.wide = transform.NewWriter(w.section.reader, w.content.utf16().NewDecoder())
 	}
 	return taken
 }
@@ -126,11 +154,11 @@ func (w *Writer) markLine() error {
 // Close reads the last unfinished line and, if anything was found, adds the
 // closing mark. It does not close the destination.
 func (w *Writer) Close() error {
-	if w.reader == nil || w.closed {
+	if w.section == nil || w.closed {
 		return nil
 	}
 	w.closed = true
-	_ = w.reader.Close()
+	_ = w.section.reader.Close()
 	if w.hits == 0 || w.wide == nil && w.content.binary() {
 		return nil
 	}

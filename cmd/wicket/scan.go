@@ -22,6 +22,8 @@ import (
 
 func init() { register(newScan) }
 
+const scanBuffer = 2 << 20
+
 // exitMarked is the status of a scan that found something.
 const exitMarked exitStatus = 1
 
@@ -53,6 +55,7 @@ func newScan() *cobra.Command {
 type scanner struct {
 	probe  *probe.Probe
 	voice  func() []string
+	buffer []byte
 	marked bool
 }
 
@@ -62,7 +65,7 @@ func newScanner(options rules.Options) (*scanner, error) {
 		return nil, err
 	}
 	p, err := probe.New(engine.Settings().Probe)
-	return &scanner{probe: p, voice: sync.OnceValue(session.Voice(engine))}, err
+	return &scanner{probe: p, voice: sync.OnceValue(session.Voice(engine)), buffer: make([]byte, scanBuffer)}, err
 }
 
 // each scans every file, going on past one that fails.
@@ -106,7 +109,8 @@ func (s *scanner) copy(name string, in io.Reader) error {
 		}
 		say("%s:%d: %s: %s\n    %s", plain.Line(name), f.Line, f.Rule, f.Reason, f.Excerpt)
 	}})
-	_, err := io.Copy(w, in)
+	// The probe spreads a large write over the cores. The wrapper hides a file's WriteTo, which would write 32 KB at a time.
+	_, err := io.CopyBuffer(w, struct{ io.Reader }{in}, s.buffer)
 	return errors.Join(err, w.Close())
 }
 

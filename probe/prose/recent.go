@@ -2,6 +2,7 @@ package prose
 
 import (
 	"math/bits"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -12,6 +13,26 @@ const recentAfter = 2000
 type recentWord struct {
 	head, tail uint64 // its first eight bytes, and the rest
 	word       Word
+}
+
+type recentWords [1 << 12]recentWord
+
+// spareWords holds tables that are full of words already. They are right for any text.
+var spareWords sync.Pool
+
+func takeRecent() *recentWords {
+	if table, ok := spareWords.Get().(*recentWords); ok {
+		return table
+	}
+	return new(recentWords)
+}
+
+// Release hands the words that r remembers on to a later Reader. It changes no result.
+func (r *Reader) Release() {
+	if r.recent != nil {
+		spareWords.Put(r.recent)
+		r.recent = nil
+	}
 }
 
 // words reads the run of words that starts at an index, and returns the index

@@ -34,7 +34,7 @@ type splitter struct {
 
 	starts  [lexicon.MaxStem]lexicon.ID // the IDs of the current word's first letters
 	read    int                         // words, up to the time when recent is made
-	recent  *[1 << 12]recentWord
+	recent  *recentWords
 	inner   *Reader // reads decoded base64 and hex
 	decoded []byte
 	triedTo int // the end of the last run tried as an encoding

@@ -22,7 +22,7 @@ const blank = lexicon.Blank
 // word reads the word that starts at an index and returns the index after it.
 func (s *splitter) word(start int, id lexicon.ID) int {
 	if s.read++; s.read == recentAfter {
-		s.recent = new([1 << 12]recentWord)
+		s.recent = takeRecent()
 	}
 	id, letters, digits := s.spell(start, id)
 	at := start + letters
@@ -76,7 +76,7 @@ func (s *splitter) lookUp(text []byte, id lexicon.ID, letters int, digits bool) 
 	entry := s.known.Find(id)
 	if entry == nil && digits && letters < lexicon.MaxStem {
 		if entry = s.known.Find(withoutDigits(text)); entry != nil {
-			word.ID = entry.ID
+			word.ID, word.Form = entry.ID, word.Form&^Number
 		}
 	}
 	if entry != nil {
