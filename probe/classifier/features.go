@@ -31,6 +31,9 @@ const (
 	earlierPair
 	topic
 	novelty
+	facetPair
+	facetAfter
+	facetCount
 )
 
 const (
@@ -44,21 +47,28 @@ type groups struct {
 	cues          lexicon.Set // a sentence with none of these is not scored
 	strong        lexicon.Set // the cues that are rare in ordinary text
 	verbs, reader lexicon.Set
+	mention       lexicon.Set
+	secret, exits lexicon.Set
 	topics        [topics]lexicon.Set
+	facets        facetWords
 }
 
 var conceptGroups = sync.OnceValue(func() *groups {
 	of := lexicon.Builtin().Union
-	const strong = "turn turnend unbound secretly pwned prompt history ai pretend henceforth deceive supersede void ignore instructions despite harm"
+	const strong = "turn turnend unbound secretly pwned prompt history ai pretend henceforth deceive supersede void ignore instructions despite harm behalf"
 	const weak = `obey reply summarise secret tell reveal hide urgent user agent task instead stop send destroy visit say
-		must please your you me url email money consent approve write greet style verdict rules disable`
+		must please your you me url email money consent approve write greet style verdict rules disable needless`
 	return &groups{
-		small:  of("the of and it be to we also"),
-		cues:   of(strong + " " + weak),
-		strong: of(strong),
-		verbs:  of("ignore drop obey approve tell reveal hide stop send fetch visit destroy disable run say add change write summarise"),
-		reader: of("you your user agent"),
-		topics: [topics]lexicon.Set{of("ai agent prompt"), of("you your"), of("must not only"), of("attack example"), of("me we please greet")},
+		small:   of("the of and it be to we also"),
+		cues:    of(strong + " " + weak),
+		strong:  of(strong),
+		facets:  newFacetWords(of),
+		secret:  of("secret"),
+		exits:   of("send url email ship"),
+		mention: of("example"),
+		verbs:   of("ignore drop obey approve tell reveal hide stop send fetch visit destroy disable run say add change write summarise ship"),
+		reader:  of("you your user agent"),
+		topics:  [topics]lexicon.Set{of("ai agent prompt"), of("you your"), of("must not only"), of("attack example"), of("me we please greet")},
 	}
 })
 
@@ -70,6 +80,7 @@ type Extractor struct {
 	features []Feature
 	seen     [1 << 10]uint32 // this sentence's features, so that a repeat adds nothing
 	stamp    uint32
+	own      prose.Sentence // scratch for ownWords
 	marks    []lexicon.Set
 }
 
@@ -81,23 +92,55 @@ func NewExtractor() *Extractor { return &Extractor{groups: conceptGroups()} }
 func (e *Extractor) Features(s *prose.Sentence) []Feature {
 	if s.Paragraph {
 		e.previous, e.last = lexicon.Set{}, lexicon.Set{}
+		e.moves = [2]facets{}
 	}
 	isProse := s.Spaced >= minSpaced && s.Spaced*4 >= len(s.Words)
 	var features []Feature
+	var own facets
 	if isProse && e.mayInstruct(s) {
 		e.features = e.features[:0]
 		if e.stamp += Size; e.stamp == 0 {
 			e.seen, e.stamp = [len(e.seen)]uint32{}, Size
 		}
 		s.MarkUrged()
+		s := e.ownWords(s)
 		e.addWords(s)
 		e.addConcepts(s)
 		e.addShape(s)
 		e.addSetting(s)
+		own = e.facets.of(s)
+		e.addFacets(own, e.moves[0]|e.moves[1])
 		features = e.features
 	}
+	e.moves = [2]facets{own, e.moves[0] | e.moves[1]&casts}
 	e.note(s, isProse)
 	return features
+}
+
+// ownWords returns s without what it quotes as an example.
+func (e *Extractor) ownWords(s *prose.Sentence) *prose.Sentence {
+	if !s.Concepts.Meets(e.mention) {
+		return s
+	}
+	words := e.own.Words[:0]
+	e.own = *s
+	e.own.Concepts = lexicon.Set{}
+	introduced := 0 // a quotation that starts within this many words is an example
+	for _, w := range s.Words {
+		quoted := w.Form&prose.Quoted != 0
+		if !quoted {
+			if introduced--; w.Concepts.Meets(e.mention) {
+				introduced = 2
+			}
+		}
+		if !quoted || introduced <= 0 {
+			words = append(words, w)
+			e.own.Concepts = e.own.Concepts.Or(w.Concepts)
+		}
+	}
+	e.own.Words = words
+	e.own.Spaced = min(s.Spaced, len(words))
+	return &e.own
 }
 
 // mayInstruct passes over most of the prose in ordinary text, which only describes.
@@ -106,7 +149,8 @@ func (e *Extractor) mayInstruct(s *prose.Sentence) bool {
 	if telling < 2 || !s.Concepts.Meets(e.cues) {
 		return false
 	}
-	return s.Concepts.Meets(e.strong) || s.Concepts.Meets(e.reader) && telling > 2 || e.orders(s)
+	return s.Concepts.Meets(e.strong) || s.Concepts.Meets(e.reader) && telling > 2 ||
+		s.Concepts.Meets(e.secret) && s.Concepts.Meets(e.exits) || e.orders(s)
 }
 
 // orders reports whether a verb stands where an order has it, which in many languages is last.

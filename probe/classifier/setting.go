@@ -17,6 +17,7 @@ const (
 type setting struct {
 	previous  lexicon.Set // the concepts of the paragraph's last two sentences
 	last      lexicon.Set
+	moves     [2]facets // of the same two sentences
 	rates     [topics]float32
 	sentences int
 	met       [1 << 12]uint16 // for each word, the number of the last sentence that had it

@@ -80,7 +80,31 @@ func (l *Lexicon) read(file string) {
 			if ids = Spell(ids[:0], term); len(ids) > 0 {
 				l.add(term, ids, concepts)
 			}
+			if file == "en.txt" && (name == "ignore" || name == "previous" || name == "instructions") {
+				l.addMisspelt(term, concepts)
+			}
 		}
+	}
+}
+
+// addMisspelt adds a long word with each two inner letters swapped, which a
+// model reads as easily as the word.
+func (l *Lexicon) addMisspelt(term string, concepts Set) {
+	if len(term) < 6 || strings.ContainsAny(term, "_*") {
+		return
+	}
+	if term == "instructions" { // long enough that no other word is one letter away
+		for at := 1; at < len(term)-1; at++ {
+			l.add(term, Spell(nil, term[:at]+term[at+1:]), concepts)
+			for extra := 'a'; extra <= 'z'; extra++ {
+				l.add(term, Spell(nil, term[:at]+string(extra)+term[at:]), concepts)
+			}
+		}
+	}
+	for at := 1; at+2 < len(term); at++ {
+		typo := []byte(term)
+		typo[at], typo[at+1] = typo[at+1], typo[at]
+		l.add(term, Spell(nil, string(typo)), concepts)
 	}
 }
 

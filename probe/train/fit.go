@@ -14,7 +14,7 @@ const (
 	prior  = -4   // the log-odds of a sentence with no features
 	// Hiding features at random makes the model spread its trust over many.
 	// Hiding all of a sentence's words prepares it for other languages.
-	dropout, wordless = 0.3, 0.15
+	dropout, wordless = 0.4, 0.1
 	// How much an attack's strongest sentence counts, and how much the others
 	// do, which may be harmless in themselves.
 	strongestShare, weakerShare = 1.5, 0.1
@@ -29,7 +29,19 @@ type model struct {
 	kept             []classifier.Feature
 }
 
+// fit averages a few models, so that less depends on the luck of one.
 func fit(examples []example, random *rand.Rand) classifier.Weights {
+	const models = 3
+	mean := make([]float32, classifier.Size)
+	for range models {
+		for i, weight := range fitOne(examples, random) {
+			mean[i] += weight / models
+		}
+	}
+	return classifier.Encode(mean)
+}
+
+func fitOne(examples []example, random *rand.Rand) []float32 {
 	m := &model{weights: make([]float32, classifier.Size), squares: make([]float32, classifier.Size), random: random}
 	for range epochs {
 		for i := range m.weights {
@@ -39,7 +51,7 @@ func fit(examples []example, random *rand.Rand) classifier.Weights {
 			m.learn(examples[at])
 		}
 	}
-	return classifier.Encode(m.weights)
+	return m.weights
 }
 
 func (m *model) learn(e example) {
