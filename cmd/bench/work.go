@@ -31,14 +31,18 @@ func builds(l *lab) {
 }
 
 func fileWork(l *lab) {
-	for _, files := range []int{11_000, 110_000} {
-		count := fmt.Sprintf("%d,000", files/1000)
-		l.tree("node_modules", files)
+	measure := func(files string, searchTarget, unpackTarget float64) {
 		l.shell("tar cf ../modules.tar node_modules")
-		l.whole("`grep -r` over "+count+" files", 7, 2.3, "grep -rc compute node_modules > /dev/null")
+		l.whole("`grep -r` over "+files, 7, searchTarget, "grep -rc compute node_modules > /dev/null")
 		l.shell("rm -rf node_modules")
-		l.whole("Unpack and delete "+count+" rebuildable files", 5, 1.8, "tar xf ../modules.tar && rm -rf node_modules")
+		l.whole("Unpack and delete the same, as `node_modules`", 5, unpackTarget, "tar xf ../modules.tar && rm -rf node_modules")
 	}
+	l.shell("cp -rL " + goRoot() + "/src node_modules && chmod -R u+w node_modules")
+	measure("Go's source, about 11,000 files", 2.3, 1.8)
+	l.tree("node_modules", 11_000)
+	measure("11,000 files of 2 KB", 2.3, 1.8)
+	l.tree("node_modules", 110_000)
+	measure("110,000 files of 2 KB", 0, 0)
 }
 
 func keptCopies(l *lab) {
