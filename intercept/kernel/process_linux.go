@@ -24,6 +24,8 @@ type image struct {
 	git     bool
 	relayed [2]uint64 // the pipes that carry its tool call's output to the agent
 
+	// binary is the file that it runs, once the receiver has had to look.
+	binary string
 	// online is set once an agent has reached the network. Until then no model
 	// can have asked it for anything, so what it reads is its own settings.
 	online atomic.Bool
