@@ -1,51 +1,40 @@
 package kernel
 
-import (
-	"slices"
-
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 // A pacer says when to use the kernel's synchronous wake-up. That makes a trap several times cheaper, by
 // running the supervisor on its caller's core, but it also pulls parallel callers onto that one core.
 //
-// Programs that run one after another nest: when a parent calls again, its children are done.
-// So a call from a thread that was taken for done shows that two are running side by side.
+// A parent waits for its child, so only a switch between two that are not in one line of descent shows
+// parallel work. Between threads it takes many switches, since a runtime moves one task among them.
 type pacer struct {
-	nested   []uint32
-	done     [8]uint32
-	retired  int
+	last     *thread
 	calls    int
-	overlaps int
+	evidence int
 }
 
 const (
-	paceWindow      = 256
-	allowedOverlaps = 3
+	paceWindow     = 256
+	enoughEvidence = 16
 )
 
-// note counts a call, and at the end of each window says whether its callers took turns.
-func (p *pacer) note(tid uint32) (sequential, decided bool) {
-	switch at := slices.Index(p.nested, tid); {
-	case at >= 0:
-		for _, child := range p.nested[at+1:] {
-			p.done[p.retired%len(p.done)] = child
-			p.retired++
-		}
-		p.nested = p.nested[:at+1]
-	case len(p.nested) == len(p.done):
-		p.nested = slices.Delete(p.nested, 0, 1)
-		fallthrough
-	default:
-		if p.nested = append(p.nested, tid); slices.Contains(p.done[:], tid) {
-			p.overlaps++
+// note counts a call, and at the end of each window says whether its callers took turns. The caller may be unknown.
+func (p *pacer) note(caller *thread, alive func(*process) bool) (sequential, decided bool) {
+	if last := p.last; caller != nil && caller != last {
+		p.last = caller
+		switch {
+		case last == nil:
+		case last.process == caller.process:
+			p.evidence++
+		case !last.process.descendsFrom(caller.process) && !caller.process.descendsFrom(last.process) && alive(last.process):
+			p.evidence += enoughEvidence
 		}
 	}
 	if p.calls++; p.calls < paceWindow {
 		return false, false
 	}
-	sequential = p.overlaps <= allowedOverlaps
-	p.calls, p.overlaps = 0, 0
+	sequential = p.evidence < enoughEvidence
+	p.calls, p.evidence = 0, 0
 	return sequential, true
 }
 

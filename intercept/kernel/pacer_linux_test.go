@@ -3,19 +3,29 @@ package kernel
 import "testing"
 
 func TestPacerTellsNestedProgramsFromParallelOnes(t *testing.T) {
+	childOf := func(parent *thread) *thread {
+		return &thread{process: &process{pid: 1, ancestors: parent.process.lineage()}}
+	}
+	build := &thread{process: &process{pid: 1}}
+	first, second, worker := childOf(build), childOf(build), &thread{process: build.process}
+	first.process.pid, second.process.pid = 2, 3
+	compiler, ended := childOf(first), childOf(first)
+	compiler.process.pid, ended.process.pid = 4, 5
 	for name, c := range map[string]struct {
-		caller     func(call uint32) uint32
+		turns      []*thread
+		turn       int
 		sequential bool
 	}{
-		"one search":           {func(uint32) uint32 { return 7 }, true},
-		"a shell's children":   {func(i uint32) uint32 { return 1 + i%2*(100+i) }, true},
-		"make, gcc, cc1, as":   {func(i uint32) uint32 { return 1 + []uint32{0, 1, 2, 1, 3, 1}[i%6]*(1000+i/6) }, true},
-		"two compilers":        {func(i uint32) uint32 { return 1 + i/10%2 }, false},
-		"four compilers, even": {func(i uint32) uint32 { return 1 + i%4 }, false},
+		"one search":                  {[]*thread{first}, 1, true},
+		"a build, one job at a time":  {[]*thread{build, first, build, ended, compiler, nil, first}, 1, true},
+		"two jobs, in long turns":     {[]*thread{compiler, second}, 200, false},
+		"a task that changes threads": {[]*thread{build, worker}, 50, true},
+		"threads side by side":        {[]*thread{build, worker}, 2, false},
 	} {
 		var p pacer
-		for i := range uint32(paceWindow) {
-			if sequential, decided := p.note(c.caller(i)); decided != (i == paceWindow-1) || decided && sequential != c.sequential {
+		for i := range paceWindow {
+			sequential, decided := p.note(c.turns[i/c.turn%len(c.turns)], func(p *process) bool { return p != ended.process })
+			if decided != (i == paceWindow-1) || decided && sequential != c.sequential {
 				t.Errorf("%s: call %d gave %v, %v", name, i, sequential, decided)
 			}
 		}

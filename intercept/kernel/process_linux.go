@@ -3,6 +3,7 @@ package kernel
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -37,10 +38,21 @@ type image struct {
 
 // A process is a thread group.
 type process struct {
-	pid   int
-	image atomic.Pointer[image]
-	hold  atomic.Pointer[hold] // set while it is a tool call's traced shell
+	pid       int
+	ancestors []int // the nearest few
+	image     atomic.Pointer[image]
+	hold      atomic.Pointer[hold] // set while it is a tool call's traced shell
 }
+
+// lineage returns the ancestors of a process's child.
+func (p *process) lineage() []int {
+	const nearest = 16
+	return append([]int{p.pid}, p.ancestors[:min(len(p.ancestors), nearest)]...)
+}
+
+func (p *process) descendsFrom(other *process) bool { return slices.Contains(p.ancestors, other.pid) }
+
+func (p *process) exists() bool { return unix.Kill(p.pid, 0) == nil }
 
 // A thread holds its folder in /proc open, which tells it from a later one with the same id.
 type thread struct {
@@ -95,17 +107,17 @@ func (t *table) learn(tid int) *thread {
 	}
 	if learnt.process == nil {
 		learnt.process = &process{pid: tid}
-		learnt.process.image.Store(t.inherited(tid, parent))
+		learnt.process.image.Store(t.inherit(learnt.process, parent))
 	}
 	t.threads[tid] = learnt
 	return learnt
 }
 
-func (t *table) inherited(pid, parent int) *image {
-	from := t.stray
+func (t *table) inherit(child *process, parent int) *image {
+	pid, from := child.pid, t.stray
 	if parent > 1 && parent != os.Getpid() {
 		if known := t.learn(parent); known != nil {
-			from = known.process.image.Load()
+			from, child.ancestors = known.process.image.Load(), known.process.lineage()
 		}
 	}
 	// An orphan's new parent is the supervisor, or the first process of the agent's sandbox.

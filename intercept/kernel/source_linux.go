@@ -139,11 +139,15 @@ func (s *Source) receive() {
 		}
 		c.memory.tid, c.shape, c.reading = c.tid, s.shapes[c.number], false
 		c.continueStreak()
-		if sequential, decided := pace.note(c.tid); decided {
-			s.listener.wakeSynchronously(sequential)
-		}
 		if err := c.answer(); err != nil {
 			c.failed(err)
+		}
+		caller := c.thread
+		if caller == nil {
+			caller = s.table.known(int(c.tid))
+		}
+		if sequential, decided := pace.note(caller, (*process).exists); decided {
+			s.listener.wakeSynchronously(sequential)
 		}
 		if c.streak.thread = c.thread; !c.shape.kind.movesNoPath() {
 			c.endStreak()

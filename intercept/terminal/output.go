@@ -11,6 +11,8 @@ const (
 	heldLimit = 4 << 20
 	// drainLimit is more than a PTY can queue, yet a chatty daemon cannot delay the exit.
 	drainLimit = 256 << 10
+	// streaming is a read so large that it is no echo or prompt.
+	streaming = 1024
 	// boundaryWait is how long an overlay lets the program finish a sequence or a frame.
 	boundaryWait = 300 * time.Millisecond
 )
@@ -36,15 +38,17 @@ type output struct {
 func (h *Host) relayOutput() {
 	o := &h.output
 	source := h.master
-	for {
-		if o.waker.heard.in(await(forever, none, source, o.waker.heard)) {
+	for moved := 0; ; {
+		// While output streams, more is waiting after each large read, and asking first only costs a call.
+		if (moved < streaming || source == none) && o.waker.heard.in(await(forever, none, source, o.waker.heard)) {
 			o.waker.clear()
 		}
 		if h.pausing.Load() {
 			return
 		}
 		o.Lock()
-		_, err := h.pump()
+		var err error
+		moved, err = h.pump()
 		source = h.master
 		if len(o.held) >= heldLimit {
 			source = none

@@ -137,8 +137,12 @@ func (sc *scope) record(h *hearing) *record {
 // ran notes an action that is being released.
 func (sc *scope) ran(h *hearing) {
 	if h.Depth == action.AtEffect {
-		for _, effect := range h.Effects {
-			sc.session.noteMade(effect, onlyJunk(h.verdict))
+		// A draft in a temporary folder may be moved into the project. What an install unpacks by the thousand is not.
+		const mostDrafts = 256
+		if junk := onlyJunk(h.verdict); !junk || sc.lasting || sc.junkFiles.Add(1) <= mostDrafts {
+			for _, effect := range h.Effects {
+				sc.session.noteMade(effect, junk)
+			}
 		}
 	} else {
 		sc.rememberHarmless(h)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"wicket/intercept"
 	"wicket/internal/action"
@@ -16,6 +17,9 @@ type scope struct {
 	parent  *scope // the nearest one above that settled anything for its children
 	call    *call  // nil outside a tool call
 	lasting bool   // the agent or an interactive shell, which does many unrelated things
+
+	junkFiles atomic.Int64
+	tried     atomic.Pointer[hearing] // the last that Try gave up on, so that Decide need not judge it again
 
 	mu     sync.Mutex
 	covers []*cover
@@ -80,6 +84,7 @@ func (sc *scope) Try(a *action.Action) (action.Level, bool) {
 	}
 	h := sc.hear(a, verdict)
 	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(sc.keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
+		sc.tried.Store(&hearing{Action: a, verdict: verdict})
 		return 0, false
 	}
 	sc.ran(&h)
@@ -97,7 +102,12 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 		defer withdraw()
 		defer context.AfterFunc(s.agentRuns, withdraw)()
 	}
-	verdict, _ := sc.judge(a, func(a action.Action) (action.Verdict, bool) { return s.Rules.Judge(a), true })
+	verdict, _ := sc.judge(a, func(judged action.Action) (action.Verdict, bool) {
+		if tried := sc.tried.Swap(nil); tried != nil && tried.Action == a {
+			return tried.verdict, true
+		}
+		return s.Rules.Judge(judged), true
+	})
 	h := sc.hear(a, verdict)
 	if a.Depth == action.AtEffect && !s.gate.Runs(h.open) || h.approval.limited() {
 		// Threads and forks reach one folder together. The first asks, and the rest find the answer.
