@@ -31,9 +31,11 @@ func logs(l *lab) {
 	}
 }
 
-// parts runs the Go benchmarks of what has no command line to time: the terminal beside script(1), and the web inbox.
+// parts runs the Go benchmarks of what has no command line to time: the terminal beside script(1), and the web inbox and its history.
+// It needs Chromium.
 func parts(*lab) {
-	cmd := exec.Command("go", "test", "-run", "^$", "-bench", ".", "wicket/intercept/terminal", "wicket/internal/inbox/...")
+	cmd := exec.Command("go", "test", "-tags", "browser", "-run", "^$", "-bench", "Echo|Throughput|LongDiff|HundredThousand",
+		"wicket/intercept/terminal", "wicket/internal/inbox/...", "wicket/internal/ledger")
 	cmd.Stderr = os.Stderr
 	for line := range strings.Lines(string(must(cmd.Output()))) {
 		if fields := strings.Fields(line); len(fields) > 3 && strings.HasPrefix(line, "Benchmark") {

@@ -86,7 +86,7 @@ func row(work string, guarded time.Duration, besideName string, beside time.Dura
 			goal += ", missed"
 		}
 	}
-	fmt.Printf("| %s | %s | %s, %s | %.3g | %s |\n", work, short(guarded), besideName, short(beside), ratio, goal)
+	fmt.Printf("| %s | %s | %s, %s | %#.3g | %s |\n", work, short(guarded), besideName, short(beside), ratio, goal)
 }
 
 // figure prints a row that stands alone.
