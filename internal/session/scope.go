@@ -19,7 +19,7 @@ type scope struct {
 	lasting bool   // the agent or an interactive shell, which does many unrelated things
 
 	junkFiles atomic.Int64
-	tried     atomic.Pointer[hearing] // the last that Try gave up on, so that Decide need not judge it again
+	tried     atomic.Pointer[attempt] // the last that Try gave up on, so that Decide need not judge it again
 
 	mu     sync.Mutex
 	covers []*cover
@@ -32,6 +32,13 @@ func (sc *scope) Program() intercept.Scope {
 		child.parent = sc
 	}
 	return child
+}
+
+// An attempt is a verdict that Try reached. A source looks at where output goes only after Try has given up.
+type attempt struct {
+	action   *action.Action
+	captured bool
+	verdict  action.Verdict
 }
 
 // A hearing is an action, its verdict, and how much of that was already settled.
@@ -84,7 +91,7 @@ func (sc *scope) Try(a *action.Action) (action.Level, bool) {
 	}
 	h := sc.hear(a, verdict)
 	if !s.gate.Runs(h.open) || h.approval.limited() || withholds(h.verdict) || len(sc.keeps(&h)) > 0 || s.mayLend(a) || s.mayReview(a) {
-		sc.tried.Store(&hearing{Action: a, verdict: verdict})
+		sc.tried.Store(&attempt{a, a.Actor.Captured, verdict})
 		return 0, false
 	}
 	sc.ran(&h)
@@ -103,7 +110,7 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 		defer context.AfterFunc(s.agentRuns, withdraw)()
 	}
 	verdict, _ := sc.judge(a, func(judged action.Action) (action.Verdict, bool) {
-		if tried := sc.tried.Swap(nil); tried != nil && tried.Action == a {
+		if tried := sc.tried.Swap(nil); tried != nil && tried.action == a && tried.captured == a.Actor.Captured {
 			return tried.verdict, true
 		}
 		return s.Rules.Judge(judged), true
