@@ -49,8 +49,8 @@ func TestKilledSessionsLoseNoDecision(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, _ = fmt.Fscan(out, &decider)
-		if program, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", decider)); program != testkit.Binary(t) {
-			t.Fatalf("process %d is %q, not this test's wicket: %v", decider, program, err)
+		if status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", decider)); !strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", cmd.Process.Pid)) {
+			t.Fatalf("process %d is not the supervisor of this test's wicket: %v", decider, err)
 		}
 		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 		_ = syscall.Kill(decider, syscall.SIGKILL)
