@@ -1,6 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
+  build-tags: [agents, browser, manual, work]
 linters:
   default: standard
   enable:
