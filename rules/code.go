@@ -10,6 +10,8 @@ import (
 	"wicket/rules/facts"
 	"wicket/rules/inline"
 	"wicket/rules/shell"
+
+	"wicket/internal/places"
 )
 
 // isDownload reports whether code came from the network, rather than merely quoting something that did.
@@ -102,14 +104,14 @@ func (c *call) program(path string) (string, bool) {
 // isInstalled reports whether a file belongs to a package or a tool. Such code is judged by its name.
 func (s *scope) isInstalled(path string) bool {
 	for _, root := range s.machine.Workspaces() {
-		if within(path, root) {
+		if places.Within(path, root) {
 			return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool {
 				return name == "node_modules" || name == "vendor" || name == "site-packages" || strings.HasSuffix(name, "venv")
 			})
 		}
 	}
 	return strings.Contains(path, "/.") || strings.Contains(path, "/bin/") || strings.Contains(path, "/node_modules/") ||
-		!within(path, s.machine.Home()) && !s.isScratch(path) && !s.foreign()
+		!places.Within(path, s.machine.Home()) && !s.isScratch(path) && !s.foreign()
 }
 
 // followExecutable reads a program that is run by its path, if it is a script.

@@ -8,6 +8,8 @@ import (
 	"wicket/internal/action"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
+
+	"wicket/internal/places"
 )
 
 // A scope is the place where commands run: this machine, a container or
@@ -39,7 +41,7 @@ func (s *scope) onMachine(path string, writes bool) (string, bool) {
 	var best mount
 	clean := filepath.Clean(path)
 	for _, m := range s.mounts {
-		if within(clean, m.inside) && len(m.inside) > len(best.inside) {
+		if places.Within(clean, m.inside) && len(m.inside) > len(best.inside) {
 			best = m
 		}
 	}

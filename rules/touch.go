@@ -8,6 +8,8 @@ import (
 	"wicket/internal/action"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
+
+	"wicket/internal/places"
 )
 
 func (c *call) apply(effect action.Effect, how facts.Use) {
@@ -70,7 +72,7 @@ func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
 	}
 	s.findings = append(s.findings, action.Finding{Level: action.L1, Command: commandText(c.Command), Unwatched: true})
 	for _, m := range s.mounts {
-		if effect.Recursive && !m.readOnly && within(m.inside, filepath.Clean(effect.Target)) {
+		if effect.Recursive && !m.readOnly && places.Within(m.inside, filepath.Clean(effect.Target)) {
 			inner := effect
 			inner.Target = m.outside
 			c.apply(inner, how)
@@ -119,7 +121,7 @@ func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 
 // isScratch reports whether dir is a temporary folder, or in one, and not part of a workspace or home.
 func (s *scope) isScratch(dir string) bool {
-	inside := func(root string) bool { return root != "" && within(dir, root) }
+	inside := func(root string) bool { return root != "" && places.Within(dir, root) }
 	return slices.ContainsFunc([]string{"/tmp", "/var/tmp", action.Getenv(s.action.Env, "TMPDIR")}, inside) &&
 		!inside(s.machine.Home()) && !slices.ContainsFunc(s.machine.Workspaces(), inside)
 }

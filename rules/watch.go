@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"wicket/internal/places"
 )
 
 // settleTime lets an editor finish saving: many empty the file first, or rename it away.
@@ -34,7 +35,7 @@ func (e *Engine) Watch(ctx context.Context, report func(error)) {
 			case <-ctx.Done():
 				return
 			case event := <-watcher.Events:
-				if slices.ContainsFunc(watched, func(path string) bool { return within(path, event.Name) }) {
+				if slices.ContainsFunc(watched, func(path string) bool { return places.Within(path, event.Name) }) {
 					settled.Reset(settleTime)
 				}
 			case <-watcher.Errors: //nolint:errcheck // events were lost, whatever the cause
@@ -80,10 +81,4 @@ func (e *Engine) reload() (changed bool, err error) {
 	e.machine.Learn(p.knowledge)
 	e.policy.Store(p)
 	return true, nil
-}
-
-// within reports whether path is dir or lies under it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
-	return ok && (rest == "" || rest[0] == '/')
 }

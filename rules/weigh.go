@@ -10,6 +10,8 @@ import (
 	"wicket/internal/action"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
+
+	"wicket/internal/places"
 )
 
 // A ruling is the outcomes that one rule decides. A nil rule holds those that none matches.
@@ -111,7 +113,7 @@ func (s *scope) pathMatches(globs []string, path string, whole bool) bool {
 		}
 		pattern = strings.Trim(strings.TrimPrefix(pattern, "./"), "/")
 		for _, root := range roots {
-			if within(path, root) && doublestar.MatchUnvalidated(pattern+"/**", strings.TrimPrefix(path[len(root):], "/")) {
+			if places.Within(path, root) && doublestar.MatchUnvalidated(pattern+"/**", strings.TrimPrefix(path[len(root):], "/")) {
 				return true
 			}
 			if whole && s.holdsMatch(path, root+"/"+pattern) {
@@ -128,7 +130,7 @@ func (s *scope) holdsMatch(dir, pattern string) bool {
 		pattern = dir + "/**/" + rest
 	}
 	base, _ := doublestar.SplitPattern(pattern)
-	if !within(base, dir) && !within(dir, base) {
+	if !places.Within(base, dir) && !places.Within(dir, base) {
 		return false
 	}
 	if s.quick {
@@ -136,7 +138,7 @@ func (s *scope) holdsMatch(dir, pattern string) bool {
 		return false
 	}
 	matches, _ := doublestar.FilepathGlob(pattern, doublestar.WithNoFollow())
-	return slices.ContainsFunc(matches, func(match string) bool { return within(match, dir) })
+	return slices.ContainsFunc(matches, func(match string) bool { return places.Within(match, dir) })
 }
 
 func (s *scope) findingFor(g ruling) action.Finding {

@@ -1,6 +1,9 @@
 package action
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Level is how much an action could cost.
 type Level int8
@@ -103,4 +106,9 @@ func (v Verdict) Asking() []Finding {
 		}
 	}
 	return asking
+}
+
+// Undoable reports whether kept copies can take back all that needs a person.
+func (v Verdict) Undoable() bool {
+	return !slices.ContainsFunc(v.Asking(), func(f Finding) bool { return !f.Undoable })
 }

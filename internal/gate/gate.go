@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -125,7 +124,7 @@ func (h *hearing) decide(ctx context.Context) action.Decision {
 	if finding := forbidden(h.Verdict, h.mode); finding != nil {
 		return h.forbid(finding)
 	}
-	if h.mode == action.Relaxed && h.routine() && undoable(h.Verdict) {
+	if h.mode == action.Relaxed && h.routine() && h.Verdict.Undoable() {
 		return h.release(ledger.Operator{By: "relaxed mode", Via: ledger.ViaMode}, "it can be undone")
 	}
 	if h.statementFault != nil {
@@ -172,8 +171,4 @@ func admits(mode action.Mode, finding *action.Finding) bool {
 // routine reports whether anything short of a person's answer may release the action.
 func (h *hearing) routine() bool {
 	return h.Verdict.Level() == action.L2 && h.Suspect == "" && !h.Action.Suspect && h.Note == ""
-}
-
-func undoable(verdict action.Verdict) bool {
-	return !slices.ContainsFunc(verdict.Asking(), func(f action.Finding) bool { return !f.Undoable })
 }

@@ -15,7 +15,6 @@ type Summary struct {
 	Approved int      // released by a person, a grant, the mode or the reviewer
 	SentBack int      // for a statement
 	Refused  int      // by a rule, the mode or a person
-	InARow   int      // refusals since the last approval
 	Pending  []string // requests that the agent was told to wait for, and has not been released for
 
 	unstated map[string]bool // commands that were sent back and have not come again
@@ -58,14 +57,14 @@ func (g *Gate) count(h *hearing, d action.Decision) action.Decision {
 	switch {
 	case d.Run && d.Request == "":
 	case d.Run:
-		s.Approved, s.InARow = s.Approved+1, 0
+		s.Approved++
 	case d.Exit == action.ExitPending:
 		s.Pending = append(s.Pending, d.Request)
 	case d.Exit == action.ExitStatement:
 		s.SentBack++
 		s.unstated[h.command] = true
 	default:
-		s.Refused, s.InARow = s.Refused+1, s.InARow+1
+		s.Refused++
 	}
 	return d
 }

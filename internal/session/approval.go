@@ -115,7 +115,7 @@ func (sc *scope) askAgain(ctx context.Context, h *hearing, reached string) actio
 	question := h.verdict
 	question.Findings = append([]action.Finding{{
 		Level: action.L2, Rule: "wicket.stop-condition", Title: "go past its own stop condition", Effects: h.Effects,
-		Reason: note, Impact: "The rest of what was approved runs with no stop condition.", Undoable: undoable(h.verdict),
+		Reason: note, Impact: "The rest of what was approved runs with no stop condition.", Undoable: h.verdict.Undoable(),
 		Safer: []string{"Stop here, and look at what is left."}, Questions: []string{"Did you expect it to reach this far?"},
 	}}, question.Findings...)
 	decision := sc.ask(ctx, h, question, note, func() action.Verdict { return question })
@@ -125,8 +125,4 @@ func (sc *scope) askAgain(ctx context.Context, h *hearing, reached string) actio
 		a.limits = action.Limits{}
 	}
 	return decision
-}
-
-func undoable(verdict action.Verdict) bool {
-	return !slices.ContainsFunc(verdict.Asking(), func(f action.Finding) bool { return !f.Undoable })
 }

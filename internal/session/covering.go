@@ -67,7 +67,7 @@ func (sc *scope) applyCovers(h *hearing) {
 		case c == nil:
 			return false
 		case c.refusedWith != 0:
-			h.refusal = c
+			h.refusedWith = c.refusedWith
 			return false
 		case c.approval != nil:
 			h.approval = c.approval
@@ -75,7 +75,7 @@ func (sc *scope) applyCovers(h *hearing) {
 		return true
 	})
 	if status := sc.call.stoppedWith(h.open); status != 0 {
-		h.refusal = &cover{refusedWith: status}
+		h.refusedWith = status
 	}
 }
 

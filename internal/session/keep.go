@@ -99,7 +99,7 @@ func (sc *scope) keep(ctx context.Context, h *hearing, decision action.Decision)
 		}
 	}
 	// The person has already accepted the loss, by the card's words or by an earlier answer here.
-	if failure == nil || !undoable(h.verdict) || sc.findCover(func(c *cover) bool { return c.Rule == unkeptRule && c.approval != nil }) != nil {
+	if failure == nil || !h.verdict.Undoable() || sc.findCover(func(c *cover) bool { return c.Rule == unkeptRule && c.approval != nil }) != nil {
 		return decision
 	}
 	question := action.Verdict{RulesVersion: h.verdict.RulesVersion, Findings: []action.Finding{{

@@ -44,10 +44,10 @@ type attempt struct {
 // A hearing is an action, its verdict, and how much of that was already settled.
 type hearing struct {
 	*action.Action
-	verdict  action.Verdict
-	open     action.Verdict // without the findings that an approval covers
-	approval *approval      // the one that covers the action, if any
-	refusal  *cover
+	verdict     action.Verdict
+	open        action.Verdict // without the findings that an approval covers
+	approval    *approval      // the one that covers the action, if any
+	refusedWith int            // the exit status of an earlier refusal that answers it too
 }
 
 func (sc *scope) hear(a *action.Action, verdict action.Verdict) hearing {
@@ -142,8 +142,8 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) intercept.Ruling 
 
 // settle decides on what no earlier answer covers, and remembers the answer.
 func (sc *scope) settle(ctx context.Context, h *hearing) action.Decision {
-	if h.refusal != nil {
-		return action.Decision{Exit: h.refusal.refusedWith}
+	if h.refusedWith != 0 {
+		return action.Decision{Exit: h.refusedWith}
 	}
 	if reached := h.approval.spend(h); reached != "" {
 		if decision := sc.askAgain(ctx, h, reached); !decision.Run {

@@ -111,8 +111,3 @@ func ancestors(path string) []string {
 	}
 	return dirs
 }
-
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
-	return ok && (rest == "" || rest[0] == '/')
-}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"wicket/internal/places"
 )
 
 // ErrNotKept is the cause when a Selection matches nothing in the store.
@@ -88,9 +90,9 @@ func (sel Selection) candidates(all []*entry) []*entry {
 		if sel.Request != "" && e.batch.Request != sel.Request || sel.Request == "" && (e.Kind == Absent || e.inGit() && e.Kind != staged) {
 			continue
 		}
-		if sel.Path == "" || within(e.path(), sel.Path) {
+		if sel.Path == "" || places.Within(e.path(), sel.Path) {
 			matches = append(matches, e)
-		} else if e.isFolder() && within(sel.Path, e.path()) {
+		} else if e.isFolder() && places.Within(sel.Path, e.path()) {
 			above := *e
 			above.Kind = parent
 			matches = append(matches, &above)
