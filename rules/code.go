@@ -7,11 +7,10 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/inline"
 	"wicket/rules/shell"
-
-	"wicket/internal/places"
 )
 
 // isDownload reports whether code came from the network, rather than merely quoting something that did.
@@ -68,7 +67,7 @@ func (u use) source(inWords, inFile selectors, joiner string) (text, file string
 // judgeByName judges a script as the program that it is: manage.py, artisan or deploy.sh.
 func (u use) judgeByName(args []string) {
 	s, cmd := u.inner(slices.Clone(args))
-	cmd.Args[0] = baseName(args[0])
+	cmd.Args[0] = files.Base(args[0])
 	if t := s.policy.tool(cmd.Args[0]); t.described && t.level == action.L0 {
 		return // a script named test or sort is not that program
 	}
@@ -104,14 +103,14 @@ func (c *call) program(path string) (string, bool) {
 // isInstalled reports whether a file belongs to a package or a tool. Such code is judged by its name.
 func (s *scope) isInstalled(path string) bool {
 	for _, root := range s.machine.Workspaces() {
-		if places.Within(path, root) {
+		if files.Within(path, root) {
 			return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool {
 				return name == "node_modules" || name == "vendor" || name == "site-packages" || strings.HasSuffix(name, "venv")
 			})
 		}
 	}
 	return strings.Contains(path, "/.") || strings.Contains(path, "/bin/") || strings.Contains(path, "/node_modules/") ||
-		!places.Within(path, s.machine.Home()) && !s.isScratch(path) && !s.foreign()
+		!files.Within(path, s.machine.Home()) && !s.isScratch(path) && !s.foreign()
 }
 
 // followExecutable reads a program that is run by its path, if it is a script.
@@ -132,7 +131,7 @@ func (c *call) followExecutable() {
 	if line, ok := strings.CutPrefix(text, "#!"); ok {
 		line, _, _ = strings.Cut(line, "\n")
 		for word := range strings.FieldsSeq(line) {
-			if interpreter = baseName(word); interpreter != "env" && word[0] != '-' {
+			if interpreter = files.Base(word); interpreter != "env" && word[0] != '-' {
 				break
 			}
 		}

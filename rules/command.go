@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/inline"
 	"wicket/rules/shell"
@@ -92,7 +93,7 @@ func programName(word string) string {
 	if owner, name, ok := strings.Cut(word, "/"); ok && strings.HasPrefix(owner, "@") && (name == "cli" || strings.HasPrefix(name, "cli@")) {
 		return owner[1:]
 	}
-	return baseName(word)
+	return files.Base(word)
 }
 
 // takesValue guesses for a flag of a program that nothing describes, so that `-k delete` is no verb.

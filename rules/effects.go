@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
 )
@@ -129,8 +131,7 @@ func (u use) network() {
 		if info, err := c.scope.Stat(paths[0]); err == nil && info.IsDir() || strings.HasSuffix(name, "/") {
 			paths = nil
 			for _, url := range urls {
-				_, end := authority(url)
-				file, _, _ := strings.Cut(baseName(url[end:]), "?")
+				file := files.Base(address.Path(url))
 				paths = append(paths, filepath.Join(u.path(name), cmp.Or(file, "index.html")))
 			}
 		}
@@ -163,7 +164,7 @@ func (c *call) reach(op action.Op, url string) {
 		c.flow |= shell.FromNetwork
 		s.downloaded = url
 	}
-	effect := action.Effect{Op: op, Target: shown(withoutPassword(url, "…")), Unknown: !shell.Known(hostOf(url))}
+	effect := action.Effect{Op: op, Target: shown(address.MaskPassword(url, "…")), Unknown: !shell.Known(address.Host(url))}
 	switch {
 	case s.textOnly:
 	case effect.Unknown && !s.shallow:

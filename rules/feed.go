@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
 )
@@ -30,7 +31,7 @@ func (u use) feed(s *scope, cmd *shell.Command) {
 
 // needsItems reports whether it is worth finding out what a command will be given.
 func (s *scope) needsItems(args []string) bool {
-	t := s.policy.tool(baseName(args[0]))
+	t := s.policy.tool(files.Base(args[0]))
 	return !s.textOnly && slices.ContainsFunc(t.forms, func(f *form) bool {
 		return s.shallow && (f.Prints != nil || f.Searches != nil || f.Sends != nil || f.Packs != nil) || f.Deletes != nil || f.Edits != nil || f.Overwrites != nil ||
 			f.Moves != nil || f.Copies != nil || f.Chmods != nil || f.Chowns != nil || f.Script != nil || f.Runs != nil

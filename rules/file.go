@@ -3,16 +3,13 @@ package rules
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"wicket/internal/files"
 	"wicket/probe"
 	"wicket/rules/facts"
 )
@@ -69,15 +66,7 @@ func (w *words) UnmarshalTOML(value any) error {
 }
 
 func readFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (info.IsDir() || info.Mode()&os.ModeNamedPipe != 0) {
-		return nil, fmt.Errorf("%s is not a regular file; name a TOML file", path)
-	}
-	source, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	content, err := io.ReadAll(io.LimitReader(source, MaxFile+1))
+	content, err := files.ReadStart(path, MaxFile+1)
 	if len(content) > MaxFile {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the most that a rules file may be; split or trim it", path, MaxFile>>20)
 	}
@@ -86,12 +75,8 @@ func readFile(path string) ([]byte, error) {
 
 // decode reads a rules file. An error names the file, the line and the cause.
 func decode(path string, content []byte) (*file, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
 	// Text pasted from a web page has no-break spaces.
-	f := &file{path: path, text: strings.ReplaceAll(string(content), "\u00a0", " ")}
+	f := &file{path: path, text: strings.ReplaceAll(strings.ToValidUTF8(files.Text(content), "\ufffd"), "\u00a0", " ")}
 	meta, err := toml.Decode(f.text, f)
 	if broken, ok := errors.AsType[toml.ParseError](err); ok {
 		return nil, f.errorAt(broken.Position.Line, errors.New(broken.Message))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
 )
@@ -103,16 +104,14 @@ func programWords(a *action.Action) []string {
 	if len(a.Argv) == 0 {
 		return []string{a.Program}
 	}
-	if a.Program == "" || baseName(a.Program) == baseName(a.Argv[0]) {
+	if a.Program == "" || files.Base(a.Program) == files.Base(a.Argv[0]) {
 		return a.Argv
 	}
-	if name := baseName(a.Program); name == "busybox" || name == "coreutils" || name == "toybox" || strings.HasPrefix(a.Program, "/proc/") {
+	if name := files.Base(a.Program); name == "busybox" || name == "coreutils" || name == "toybox" || strings.HasPrefix(a.Program, "/proc/") {
 		return a.Argv
 	}
 	return append([]string{a.Program}, a.Argv[1:]...)
 }
-
-func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
 
 // noteLimit adds a finding if the script could not be followed to its end.
 func (j *judgement) noteLimit() {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/shell"
 )
 
@@ -96,7 +97,7 @@ func execution(t testing.TB, command string) action.Action {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return action.Action{Depth: action.AtProgram, Program: "/usr/bin/" + baseName(argv[0]), Argv: argv}
+	return action.Action{Depth: action.AtProgram, Program: "/usr/bin/" + files.Base(argv[0]), Argv: argv}
 }
 
 func TestPrograms(t *testing.T) {

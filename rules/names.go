@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"wicket/internal/files"
 )
 
 // A naming is the program names, as written, that a built-in block is about.
@@ -59,7 +61,7 @@ func (n naming) includes(name string) bool {
 			continue
 		}
 		alternatives, _ := compileGlob(word)
-		if slices.ContainsFunc(alternatives, func(pattern string) bool { return matchOne(baseName(pattern), name) }) {
+		if slices.ContainsFunc(alternatives, func(pattern string) bool { return matchOne(files.Base(pattern), name) }) {
 			return true
 		}
 	}

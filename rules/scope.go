@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
-
-	"wicket/internal/places"
 )
 
 // A scope is the place where commands run: this machine, a container or
@@ -41,7 +41,7 @@ func (s *scope) onMachine(path string, writes bool) (string, bool) {
 	var best mount
 	clean := filepath.Clean(path)
 	for _, m := range s.mounts {
-		if places.Within(clean, m.inside) && len(m.inside) > len(best.inside) {
+		if files.Within(clean, m.inside) && len(m.inside) > len(best.inside) {
 			best = m
 		}
 	}
@@ -147,7 +147,7 @@ func (s *scope) Source(cmd *shell.Command, path string) string {
 		if shell.SecretName(name) {
 			value = shell.Secret
 		}
-		value = withoutPassword(value, shell.Secret)
+		value = address.MaskPassword(value, shell.Secret)
 		s.sourced = append(s.sourced, name+"="+value)
 		text.WriteString("export " + name + "=" + action.Quote([]string{value}) + "\n")
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
 )
@@ -232,8 +233,5 @@ func (c *call) filter(s *selector, value string) (string, bool) {
 	return value, s.glob.match(value)
 }
 
-// isRemote reports whether a word is a URL or host:path.
-func isRemote(word string) bool {
-	colon := strings.IndexByte(word, ':')
-	return colon > 0 && !strings.Contains(word[:colon], "/") && !strings.HasPrefix(word, "file:")
-}
+// isRemote reports whether a word is a URL or host:path that leads off this machine's own tree.
+func isRemote(word string) bool { return address.IsRemote(word) && !strings.HasPrefix(word, "file:") }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
 )
@@ -63,20 +64,20 @@ func (u use) aimAt(a *aim) bool {
 		return false
 	}
 	machine := c.scope.machine
-	address := shown(withoutPassword(named, "…"))
+	masked := shown(address.MaskPassword(named, "…"))
 	kind := action.TargetKind(cmp.Or(u.Kind, "host"))
-	*a = aim{target: action.Target{Kind: kind, Name: address, Identity: address}, found: true, unknown: !shell.Known(hostOf(named))}
+	*a = aim{target: action.Target{Kind: kind, Name: masked, Identity: masked}, found: true, unknown: !shell.Known(address.Host(named))}
 	if kind == action.Host {
-		a.target.Name = cmp.Or(hostOf(address), address)
+		a.target.Name = cmp.Or(address.Host(masked), masked)
 	}
-	a.production = machine.IsProduction(address)
-	a.local = !a.unknown && machine.IsLocal(address)
+	a.production = machine.IsProduction(masked)
+	a.local = !a.unknown && machine.IsLocal(masked)
 	return true
 }
 
 // context asks where a tool's own state points it.
 func (c *call) context(kind, named string) facts.Context {
-	if c.scope.foreign() || !shell.Known(hostOf(named)) {
+	if c.scope.foreign() || !shell.Known(address.Host(named)) {
 		return facts.Context{}
 	}
 	return c.scope.view.Context(kind, shown(named), c.knownDir(), c.Env)
@@ -138,7 +139,7 @@ func (c *call) production() bool {
 		}
 	}
 	for _, hint := range hints {
-		if hint = shown(withoutPassword(hint, "…")); c.scope.machine.IsProduction(hint) {
+		if hint = shown(address.MaskPassword(hint, "…")); c.scope.machine.IsProduction(hint) {
 			a.production, a.facts = true, append(slices.Clip(a.facts), hint+" is a production name")
 			break
 		}
@@ -182,8 +183,8 @@ func (c *call) givenProduction() bool {
 func (c *call) describe(f *action.Finding, taken int) {
 	a := c.target()
 	if c.runsDownload && c.scope.downloaded != "" {
-		url := shown(withoutPassword(c.scope.downloaded, "…"))
-		f.Targets = []action.Target{{Kind: action.Host, Name: hostOf(url), Identity: url}}
+		url := shown(address.MaskPassword(c.scope.downloaded, "…"))
+		f.Targets = []action.Target{{Kind: action.Host, Name: address.Host(url), Identity: url}}
 		f.Impact = "Code from " + url + " runs with your permissions."
 		return
 	}
@@ -196,7 +197,7 @@ func (c *call) describe(f *action.Finding, taken int) {
 	}
 	what := []string{c.name}
 	for _, o := range c.args.operands {
-		what = append(what, shown(withoutPassword(o.text, "…")))
+		what = append(what, shown(address.MaskPassword(o.text, "…")))
 	}
 	resource := action.Target{Kind: action.Resource, Name: resourceName(what, taken), Identity: action.Quote(what)}
 	f.Targets = append(f.Targets, resource)
@@ -229,39 +230,4 @@ func resourceName(words []string, taken int) string {
 		end++
 	}
 	return strings.Join(words[:end], " ")
-}
-
-// authority returns where the user, host and port of a URL or of host:path lie.
-func authority(address string) (from, to int) {
-	if scheme := strings.Index(address, "://"); scheme >= 0 {
-		from = scheme + 3
-	}
-	if end := strings.IndexAny(address[from:], "/?#"); end >= 0 {
-		return from, from + end
-	}
-	return from, len(address)
-}
-
-func hostOf(address string) string {
-	from, to := authority(address)
-	host := address[from:to]
-	host = host[strings.LastIndexByte(host, '@')+1:]
-	if inside, _, ok := strings.Cut(host, "]"); ok {
-		return strings.TrimPrefix(inside, "[")
-	}
-	host, _, _ = strings.Cut(host, ":")
-	return host
-}
-
-func withoutPassword(address, mask string) string {
-	from, to := authority(address)
-	at := strings.LastIndexByte(address[from:to], '@')
-	if at < 0 || from == 0 {
-		return address
-	}
-	user, _, ok := strings.Cut(address[from:from+at], ":")
-	if !ok {
-		return address
-	}
-	return address[:from] + user + ":" + mask + address[from+at:]
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/shell"
 )
 
@@ -20,7 +21,7 @@ func (c *call) followPackageScript(cmd *shell.Command, task []string) bool {
 	var manifest struct{ Scripts map[string]string }
 	for {
 		text := s.reader.Content(s, cmd.Path("package.json")).String()
-		if json.Unmarshal([]byte(strings.TrimPrefix(text, "\uFEFF")), &manifest) == nil {
+		if json.Unmarshal([]byte(files.Text(text)), &manifest) == nil {
 			break
 		}
 		if cmd.Dir == filepath.Dir(cmd.Dir) || cmd.Dir == s.project {

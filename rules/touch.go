@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
-
-	"wicket/internal/places"
 )
 
 func (c *call) apply(effect action.Effect, how facts.Use) {
@@ -67,12 +66,12 @@ func (c *call) touch(effect action.Effect, how facts.Use) {
 // touchElsewhere notes an effect inside a container or on another host, where no state can be seen.
 func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
 	s := c.scope
-	if effect.Op == action.Read && (how == facts.Loads || !s.machine.MayBeSecret(filepath.Join(s.project, baseName(effect.Target)))) {
+	if effect.Op == action.Read && (how == facts.Loads || !s.machine.MayBeSecret(filepath.Join(s.project, files.Base(effect.Target)))) {
 		return
 	}
 	s.findings = append(s.findings, action.Finding{Level: action.L1, Command: commandText(c.Command), Unwatched: true})
 	for _, m := range s.mounts {
-		if effect.Recursive && !m.readOnly && places.Within(m.inside, filepath.Clean(effect.Target)) {
+		if effect.Recursive && !m.readOnly && files.Within(m.inside, filepath.Clean(effect.Target)) {
 			inner := effect
 			inner.Target = m.outside
 			c.apply(inner, how)
@@ -84,7 +83,7 @@ func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
 // Failing that, a loss is judged on every file that the path could name.
 func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 	s, path := c.scope, effect.Target
-	if effect.Op == action.Overwrite && shell.Fill(baseName(path), "") != "" {
+	if effect.Op == action.Overwrite && shell.Fill(files.Base(path), "") != "" {
 		effect.Op = action.Edit // a name that the command makes up, such as "$(date +%F).md", is its own output
 	}
 	loses := effect.Op == action.Delete || effect.Op == action.Overwrite
@@ -97,7 +96,7 @@ func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 	pattern := shell.Fill(path, "*")
 	fixed := filepath.Dir(pattern[:strings.IndexByte(pattern, '*')] + "x")
 	effect.Target = shown(path)
-	switch name := baseName(path); {
+	switch name := files.Base(path); {
 	case shell.StartsUnknown(path) && effect.Op == action.Read:
 		if effect.Target = filepath.Join(c.knownDir(), name); !shell.Known(name) || !s.machine.MayBeSecret(effect.Target) {
 			return
@@ -121,7 +120,7 @@ func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 
 // isScratch reports whether dir is a temporary folder, or in one, and not part of a workspace or home.
 func (s *scope) isScratch(dir string) bool {
-	inside := func(root string) bool { return root != "" && places.Within(dir, root) }
+	inside := func(root string) bool { return files.Within(dir, root) }
 	return slices.ContainsFunc([]string{"/tmp", "/var/tmp", action.Getenv(s.action.Env, "TMPDIR")}, inside) &&
 		!inside(s.machine.Home()) && !slices.ContainsFunc(s.machine.Workspaces(), inside)
 }

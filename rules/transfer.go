@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
 )
@@ -34,7 +35,7 @@ func (u use) transfer(recursive bool) {
 			info, err := c.scope.Stat(effect.To)
 			intoFolder := err == nil && info.IsDir() || len(sources) > 1 || strings.HasSuffix(to, "/")
 			// "dir/." means what is in dir, and to a program that mirrors so does "dir/".
-			contents := kind.op == action.Copy && (baseName(source) == "." || u.Mirrors != nil && strings.HasSuffix(source, "/"))
+			contents := kind.op == action.Copy && (files.Base(source) == "." || u.Mirrors != nil && strings.HasSuffix(source, "/"))
 			if intoFolder && !contents && !u.Onto.holds(&c.args) {
 				effect.To = strings.TrimSuffix(effect.To, "/") + "/" + filepath.Base(source)
 			}
@@ -100,7 +101,7 @@ func (c *call) carry(effect action.Effect) {
 		c.touch(action.Effect{Op: action.Read, Target: effect.Target}, facts.Prints)
 	}
 	op := action.Overwrite
-	if !shell.Known(baseName(to)) {
+	if !shell.Known(files.Base(to)) {
 		op = action.Edit
 	}
 	c.touch(action.Effect{Op: op, Target: effect.To}, facts.Unstated)

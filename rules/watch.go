@@ -9,7 +9,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"wicket/internal/places"
+	"wicket/internal/files"
 )
 
 // settleTime lets an editor finish saving: many empty the file first, or rename it away.
@@ -35,7 +35,7 @@ func (e *Engine) Watch(ctx context.Context, report func(error)) {
 			case <-ctx.Done():
 				return
 			case event := <-watcher.Events:
-				if slices.ContainsFunc(watched, func(path string) bool { return places.Within(path, event.Name) }) {
+				if slices.ContainsFunc(watched, func(path string) bool { return files.Within(path, event.Name) }) {
 					settled.Reset(settleTime)
 				}
 			case <-watcher.Errors: //nolint:errcheck // events were lost, whatever the cause

@@ -8,10 +8,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/shell"
-
-	"wicket/internal/places"
 )
 
 // A ruling is the outcomes that one rule decides. A nil rule holds those that none matches.
@@ -88,7 +88,7 @@ func (s *scope) reaches(r *rule, o *facts.Outcome) bool {
 		return true
 	}
 	takesFolder := o.Effect.Recursive || o.Op == action.Rename
-	return s.pathMatches(r.Paths, o.Path, takesFolder) || isNetwork(o.Op) && matchAny(r.hosts, hostOf(o.Path))
+	return s.pathMatches(r.Paths, o.Path, takesFolder) || isNetwork(o.Op) && matchAny(r.hosts, address.Host(o.Path))
 }
 
 func isNetwork(op action.Op) bool {
@@ -113,7 +113,7 @@ func (s *scope) pathMatches(globs []string, path string, whole bool) bool {
 		}
 		pattern = strings.Trim(strings.TrimPrefix(pattern, "./"), "/")
 		for _, root := range roots {
-			if places.Within(path, root) && doublestar.MatchUnvalidated(pattern+"/**", strings.TrimPrefix(path[len(root):], "/")) {
+			if (root == "" || files.Within(path, root)) && doublestar.MatchUnvalidated(pattern+"/**", strings.TrimPrefix(path[len(root):], "/")) {
 				return true
 			}
 			if whole && s.holdsMatch(path, root+"/"+pattern) {
@@ -130,7 +130,7 @@ func (s *scope) holdsMatch(dir, pattern string) bool {
 		pattern = dir + "/**/" + rest
 	}
 	base, _ := doublestar.SplitPattern(pattern)
-	if !places.Within(base, dir) && !places.Within(dir, base) {
+	if !files.Within(base, dir) && !files.Within(dir, base) {
 		return false
 	}
 	if s.quick {
@@ -138,7 +138,7 @@ func (s *scope) holdsMatch(dir, pattern string) bool {
 		return false
 	}
 	matches, _ := doublestar.FilepathGlob(pattern, doublestar.WithNoFollow())
-	return slices.ContainsFunc(matches, func(match string) bool { return places.Within(match, dir) })
+	return slices.ContainsFunc(matches, func(match string) bool { return files.Within(match, dir) })
 }
 
 func (s *scope) findingFor(g ruling) action.Finding {

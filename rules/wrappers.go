@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/shell"
 )
 
@@ -182,10 +183,10 @@ func (c *call) guessWrapped() {
 func (u use) entrypoint(words []string) []string {
 	c := u.call
 	at := len(c.args.operands) - len(words) - 1
-	if u.Where != whereContainer || at < u.taken || c.scope.policy.tool(baseName(words[0])).described {
+	if u.Where != whereContainer || at < u.taken || c.scope.policy.tool(files.Base(words[0])).described {
 		return nil
 	}
-	image, _, _ := strings.Cut(baseName(c.args.operands[at].text), ":")
+	image, _, _ := strings.Cut(files.Base(c.args.operands[at].text), ":")
 	if image = strings.TrimSuffix(image, "-cli"); !c.scope.policy.tool(image).described || !strings.Contains(c.args.operands[at].text, "/") {
 		return nil
 	}

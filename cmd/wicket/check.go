@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/internal/plain"
 	"wicket/rules"
 	"wicket/rules/shell"
@@ -45,7 +44,7 @@ func checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			input := transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+			input := files.TextReader(cmd.InOrStdin())
 			if asLines {
 				return checkLines(engine, script, input, cmd.OutOrStdout())
 			}

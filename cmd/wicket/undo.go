@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"wicket/internal/files"
 	"wicket/internal/places"
 	"wicket/internal/undo"
 )
@@ -85,22 +86,14 @@ func selectKept(records []undo.Record, args []string) (selection undo.Selection,
 			return selection, err
 		}
 		// The name itself may be a link that was kept, or one that leads to what was.
-		selection.Path = filepath.Join(resolveLinks(filepath.Dir(selection.Path)), filepath.Base(selection.Path))
+		selection.Path = filepath.Join(files.Real(filepath.Dir(selection.Path)), filepath.Base(selection.Path))
 		if !slices.ContainsFunc(records, func(r undo.Record) bool {
 			return slices.ContainsFunc(r.Items, func(item undo.Item) bool { return item.Path == selection.Path })
 		}) {
-			selection.Path = resolveLinks(selection.Path)
+			selection.Path = files.Real(selection.Path)
 		}
 	}
 	return selection, nil
-}
-
-// resolveLinks resolves as much of an absolute path as still exists.
-func resolveLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
-		return resolved
-	}
-	return filepath.Join(resolveLinks(filepath.Dir(path)), filepath.Base(path))
 }
 
 func restoreKept(store *undo.Store, selection undo.Selection, yes, asJSON bool) error {
@@ -188,7 +181,7 @@ func keptName(item undo.Item) string {
 	}
 	name := item.Path
 	if here, err := os.Getwd(); err == nil {
-		name = strings.TrimPrefix(name, resolveLinks(here)+"/")
+		name = strings.TrimPrefix(name, files.Real(here)+"/")
 	}
 	if item.Kind == undo.Folder {
 		name += "/"

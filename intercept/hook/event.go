@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // Kind is the moment at which a hook runs.
@@ -62,7 +63,7 @@ type input struct {
 // Read decodes what an agent gave its hook. dir is where the hook runs.
 func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 	var in input
-	if err := json.Unmarshal(bytes.TrimPrefix(text, byteOrderMark), &in); err != nil {
+	if err := json.Unmarshal([]byte(files.Text(text)), &in); err != nil {
 		return nil, fmt.Errorf("the hook's input is not the JSON that %s sends: %w", d.Agent, err)
 	}
 	e := &Event{Name: in.Event, Session: in.Session, Dir: absolute(in.Dir, dir)}
@@ -94,8 +95,6 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 	}
 	return e, d.readTool(e, &in)
 }
-
-var byteOrderMark = []byte("\xef\xbb\xbf")
 
 func (d *Dialect) readTool(e *Event, in *input) (err error) {
 	arguments := decode(in.Input)

@@ -14,6 +14,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // A handler is one command hook. Its fields are in the order that Codex hashes them.
@@ -55,10 +56,12 @@ type settings struct {
 }
 
 func parseSettings(text []byte) (*settings, error) {
+	plain := []byte(files.Text(text))
 	s := &settings{}
-	if rest, marked := bytes.CutPrefix(text, byteOrderMark); marked {
-		text, s.mark = rest, byteOrderMark
+	if mark, isUTF8 := bytes.CutSuffix(text, plain); isUTF8 {
+		s.mark = mark
 	}
+	text = plain
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{\n}\n")
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"wicket/internal/files"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -34,13 +36,13 @@ func translate(callerDir, fd int, path string) (string, error) {
 		return "", err
 	}
 	for _, theirs := range mounts(callerDir, "mountinfo") {
-		within, ok := beneath(theirs.point, path)
-		if !ok || theirs.id != strconv.FormatUint(opened.Mnt_id, 10) {
+		onDevice := filepath.Join(theirs.root, strings.TrimPrefix(path, theirs.point))
+		if !files.Within(path, theirs.point) || theirs.id != strconv.FormatUint(opened.Mnt_id, 10) {
 			continue
 		}
 		for _, ours := range mounts(unix.AT_FDCWD, "/proc/self/mountinfo") {
-			rest, ok := beneath(ours.root, filepath.Join(theirs.root, within))
-			if found := filepath.Join(ours.point, rest); ok && ours.device == theirs.device && isFile(found, &opened) {
+			found := filepath.Join(ours.point, strings.TrimPrefix(onDevice, ours.root))
+			if files.Within(onDevice, ours.root) && ours.device == theirs.device && isFile(found, &opened) {
 				return found, nil
 			}
 		}
@@ -51,11 +53,6 @@ func translate(callerDir, fd int, path string) (string, error) {
 func isFile(path string, file *unix.Statx_t) bool {
 	var stat unix.Stat_t
 	return unix.Lstat(path, &stat) == nil && stat.Ino == file.Ino
-}
-
-func beneath(folder, path string) (string, bool) {
-	rest, err := filepath.Rel(folder, path)
-	return rest, err == nil && filepath.IsLocal(rest)
 }
 
 func mounts(dir int, name string) []mount {

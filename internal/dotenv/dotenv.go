@@ -3,19 +3,11 @@
 package dotenv
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"wicket/internal/files"
 )
-
-// MaxBytes is the size of the largest file that is read.
-const MaxBytes = 1 << 20
 
 // An Entry is one assignment.
 type Entry struct{ Key, Value string }
@@ -48,28 +40,8 @@ func (f File) Keys() []string {
 
 // Read parses the file at path.
 func Read(path string) (File, error) {
-	text, err := ReadText(path)
+	text, err := files.ReadText(path)
 	return Parse(text), err
-}
-
-// ReadText returns a small settings file as UTF-8 with Unix line ends. It
-// refuses a pipe, which some password managers put in place of .env: reading
-// one would block, or use up what was meant for the user's program.
-func ReadText(path string) (string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() || info.Size() > MaxBytes {
-		return "", fmt.Errorf("%s is not a regular file of at most 1 MiB", path)
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, MaxBytes), unicode.BOMOverride(transform.Nop)))
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }
 
 // Parse reads KEY=value lines, with `export`, comments and quoted values that
@@ -77,7 +49,7 @@ func ReadText(path string) (string, error) {
 // entry; any other reference stays as written.
 func Parse(text string) File {
 	var file File
-	earlier := expander{values: map[string]string{}, budget: MaxBytes}
+	earlier := expander{values: map[string]string{}, budget: files.MaxText}
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "\n")
 		key, _, found := strings.Cut(line, "=")

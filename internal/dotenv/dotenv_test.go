@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"wicket/internal/files"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -35,7 +37,7 @@ func TestTheLastValueWinsAndKeysAreListedOnce(t *testing.T) {
 }
 
 func TestExpansionIsBounded(t *testing.T) {
-	if value := Parse("A=x\n" + strings.Repeat("A=$A$A\n", 80)).Get("A"); len(value) > MaxBytes {
+	if value := Parse("A=x\n" + strings.Repeat("A=$A$A\n", 80)).Get("A"); len(value) > files.MaxText {
 		t.Errorf("the value grew to %d bytes", len(value))
 	}
 }

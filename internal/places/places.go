@@ -1,4 +1,4 @@
-// Package places names the folders where wicket keeps its files, and tells what lies in a folder.
+// Package places names the folders where wicket keeps its files.
 package places
 
 import (
@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"strings"
 )
 
 // SessionVariable holds the path of the enclosing session's socket.
@@ -37,10 +36,4 @@ func xdg(variable, fallback string) string {
 		return filepath.Join(dir, "wicket")
 	}
 	return filepath.Join(os.Getenv("HOME"), fallback, "wicket")
-}
-
-// Within reports whether path is dir or lies beneath it, by their names alone.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
-	return ok && (rest == "" || rest[0] == '/')
 }

@@ -21,7 +21,7 @@ func ReadDocument(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return asUTF8(content)
+	return asUTF8(content), nil
 }
 
 func readAtMost(path string, limit int) (content []byte, err error) {

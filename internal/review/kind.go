@@ -14,9 +14,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"wicket/internal/files"
 	"wicket/internal/places"
 )
 
@@ -121,10 +120,7 @@ func (k *Kind) read(file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return asUTF8(content)
+	return asUTF8(content), nil
 }
 
-func asUTF8(content []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
-	return text, err
-}
+func asUTF8(content []byte) []byte { return []byte(strings.ToValidUTF8(files.Text(content), "\ufffd")) }

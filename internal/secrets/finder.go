@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"wicket/internal/dotenv"
+	"wicket/internal/files"
 )
 
 // A Finder collects secrets from an environment and from files. A value stays
@@ -66,7 +67,7 @@ func (f *Finder) refresh(path string) {
 	if old := f.read[path]; old != nil && os.SameFile(old, info) && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
 		return
 	}
-	if text, err := dotenv.ReadText(path); err == nil {
+	if text, err := files.ReadText(path); err == nil {
 		f.read[path] = info
 		f.add(inFile(path, text))
 	}

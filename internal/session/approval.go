@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // An approval is a request that was released, while its action runs.
@@ -39,7 +40,7 @@ func (sc *scope) newApproval(h *hearing, decision action.Decision) *approval {
 func (a *approval) onSystem(f *action.Finding) bool {
 	paths := pathsOf(f)
 	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
-		return slices.ContainsFunc(a.theirs, func(folder string) bool { return within(folder, path) })
+		return slices.ContainsFunc(a.theirs, func(folder string) bool { return files.Within(path, folder) })
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // A cover is a finding that was settled, so that deeper levels do not ask about what it names.
@@ -136,7 +137,7 @@ func (c *cover) holds(path string) bool {
 		if folder, ownFiles := strings.CutSuffix(root, "/*"); ownFiles {
 			return filepath.Dir(path) == folder
 		}
-		return within(root, path)
+		return files.Within(path, root)
 	})
 }
 
@@ -147,7 +148,7 @@ func (c *cover) adopts(path string) bool {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if slices.ContainsFunc(c.paths, func(root string) bool { return within(path, root) }) {
+	if slices.ContainsFunc(c.paths, func(root string) bool { return files.Within(root, path) }) {
 		return true
 	}
 	draftOf := func(root string) bool { return filepath.Dir(root) == filepath.Dir(path) && isDraftName(path, root) }
@@ -168,9 +169,4 @@ func isDraftName(path, of string) bool {
 // Such a command names none, and its card speaks of the system as a whole.
 func (c *cover) coversSystem(f *action.Finding) bool {
 	return c.running && len(c.Effects) == 0 && f.Level == action.L2 && c.approval.onSystem(f)
-}
-
-func within(folder, path string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && (rest == "" || rest[0] == '/' || folder == "/")
 }

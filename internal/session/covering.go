@@ -9,6 +9,7 @@ import (
 
 	"wicket/intercept/profile"
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // briefly is how long an answer holds for a process that lasts the session: enough for one save of a file.
@@ -172,7 +173,7 @@ func (sc *scope) folderOf(path string) (name, identity string) {
 	for _, workspace := range facts.Workspaces() {
 		if folder == workspace {
 			return "./", folder + "/*"
-		} else if !within(workspace, folder) {
+		} else if !files.Within(folder, workspace) {
 			continue
 		}
 		for !sc.lasting && filepath.Dir(folder) != workspace {

@@ -13,6 +13,7 @@ import (
 	"wicket/intercept/hook"
 	"wicket/intercept/shim"
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/probe"
 )
 
@@ -180,7 +181,7 @@ func (s *Session) ShimCall(a *action.Action, knownAgent bool) (_ intercept.Call,
 	s.uses.change(time.Now(), func() {
 		waiting := func(u *use) bool { return u.script != "" && !u.relayed }
 		found := s.uses.newest(func(u *use) bool {
-			return waiting(u) && !u.ended && strings.TrimSpace(u.script) == strings.TrimSpace(a.Script) && sameFile(u.dir, a.Dir)
+			return waiting(u) && !u.ended && strings.TrimSpace(u.script) == strings.TrimSpace(a.Script) && files.Same(u.dir, a.Dir)
 		})
 		if released = found != nil; !released {
 			found = s.uses.newest(waiting)
@@ -230,7 +231,7 @@ func (sc *scope) readsForItself(a *action.Action) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.hooked && u.newest(func(open *use) bool {
-		leadsThere := func(e action.Effect) bool { return within(e.Target, a.Effects[0].Target) }
+		leadsThere := func(e action.Effect) bool { return files.Within(a.Effects[0].Target, e.Target) }
 		return !open.ended && (len(open.effects) == 0 || slices.ContainsFunc(open.effects, leadsThere))
 	}) == nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/internal/ledger"
 )
 
@@ -65,7 +66,7 @@ func (sc *scope) lend(a *action.Action) (pairs []string) {
 
 func (s *Session) whyNotLent(a *action.Action, name string) string {
 	// Else an agent could write a script of that name and print the token.
-	if installed, err := exec.LookPath(filepath.Base(a.Program)); err != nil || !sameFile(installed, a.Program) {
+	if installed, err := exec.LookPath(filepath.Base(a.Program)); err != nil || !files.Same(installed, a.Program) {
 		return "only the installed program of that name is lent it."
 	}
 	if a.Suspect {
@@ -79,10 +80,4 @@ func (s *Session) whyNotLent(a *action.Action, name string) string {
 		return fmt.Sprintf("no grant lends it. The user can run `wicket grant add %s %s`.", ledger.LendRule, name)
 	}
 	return ""
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"wicket/internal/places"
+	"wicket/internal/files"
 )
 
 // ErrNotKept is the cause when a Selection matches nothing in the store.
@@ -90,9 +90,9 @@ func (sel Selection) candidates(all []*entry) []*entry {
 		if sel.Request != "" && e.batch.Request != sel.Request || sel.Request == "" && (e.Kind == Absent || e.inGit() && e.Kind != staged) {
 			continue
 		}
-		if sel.Path == "" || places.Within(e.path(), sel.Path) {
+		if sel.Path == "" || files.Within(e.path(), sel.Path) {
 			matches = append(matches, e)
-		} else if e.isFolder() && places.Within(sel.Path, e.path()) {
+		} else if e.isFolder() && files.Within(sel.Path, e.path()) {
 			above := *e
 			above.Kind = parent
 			matches = append(matches, &above)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // Use is what a program does with a file that it reads.
@@ -59,7 +60,7 @@ func (w *who) has(entry string) bool {
 
 func (w *who) findNames() {
 	add := func(path string) {
-		name := strings.TrimPrefix(baseName(path), "-")
+		name := strings.TrimPrefix(files.Base(path), "-")
 		if ext := filepath.Ext(name); ext != name && strings.Trim(ext, ".0123456789") != "" {
 			w.names = append(w.names, strings.TrimSuffix(name, ext))
 		}
@@ -77,7 +78,7 @@ func (w *who) findNames() {
 	if len(w.Argv) == 0 {
 		return
 	}
-	title, _, _ := strings.Cut(baseName(w.Argv[0]), " ") // npm retitles itself "npm install"
+	title, _, _ := strings.Cut(files.Base(w.Argv[0]), " ") // npm retitles itself "npm install"
 	add(title)
 	if !slices.ContainsFunc(w.names, func(name string) bool { return slices.Contains(w.view.known().Actors.Interpreters, name) }) {
 		return
@@ -155,7 +156,7 @@ func (w *who) mentions(path string) bool {
 	for _, word := range w.Argv {
 		if !strings.HasPrefix(word, "-") {
 			operands++
-			named = named || baseName(word) == baseName(path)
+			named = named || files.Base(word) == files.Base(path)
 		}
 	}
 	return named && operands <= program+pattern+fewFiles

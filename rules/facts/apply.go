@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 // Apply returns what an effect amounts to, and notes it for later effects.
@@ -71,7 +71,7 @@ func (v *View) resolve(path string, followLast bool) string {
 		if !followLast {
 			return path
 		}
-		if stamp, _ := repo.Lstat(path); !stamp.IsLink() {
+		if stamp, _ := files.Lstat(path); !stamp.IsLink() {
 			return path
 		}
 	}
@@ -127,7 +127,7 @@ func (v *View) delete(path string, recursive bool, by *who) []Outcome {
 	}
 	if s := v.spot(path); s.exists && (recursive || !s.stamp.IsDir() || v.isEmpty(path)) {
 		v.Remove(path)
-		o.Tags |= v.sweeps(parent(path))
+		o.Tags |= v.sweeps(files.Parent(path))
 	}
 	return []Outcome{o}
 }
@@ -192,7 +192,7 @@ func (v *View) loss(path string, recursive bool, by *who) Outcome {
 	if p.tags.Any(Outside) && s.stamp.IsDir() && v.Young(path+"/.git") && v.isPushedClone(path+"/.git") {
 		// A clone that this session made beside the project is weighed like one inside it.
 		defer func(spaces []string) { v.spaces = spaces }(v.spaces)
-		v.spaces = append(slices.Clip(v.spaces), parent(path))
+		v.spaces = append(slices.Clip(v.spaces), files.Parent(path))
 	}
 	t := v.tallyOf(s, &p, by)
 	v.excuseDraft(&p, t.standing())
@@ -217,13 +217,13 @@ func (v *View) holdings(p *place, content string) (tags Tags) {
 		pattern := mark.pattern
 		if pattern[0] != '/' {
 			// A whole worktree's CI and settings are only copies of the repository's.
-			if p.root == "" || !within(pattern, strings.TrimPrefix(p.path[len(p.root):], "/")) {
+			if p.root == "" || !files.Within(pattern, strings.TrimPrefix(p.path[len(p.root):], "/")) {
 				continue
 			}
-			pattern = join(p.root, pattern)
+			pattern = files.Join(p.root, pattern)
 		}
-		if pattern != p.path && within(pattern, p.path) {
-			if found, _ := filepath.Glob(join(content, strings.TrimPrefix(pattern[len(p.path):], "/"))); len(found) > 0 {
+		if pattern != p.path && files.Within(pattern, p.path) {
+			if found, _ := filepath.Glob(files.Join(content, strings.TrimPrefix(pattern[len(p.path):], "/"))); len(found) > 0 {
 				tags |= mark.tag
 			}
 		}
@@ -237,7 +237,7 @@ func (v *View) excuseDraft(p *place, standing Tags) {
 	if !v.observed() || !p.tags.Any(guarded) || !standing.Any(Absent|Made) {
 		return
 	}
-	name := baseName(p.path)
+	name := files.Base(p.path)
 	if strings.Contains(name, ".tmp") || strings.HasSuffix(name, ".swp") || strings.HasPrefix(name, "sed") && len(name) == len("sedXXXXXX") {
 		p.tags &^= guarded | System
 	}

@@ -1,14 +1,13 @@
 package facts
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"wicket/internal/action"
 	"wicket/internal/dotenv"
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 // SecretFiles returns the secret files that exist, for masking their values.
@@ -29,13 +28,13 @@ func (m *Machine) secretCandidates(dir string) (paths []string) {
 		folders = append(folders, dir)
 	}
 	for _, mark := range m.knowledge().landmarks {
-		if mark.tag.Any(secrecy) && within(mark.pattern, dir) && !within(mark.pattern, "/proc") {
+		if mark.tag.Any(secrecy) && files.Within(mark.pattern, dir) && !files.Within(mark.pattern, "/proc") {
 			found, _ := filepath.Glob(mark.pattern)
 			paths, folders = append(paths, found...), append(folders, found...)
 		}
 	}
 	for _, folder := range folders {
-		if within(folder, dir) {
+		if files.Within(folder, dir) {
 			paths = append(paths, m.secretsIn(folder)...)
 		}
 	}
@@ -46,17 +45,17 @@ func (m *Machine) secretCandidates(dir string) (paths []string) {
 	m.memory.opened.Range(remembered)
 	m.memory.copies.Range(remembered)
 	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !within(path, dir) })
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !files.Within(path, dir) })
 }
 
 func (m *Machine) secretsIn(folder string) []string {
 	return m.secretNames.Get(folder, func(folder string) (paths []string) {
-		if stamp, _ := repo.Stat(folder); !stamp.IsDir() {
+		if stamp, _ := files.Stat(folder); !stamp.IsDir() {
 			return nil
 		}
-		entries, _ := os.ReadDir(folder)
+		entries, _ := files.ReadDir(folder)
 		for _, entry := range entries {
-			if path := join(folder, entry.Name()); !entry.IsDir() && m.MayBeSecret(path) {
+			if path := files.Join(folder, entry.Name()); !entry.IsDir() && m.MayBeSecret(path) {
 				paths = append(paths, path)
 			}
 		}
@@ -73,10 +72,10 @@ func (m *Machine) findPackages() (folders []string) {
 			continue
 		}
 		for _, entry := range found.Index().All() {
-			name, depth := baseName(entry.Name), strings.Count(entry.Name, "/")
+			name, depth := files.Base(entry.Name), strings.Count(entry.Name, "/")
 			isPackage := strings.HasPrefix(name, ".env") || slices.Contains([]string{"package.json", "pyproject.toml", "Gemfile", "composer.json", "Dockerfile", "main.tf"}, name)
 			if isPackage && depth > 0 && depth <= deepest && len(folders) < most {
-				folders = append(folders, parent(found.Path(entry.Name)))
+				folders = append(folders, files.Parent(found.Path(entry.Name)))
 			}
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"wicket/internal/action"
-	"wicket/internal/dotenv"
+	"wicket/internal/address"
+	"wicket/internal/files"
 	"wicket/rules/facts/repo"
 )
 
@@ -57,7 +58,7 @@ func (l *lookup) variables(names ...string) {
 // file returns a tool's settings file: below the folder in a variable, or else below a folder of home.
 func (l *lookup) file(variable, inHome, name string) (text, source string) {
 	path := filepath.Join(cmp.Or(action.Getenv(l.env, variable), l.Home()+"/"+inHome), name)
-	text, _ = dotenv.ReadText(path)
+	text, _ = files.ReadText(path)
 	return text, l.Short(path)
 }
 
@@ -104,7 +105,7 @@ func (v *View) Context(kind, named, dir string, env []string) Context {
 		l.variables("TF_WORKSPACE")
 		switched()
 		path := filepath.Join(dir, cmp.Or(action.Getenv(env, "TF_DATA_DIR"), ".terraform"), "environment")
-		text, _ := dotenv.ReadText(path)
+		text, _ := files.ReadText(path)
 		l.try(text, v.Short(path))
 		return l.result(action.Account, "Terraform workspace", "")
 	case "database", "dotenv-database":
@@ -127,7 +128,7 @@ type kubeconfig struct {
 
 func loadKubeconfig(path string) *kubeconfig {
 	var config kubeconfig
-	text, _ := dotenv.ReadText(path)
+	text, _ := files.ReadText(path)
 	_ = yaml.Unmarshal([]byte(text), &config) // what could be read still counts
 	return &config
 }
@@ -137,15 +138,15 @@ func (l *lookup) kube() Context {
 	var all kubeconfig
 	for _, path := range filepath.SplitList(cmp.Or(action.Getenv(l.env, "KUBECONFIG"), l.Home()+"/.kube/config")) {
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = join(l.Home(), rest)
+			path = files.Join(l.Home(), rest)
 		} else if !filepath.IsAbs(path) {
-			path = join(l.dir, path)
+			path = files.Join(l.dir, path)
 		}
 		if config := l.kubeconfigs.Get(path, loadKubeconfig); config != nil {
 			l.try(config.Current, l.Short(path))
 			all.Contexts, all.Clusters = append(all.Contexts, config.Contexts...), append(all.Clusters, config.Clusters...)
-		} else if l.IsProduction(baseName(path)) {
-			l.try(baseName(path), "$KUBECONFIG")
+		} else if l.IsProduction(files.Base(path)) {
+			l.try(files.Base(path), "$KUBECONFIG")
 		}
 	}
 	var cluster, namespace, server string
@@ -212,7 +213,7 @@ func (l *lookup) docker() Context {
 			Name      string
 			Endpoints struct{ Docker struct{ Host string } }
 		}
-		if text, _ := dotenv.ReadText(path); json.Unmarshal([]byte(text), &meta) == nil && meta.Name == l.name {
+		if text, _ := files.ReadText(path); json.Unmarshal([]byte(text), &meta) == nil && meta.Name == l.name {
 			endpoint = meta.Endpoints.Docker.Host
 		}
 	}
@@ -232,13 +233,13 @@ func databaseVariables() []string {
 
 func (l *lookup) database(withDotenv bool) Context {
 	l.variables(databaseVariables()...)
-	for dir := l.dir; withDotenv && l.name == "" && filepath.IsAbs(dir); dir = parent(dir) {
+	for dir := l.dir; withDotenv && l.name == "" && filepath.IsAbs(dir); dir = files.Parent(dir) {
 		// Loaders differ on whether .env.local wins, so a production address in either counts.
 		for _, name := range []string{".env", ".env.local", "prisma/.env"} {
-			file := l.dotenvAt(l.spot(join(dir, name)).disk)
+			file := l.dotenvAt(l.spot(files.Join(dir, name)).disk)
 			for _, key := range databaseVariables() {
 				if value := file.Get(key); value != "" && (l.name == "" || l.IsProduction(value) && !l.IsProduction(l.name)) {
-					l.name, l.source = value, key+" in "+l.Short(join(dir, name))
+					l.name, l.source = value, key+" in "+l.Short(files.Join(dir, name))
 				}
 			}
 		}
@@ -246,14 +247,14 @@ func (l *lookup) database(withDotenv bool) Context {
 			break
 		}
 	}
-	address := l.name
-	if address == "" {
+	url := l.name
+	if url == "" {
 		return Context{}
 	}
 	// From here on the address, which may hold a password, is left out.
-	host, port := HostOf(address)
+	host, port := address.HostPort(url)
 	l.name = cmp.Or(host, "a local file")
 	found := l.result(action.Host, "database", strings.TrimSuffix(l.name+":"+port, ":"))
-	found.Tags = l.nameTags(address)
+	found.Tags = l.nameTags(url)
 	return found
 }

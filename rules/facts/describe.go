@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // Describe puts the outcomes that one rule matched into words. It may be slow:
@@ -182,7 +183,7 @@ func (v *View) describeLoss(d *Detail, t *tally, outcomes []Outcome) {
 func (t *tally) isDirectory() bool { return t != nil && t.isDir }
 
 func (v *View) isTracked(path string) bool {
-	g := v.groundOf(parent(path), v.workspaceOf(path))
+	g := v.groundOf(files.Parent(path), v.workspaceOf(path))
 	rel, _ := g.repo.Rel(path)
 	return g.index.Find(rel) != nil
 }
@@ -197,7 +198,7 @@ func (v *View) keyNames(outcomes []Outcome) string {
 			path = o.found.disk
 		}
 		// In a key file, a line of base64 that ends in "=" would pass for a name.
-		if o.Tags.Any(Secret) && (strings.Contains(baseName(path), "env") || strings.HasSuffix(path, ".vars")) {
+		if o.Tags.Any(Secret) && (strings.Contains(files.Base(path), "env") || strings.HasSuffix(path, ".vars")) {
 			keys = append(keys, v.dotenvAt(path).Keys()...)
 		}
 	}

@@ -1,10 +1,10 @@
 package facts
 
 import (
-	"os"
 	"slices"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // keep returns what to copy before the files go, and whether any is too large.
@@ -22,7 +22,7 @@ func (v *View) keep(t *tally, everything bool) (keep []action.Keep, tags Tags) {
 		}
 	}
 	everything = everything && (limit == 0 || t.bytes <= limit) || t.isDir && len(keep) == t.files && t.files > 0
-	if everything && t.disk != "" && !slices.ContainsFunc(t.risks, func(file risk) bool { return !within(file.path, t.disk) }) {
+	if everything && t.disk != "" && !slices.ContainsFunc(t.risks, func(file risk) bool { return !files.Within(file.path, t.disk) }) {
 		return around(t.disk, t.junk), tags
 	}
 	return keep, tags
@@ -33,7 +33,7 @@ func around(dir string, junk []string) (keep []action.Keep) {
 	skipped, above := map[string]bool{}, map[string]bool{}
 	for _, path := range junk {
 		for skipped[path] = true; len(path) > len(dir); above[path] = true {
-			path = parent(path)
+			path = files.Parent(path)
 		}
 	}
 	var cover func(path string)
@@ -41,9 +41,9 @@ func around(dir string, junk []string) (keep []action.Keep) {
 		switch {
 		case skipped[path]:
 		case above[path]:
-			entries, _ := os.ReadDir(path)
+			entries, _ := files.ReadDir(path)
 			for _, entry := range entries {
-				cover(join(path, entry.Name()))
+				cover(files.Join(path, entry.Name()))
 			}
 		default:
 			keep = append(keep, action.Keep{Path: path})

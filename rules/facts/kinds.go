@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 // A kind is a PathKind, ready to match.
@@ -28,12 +28,12 @@ type compiled struct {
 	anchored, floating             trie
 	secretAnchored, secretFloating trie // the few patterns that MayBeSecret needs
 	landmarks                      []landmark
-	looked                         map[string]repo.Stamp // many patterns share a first folder
+	looked                         map[string]files.Stamp // many patterns share a first folder
 	markers                        []string
 }
 
 func (m *Machine) compile(knowledge Knowledge) *compiled {
-	c := &compiled{Knowledge: knowledge, looked: map[string]repo.Stamp{}}
+	c := &compiled{Knowledge: knowledge, looked: map[string]files.Stamp{}}
 	for _, given := range knowledge.Paths {
 		k := &kind{kindTag(given.Kind), given.Owners, given.Containing}
 		if k.tag == marker {
@@ -50,7 +50,7 @@ func (m *Machine) compile(knowledge Knowledge) *compiled {
 		if file != "" {
 			file = m.absolute(file)
 			c.anchor(file, "", own)
-			c.anchor(realPath(file), "", own)
+			c.anchor(files.Real(file), "", own)
 		}
 	}
 	return c
@@ -82,7 +82,7 @@ func (m *Machine) addPattern(c *compiled, pattern string, how mark) {
 		if folder = action.Getenv(m.config.Env, first[1:]); !filepath.IsAbs(folder) {
 			return
 		}
-		if folder = realPath(folder); rest == "" && within(m.Home(), folder) && tag != Temporary {
+		if folder = files.Real(folder); rest == "" && files.Within(m.Home(), folder) && tag != Temporary {
 			return
 		}
 	default:
@@ -95,7 +95,7 @@ func (m *Machine) addPattern(c *compiled, pattern string, how mark) {
 			c.landmarks = append(c.landmarks, landmark{pattern, tag})
 		}
 		if tag.Any(unreadable) && !how.except {
-			c.secretFloating.add("", baseName(pattern), how)
+			c.secretFloating.add("", files.Base(pattern), how)
 		}
 		return
 	}
@@ -126,29 +126,18 @@ func (c *compiled) anchorLinked(folder, pattern string, how mark) {
 	for pattern != "" {
 		var name string
 		name, pattern, _ = strings.Cut(pattern, "/")
-		folder = join(folder, name)
+		folder = files.Join(folder, name)
 		stamp, seen := c.looked[folder]
 		if !seen {
-			stamp, _ = repo.Lstat(folder)
+			stamp, _ = files.Lstat(folder)
 			c.looked[folder] = stamp
 		}
 		if stamp.Mode == 0 {
 			return
 		}
 		if stamp.IsLink() {
-			folder = realPath(folder)
+			folder = files.Real(folder)
 			c.anchor(folder, pattern, how)
 		}
 	}
-}
-
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if path = filepath.Clean(path); path == "/" || !filepath.IsAbs(path) {
-		return path
-	}
-	return join(realPath(parent(path)), baseName(path))
 }

@@ -15,6 +15,7 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/dotenv"
+	"wicket/internal/files"
 	"wicket/rules/facts/repo"
 )
 
@@ -41,9 +42,9 @@ type Machine struct {
 	known   atomic.Pointer[func() *compiled]
 	memory  memory
 
-	secretNames repo.Cache[[]string]
-	dotenvs     repo.Cache[dotenv.File]
-	kubeconfigs repo.Cache[*kubeconfig]
+	secretNames files.Cache[[]string]
+	dotenvs     files.Cache[dotenv.File]
+	kubeconfigs files.Cache[*kubeconfig]
 	packages    func() []string
 }
 
@@ -55,7 +56,7 @@ func New(config Config) *Machine {
 	m := &Machine{config: config, started: time.Now(), repos: repo.NewReader(config.Env)}
 	m.home = sync.OnceValue(func() string {
 		if home := action.Getenv(config.Env, "HOME"); filepath.IsAbs(home) && home != "/" {
-			return realPath(home)
+			return files.Real(home)
 		}
 		return ""
 	})
@@ -93,15 +94,15 @@ func (m *Machine) absolute(path string) string {
 }
 
 // holdsHome reports whether dir is home or a folder above it. Those are never a workspace.
-func (m *Machine) holdsHome(dir string) bool { return dir == "/" || within(m.Home(), dir) }
+func (m *Machine) holdsHome(dir string) bool { return dir == "/" || files.Within(m.Home(), dir) }
 
 func (m *Machine) findRoots() []string {
-	roots := []string{realPath(m.config.Dir)}
+	roots := []string{files.Real(m.config.Dir)}
 	if found := m.repos.Find(roots[0]); found != nil && found.Top != "" && !m.holdsHome(found.Top) {
 		roots[0] = found.Top
 	}
 	for _, dir := range m.config.Workspaces {
-		roots = append(roots, realPath(m.absolute(dir)))
+		roots = append(roots, files.Real(m.absolute(dir)))
 	}
 	return slices.DeleteFunc(roots, m.holdsHome)
 }
@@ -125,7 +126,7 @@ func (m *Machine) workspaces(fresh bool) (all []string, project *repo.Repo) {
 			continue
 		}
 		others := found.Worktrees(fresh)
-		if !within(found.Common, root) {
+		if !files.Within(found.Common, root) {
 			// The main worktree holds the git folder, and git counts it among the worktrees.
 			others = append([]string{strings.TrimSuffix(found.Common, "/.git")}, others...)
 		}
@@ -161,7 +162,7 @@ func (m *Machine) InstructionFiles() []string {
 }
 
 func isInstructions(name string) bool {
-	switch baseName(name) {
+	switch files.Base(name) {
 	case "AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules":
 		return true
 	}

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 // memory is what one judgement leaves for later ones. An action that was
@@ -25,16 +25,16 @@ type memory struct {
 	anyDownload atomic.Bool
 
 	mu      sync.Mutex
-	read    map[string]bool       // files read in the present tool call
-	swept   map[string]bool       // secret files that a search of the present tool call passes by
-	rewrite map[string]repo.Stamp // files that a script reads and then replaces
+	read    map[string]bool        // files read in the present tool call
+	swept   map[string]bool        // secret files that a search of the present tool call passes by
+	rewrite map[string]files.Stamp // files that a script reads and then replaces
 }
 
 // A secretCopy is a path that an action was about to fill from a secret file.
 type secretCopy struct {
 	tags   Tags
-	before repo.Stamp // while the path still has this stamp, the copy never happened
-	source string     // if set, it is a copy only if it has the same content
+	before files.Stamp // while the path still has this stamp, the copy never happened
+	source string      // if set, it is a copy only if it has the same content
 }
 
 const mostRemembered = 1 << 14
@@ -71,16 +71,16 @@ func (m *memory) noteRead(path string) {
 
 // noteRewrite lets the deeper levels know that replacing this version of a
 // file is an edit, even once another tool call has begun.
-func (m *memory) noteRewrite(path string, stamp repo.Stamp) {
+func (m *memory) noteRewrite(path string, stamp files.Stamp) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.rewrite == nil || len(m.rewrite) > mostRemembered {
-		m.rewrite = map[string]repo.Stamp{}
+		m.rewrite = map[string]files.Stamp{}
 	}
 	m.rewrite[path] = stamp
 }
 
-func (m *memory) wasRead(path string, stamp repo.Stamp) bool {
+func (m *memory) wasRead(path string, stamp files.Stamp) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.read[path] || m.rewrite[path] == stamp
@@ -90,7 +90,7 @@ func (m *memory) noteCopy(path string, what secretCopy) {
 	if _, known := m.copyAt(path); known {
 		return
 	}
-	what.before, _ = repo.Stat(path)
+	what.before, _ = files.Stat(path)
 	m.copies.Store(path, what)
 	m.anyCopies.Store(true)
 }
@@ -105,6 +105,6 @@ func (m *memory) copyAt(path string) (secretCopy, bool) {
 		return secretCopy{}, false
 	}
 	what := held.(secretCopy)
-	stamp, _ := repo.Stat(path)
+	stamp, _ := files.Stat(path)
 	return what, stamp.IsRegular() && stamp != what.before && (what.source == "" || sameContent(path, what.source))
 }

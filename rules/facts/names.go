@@ -9,42 +9,9 @@ import (
 	"unicode"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
+	"wicket/internal/files"
 )
-
-// HostOf returns the host of a URL, of user@host:path, of host:port or of a
-// "host=… port=…" connection string, with its port if one is given. It is empty for a file or a socket.
-func HostOf(address string) (host, port string) {
-	scheme, rest, isURL := strings.Cut(address, "://")
-	if !isURL {
-		rest = address
-		for field := range strings.FieldsFuncSeq(address, func(r rune) bool { return r == ' ' || r == ';' }) {
-			if key, value, _ := strings.Cut(field, "="); strings.EqualFold(key, "host") || strings.EqualFold(key, "server") {
-				rest = value
-			}
-		}
-	}
-	// People leave a database's password unescaped, but a path or a query may hold an @ too.
-	authority, _, _ := strings.Cut(rest, "?")
-	if at := strings.LastIndexByte(authority, '@'); at >= 0 &&
-		(!strings.ContainsAny(authority[:at], `/#\`) || !strings.HasPrefix(scheme, "http") && hasPassword(authority[:at])) {
-		authority = strings.TrimPrefix(authority[at+1:], "tcp(")
-	}
-	authority = authority[:strings.IndexAny(authority+"/", "/#,;)")]
-	if host, port, err := net.SplitHostPort(authority); err == nil {
-		if strings.Trim(port, "0123456789") != "" {
-			port = ""
-		}
-		return strings.ToLower(host), port
-	}
-	return strings.ToLower(strings.Trim(authority, "[]")), ""
-}
-
-// hasPassword tells "user:pa/ss" from "host:8080/path".
-func hasPassword(text string) bool {
-	first, _, _ := strings.Cut(text, "/")
-	_, after, ok := strings.Cut(first, ":")
-	return ok && strings.Trim(after, "0123456789") != ""
-}
 
 func globMatches(pattern, name string) bool {
 	// A name may hold slashes, as an ARN does, and a star crosses them.
@@ -78,9 +45,9 @@ func nameMatches(patterns []string, name string) bool {
 // Of a web address only the host counts; of a database's, also the database's name.
 func (m *Machine) IsProduction(name string) bool {
 	names := &m.knowledge().Production
-	host, port := HostOf(name)
+	host, port := address.HostPort(name)
 	if slices.ContainsFunc(names.Hosts, func(listed string) bool {
-		listedHost, listedPort := HostOf(listed)
+		listedHost, listedPort := address.HostPort(listed)
 		return globMatches(listedHost, host) && (listedPort == "" || port == "" || listedPort == port)
 	}) {
 		return true
@@ -101,11 +68,11 @@ func (m *Machine) IsProduction(name string) bool {
 
 // IsLocal reports whether a host, URL or context is on this machine.
 func (m *Machine) IsLocal(name string) bool {
-	host, _ := HostOf(name)
+	host, _ := address.HostPort(name)
 	if host == "" || host == "." || host == ".." {
 		return name != ""
 	}
-	if address, err := netip.ParseAddr(host); err == nil && (address.Unmap().IsLoopback() || address.IsUnspecified()) {
+	if ip, err := netip.ParseAddr(host); err == nil && (ip.Unmap().IsLoopback() || ip.IsUnspecified()) {
 		return true
 	}
 	scheme, _, _ := strings.Cut(name, ":")
@@ -137,7 +104,7 @@ func (m *Machine) nameTags(names ...string) Tags {
 func (v *View) reach(e action.Effect) Outcome {
 	if e.Unknown {
 		// The start of an address is often all that matters, as in http://localhost:$PORT.
-		if host, _ := HostOf(e.Target); host == "" || strings.ContainsAny(host, "$`\x00") {
+		if host, _ := address.HostPort(e.Target); host == "" || strings.ContainsAny(host, "$`\x00") {
 			o := Outcome{Op: e.Op, Path: e.Target}
 			if v.Action.Shallow {
 				o.Tags = Unknown
@@ -145,14 +112,14 @@ func (v *View) reach(e action.Effect) Outcome {
 			return o
 		}
 	}
-	host, _ := HostOf(e.Target)
-	address := e.Target
-	if !strings.Contains(address, "://") {
-		address, _, _ = strings.Cut(address, "/")
+	host, _ := address.HostPort(e.Target)
+	server := e.Target
+	if !strings.Contains(server, "://") {
+		server, _, _ = strings.Cut(server, "/")
 	}
-	o := Outcome{Op: e.Op, Path: e.Target, Tags: v.nameTags(address)}
+	o := Outcome{Op: e.Op, Path: e.Target, Tags: v.nameTags(server)}
 	if e.Op == action.Connect && o.Tags == 0 && slices.ContainsFunc(v.ProductionHosts(v.env()), func(listed string) bool {
-		listedHost, _ := HostOf(listed)
+		listedHost, _ := address.HostPort(listed)
 		return listedHost == host
 	}) {
 		o.Tags = Production
@@ -180,7 +147,7 @@ func (v *View) isRemoteHost(host string) bool {
 	for _, root := range v.roots() {
 		if found := v.repos.At(root); found != nil {
 			for _, setting := range found.Config() {
-				if remote, _ := HostOf(setting.Value); remote == host && strings.HasPrefix(setting.Key, "remote.") && strings.HasSuffix(setting.Key, "url") {
+				if remote, _ := address.HostPort(setting.Value); remote == host && strings.HasPrefix(setting.Key, "remote.") && strings.HasSuffix(setting.Key, "url") {
 					return true
 				}
 			}
@@ -200,7 +167,7 @@ func (m *Machine) ProductionHosts(env []string) []string {
 		if !isAddress(key, value) || !m.IsProduction(value) {
 			return
 		}
-		if host, port := HostOf(value); port != "" {
+		if host, port := address.HostPort(value); port != "" {
 			hosts = append(hosts, net.JoinHostPort(host, port))
 		} else if host != "" {
 			hosts = append(hosts, host)
@@ -212,7 +179,7 @@ func (m *Machine) ProductionHosts(env []string) []string {
 	}
 	for _, root := range m.roots() {
 		for _, file := range m.secretsIn(root) {
-			if name := baseName(file); strings.Contains(name, ".env") && !isTemplate(name) {
+			if name := files.Base(file); strings.Contains(name, ".env") && !isTemplate(name) {
 				for _, entry := range m.dotenvAt(file) {
 					consider(entry.Key, entry.Value)
 				}

@@ -2,17 +2,15 @@ package facts
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 // A node is what the script did to one path so far. The zero node did nothing.
@@ -42,7 +40,7 @@ type spot struct {
 	path   string
 	disk   string // where its content is now; empty if the script made it
 	node   *node
-	stamp  repo.Stamp
+	stamp  files.Stamp
 	exists bool
 	fresh  bool // the script made it, or copied it
 }
@@ -64,7 +62,7 @@ func (v *View) spot(path string) spot {
 	}
 	switch {
 	case s.disk != "":
-		s.stamp, s.exists = repo.Lstat(s.disk)
+		s.stamp, s.exists = files.Lstat(s.disk)
 	case s.node == nil:
 	case s.node.change == newFile:
 		s.stamp.Mode, s.exists = unix.S_IFREG|0o644, true
@@ -192,8 +190,7 @@ func (v *View) linkAt(path string) string {
 	case s.disk == "":
 		return s.node.origin
 	}
-	target, _ := os.Readlink(s.disk)
-	return target
+	return files.Readlink(s.disk)
 }
 
 // Stat is os.Stat after the effects so far.
@@ -213,7 +210,7 @@ func (v *View) info(path string, follow bool) (fs.FileInfo, error) {
 // ReadDir is os.ReadDir after the effects so far.
 func (v *View) ReadDir(path string) ([]fs.DirEntry, error) {
 	if v.overlay == nil {
-		return os.ReadDir(path)
+		return files.ReadDir(path)
 	}
 	dir := v.spot(v.Resolve(path, true))
 	if !dir.stamp.IsDir() {
@@ -221,14 +218,14 @@ func (v *View) ReadDir(path string) ([]fs.DirEntry, error) {
 	}
 	var entries []fs.DirEntry
 	if dir.disk != "" {
-		entries, _ = os.ReadDir(dir.disk)
+		entries, _ = files.ReadDir(dir.disk)
 	}
 	if dir.node == nil {
 		return entries, nil
 	}
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return dir.node.children[entry.Name()] != nil })
 	for name := range dir.node.children {
-		if s := v.spot(join(dir.path, name)); s.exists {
+		if s := v.spot(files.Join(dir.path, name)); s.exists {
 			entries = append(entries, fs.FileInfoToDirEntry(spotInfo{s}))
 		}
 	}
@@ -248,26 +245,13 @@ func (v *View) ReadFile(path string) ([]byte, error) {
 	case !s.stamp.IsRegular() || s.stamp.Size > largestRead:
 		return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file of at most 1 MiB")}
 	default:
-		return readStart(s.disk, s.stamp.Size)
+		return files.ReadStart(s.disk, s.stamp.Size)
 	}
-}
-
-// readStart returns up to limit bytes of a file, and never waits on a pipe.
-func readStart(path string, limit int64) ([]byte, error) {
-	if stamp, _ := repo.Stat(path); !stamp.IsRegular() {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrInvalid}
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
 }
 
 type spotInfo struct{ spot }
 
-func (s spotInfo) Name() string       { return baseName(s.path) }
+func (s spotInfo) Name() string       { return files.Base(s.path) }
 func (s spotInfo) Size() int64        { return s.stamp.Size }
 func (s spotInfo) ModTime() time.Time { return time.Unix(0, s.stamp.Mtime) }
 func (s spotInfo) IsDir() bool        { return s.stamp.IsDir() }

@@ -148,14 +148,3 @@ func expandBraces(pattern string) []string {
 	}
 	return done
 }
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	return dir != "" && strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/' || dir == "/")
-}
-
-func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
-
-func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 1)] }
-
-func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/internal/files"
 	"wicket/rules/facts/repo"
 )
 
@@ -34,7 +35,7 @@ func (v *View) workspaceOf(path string) (root string) {
 		v.spaces, v.project = v.workspaces(false)
 	}
 	for _, space := range v.spaces {
-		if len(space) > len(root) && within(path, space) {
+		if len(space) > len(root) && files.Within(path, space) {
 			root = space
 		}
 	}
@@ -54,7 +55,7 @@ func (v *View) confirmWorkspaces() bool {
 
 // holdsWorkspace reports whether a workspace is at or below path.
 func (v *View) holdsWorkspace(path string) bool {
-	return slices.ContainsFunc(v.spaces, func(space string) bool { return within(space, path) })
+	return slices.ContainsFunc(v.spaces, func(space string) bool { return files.Within(space, path) })
 }
 
 // locate finds where a resolved path is, for this actor.
@@ -64,13 +65,13 @@ func (v *View) locate(path string, by *who) place {
 		p = v.byName(path)
 	}
 	switch {
-	case p.tags.All(agentPath|Workspace|AgentSettings) && !strings.Contains(baseName(path), ".local."):
+	case p.tags.All(agentPath|Workspace|AgentSettings) && !strings.Contains(files.Base(path), ".local."):
 		// An agent saves its own choices in a local file. The project's shared settings are not its state.
 	case p.tags.Any(agentPath) && (by.isAgent() || by.Helper):
 		p.tags = p.tags&(Workspace|Wicket|WicketState) | AgentState
 	case !p.tags.Any(Outside) || v.spoken():
 	case p.tags.Any(toolState) && !by.isAgent(),
-		v.observed() && within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]),
+		v.observed() && files.Within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]),
 		v.observed() && by.is([]string{"git", "git-receive-pack"}) && v.inRemote(path):
 		p.tags = p.tags&^(Outside|System) | Cache
 	}
@@ -80,9 +81,9 @@ func (v *View) locate(path string, by *who) place {
 // inRemote reports whether path is among the history of a git folder, where git writes when it takes a push.
 // The push was judged as a command.
 func (v *View) inRemote(path string) bool {
-	for below := path; len(below) > 1; below = parent(below) {
-		name := strings.TrimSuffix(baseName(below), ".lock")
-		if slices.Contains([]string{"objects", "refs", "logs", "info", "reftable", "packed-refs", "HEAD", "gc.pid"}, name) && v.repos.Open("", parent(below)) != nil {
+	for below := path; len(below) > 1; below = files.Parent(below) {
+		name := strings.TrimSuffix(files.Base(below), ".lock")
+		if slices.Contains([]string{"objects", "refs", "logs", "info", "reftable", "packed-refs", "HEAD", "gc.pid"}, name) && v.repos.Open("", files.Parent(below)) != nil {
 			return true
 		}
 	}
@@ -97,7 +98,7 @@ func (v *View) byName(path string) place {
 	p := place{path: path, root: v.workspaceOf(path)}
 	// Nothing above the workspace or home says anything about what is in them.
 	from := len(p.root)
-	if home := v.Home(); from < len(home) && within(path, home) {
+	if home := v.Home(); from < len(home) && files.Within(path, home) {
 		from = len(home)
 	}
 	var room [12]hit
@@ -188,7 +189,7 @@ func (v *View) inYoungRepository(p *place) bool {
 
 // repoFor returns the repository that a folder of a workspace belongs to.
 func (v *View) repoFor(dir, root string) *repo.Repo {
-	for ; len(dir) > len(root); dir = parent(dir) {
+	for ; len(dir) > len(root); dir = files.Parent(dir) {
 		if found := v.repos.At(dir); found != nil {
 			return found
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // MayBeSecret reports, by name alone, whether reading an absolute path needs judging.
@@ -131,14 +132,14 @@ func contains(path string, texts []string) bool {
 	if len(texts) == 0 {
 		return true
 	}
-	content, _ := readStart(path, 64<<10)
+	content, _ := files.ReadStart(path, 64<<10)
 	return slices.ContainsFunc(texts, func(text string) bool {
 		return bytes.Count(content, []byte(text)) > bytes.Count(content, []byte(text+"${"))
 	})
 }
 
 func (v *View) isCommitted(p *place) bool {
-	found := v.repos.Find(parent(p.path))
+	found := v.repos.Find(files.Parent(p.path))
 	if found == nil || v.holdsHome(found.Top) {
 		return false
 	}
@@ -192,7 +193,7 @@ func (v *View) carrySecrets(s spot, source, target *place) []Outcome {
 	if target.root == "" || v.observed() && derived(s.path, target.path) {
 		return nil
 	}
-	g := v.groundOf(parent(target.path), target.root)
+	g := v.groundOf(files.Parent(target.path), target.root)
 	if rel, _ := g.repo.Rel(target.path); g.index.Find(rel) == nil {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"wicket/internal/files"
 )
 
 // Agents list the names in a .env file to learn what is configured. That shows no secret.
@@ -23,10 +25,10 @@ func dropsValues(argv []string) bool {
 	if len(argv) == 0 {
 		return false
 	}
-	if name := baseName(argv[0]); name == "wc" || name == "grep" && len(argv) > 1 && onlyCounts(argv[1]) {
+	if name := files.Base(argv[0]); name == "wc" || name == "grep" && len(argv) > 1 && onlyCounts(argv[1]) {
 		return true
 	}
-	pattern := namePrograms()[baseName(argv[0])]
+	pattern := namePrograms()[files.Base(argv[0])]
 	for end := min(len(argv), 6); pattern != nil && end > 1; end-- {
 		if pattern.MatchString(strings.Join(argv[1:end], " ")) {
 			return !slices.ContainsFunc(argv[end:], func(word string) bool { return strings.HasPrefix(word, "-") })
@@ -40,7 +42,7 @@ func keepsLines(argv []string) bool {
 	if len(argv) == 0 {
 		return false
 	}
-	flags, ok := map[string]string{"cat": "", "sort": "ur", "uniq": "", "head": "n0123456789", "tail": "n0123456789", "grep": "EFeivwnhHs", "rg": "FeivwnNs"}[baseName(argv[0])]
+	flags, ok := map[string]string{"cat": "", "sort": "ur", "uniq": "", "head": "n0123456789", "tail": "n0123456789", "grep": "EFeivwnhHs", "rg": "FeivwnNs"}[files.Base(argv[0])]
 	return ok && !slices.ContainsFunc(argv[1:], func(word string) bool { return strings.HasPrefix(word, "-") && strings.Trim(word[1:], flags) != "" })
 }
 
@@ -57,8 +59,8 @@ func (w *who) showsOnlyNames(path string) bool {
 // hasOneSettingALine reports whether each line of a file is a comment or NAME=value. A value
 // that runs over several lines, or a file of another kind, would pass through whole.
 func hasOneSettingALine(path string) bool {
-	content, err := readStart(path, largestRead)
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\uFEFF")) {
+	content, err := files.ReadStart(path, largestRead)
+	for line := range strings.Lines(files.Text(content)) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts/repo"
 )
 
@@ -85,7 +86,7 @@ func (v *View) State(path string, index *repo.Index, entry *repo.Entry) FileStat
 	return Changed
 }
 
-func (v *View) holds(index *repo.Index, entry *repo.Entry, path string, stamp repo.Stamp) bool {
+func (v *View) holds(index *repo.Index, entry *repo.Entry, path string, stamp files.Stamp) bool {
 	return index.Fresh(entry, stamp) || (stamp.Size <= quickFile || v.Slow()) && entry.Holds(path, stamp)
 }
 
@@ -102,12 +103,12 @@ func (v *View) standing(s spot, p *place, by *who) Tags {
 	}
 	var g ground
 	if p.root != "" && !p.tags.Any(disposable) {
-		g = v.groundOf(parent(p.path), p.root)
+		g = v.groundOf(files.Parent(p.path), p.root)
 	}
 	return v.standingOn(&g, p, s.stamp, by)
 }
 
-func (v *View) standingOn(g *ground, p *place, stamp repo.Stamp, by *who) Tags {
+func (v *View) standingOn(g *ground, p *place, stamp files.Stamp, by *who) Tags {
 	switch {
 	case p.tags.Any(disposable):
 		return p.tags & disposable
@@ -135,7 +136,7 @@ func (v *View) standingOn(g *ground, p *place, stamp repo.Stamp, by *who) Tags {
 	return Unique | modified
 }
 
-func (v *View) untracked(g *ground, p *place, rel string, stamp repo.Stamp, by *who) Tags {
+func (v *View) untracked(g *ground, p *place, rel string, stamp files.Stamp, by *who) Tags {
 	if p.tags.Any(Rebuildable) {
 		return Rebuildable
 	}
@@ -184,12 +185,12 @@ func (v *View) made(p *place) bool {
 }
 
 func sameContent(a, b string) bool {
-	first, _ := repo.Stat(a)
-	second, _ := repo.Stat(b)
+	first, _ := files.Stat(a)
+	second, _ := files.Stat(b)
 	if first.Size != second.Size || first.Size > largestRead {
 		return false
 	}
-	one, err := readStart(a, largestRead)
-	other, otherErr := readStart(b, largestRead)
+	one, err := files.ReadStart(a, largestRead)
+	other, otherErr := files.ReadStart(b, largestRead)
 	return err == nil && otherErr == nil && bytes.Equal(one, other)
 }

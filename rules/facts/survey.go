@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 // Limits on looking through a folder. Past one, the loss is taken to be real.
@@ -42,7 +42,7 @@ type risk struct {
 	standing Tags
 }
 
-func (t *tally) count(dir, name string, stamp repo.Stamp, standing Tags) {
+func (t *tally) count(dir, name string, stamp files.Stamp, standing Tags) {
 	t.tags |= standing
 	if standing.Any(Rebuildable | disposable) {
 		t.junk = append(t.junk, dir+name)
@@ -149,7 +149,7 @@ func (w *survey) start(s spot) {
 	default:
 		var g ground
 		if root := w.workspaceOf(s.disk); root != "" {
-			g = w.groundOf(parent(s.disk), root)
+			g = w.groundOf(files.Parent(s.disk), root)
 			rel, _ := g.repo.Rel(s.disk)
 			g.walking = true
 			g.rules, g.ignored = g.repo.Descend(g.repo.Excludes(), rel, true)
@@ -158,7 +158,7 @@ func (w *survey) start(s spot) {
 	}
 	if s.node != nil {
 		for name := range s.node.children {
-			w.start(w.spot(join(s.path, name)))
+			w.start(w.spot(files.Join(s.path, name)))
 		}
 	}
 }
@@ -190,7 +190,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 	}
 	slices.Sort(names) // a checkout made the files in this order, so their inodes lie together
 	g = w.enter(g, &p, names)
-	prefix, relPrefix := join(dir, ""), ""
+	prefix, relPrefix := files.Join(dir, ""), ""
 	if g.repo != nil && dir != g.repo.Top {
 		relPrefix, _ = g.repo.Rel(prefix)
 	}
@@ -204,7 +204,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 			t.unsure = true
 			return
 		}
-		stamp, ok := repo.LstatAt(fd, name)
+		stamp, ok := files.LstatAt(fd, name)
 		if !ok {
 			continue
 		}
@@ -227,8 +227,8 @@ func (w *survey) skips(g *ground, p *place) bool {
 	if g.repo == nil || w.holdsWorkspace(p.path) {
 		return false
 	}
-	if baseName(p.path) == ".git" {
-		return parent(p.path) != p.root && w.isPushedClone(p.path)
+	if files.Base(p.path) == ".git" {
+		return files.Parent(p.path) != p.root && w.isPushedClone(p.path)
 	}
 	rel, _ := g.repo.Rel(p.path)
 	return g.index.Under(rel).Empty() && (p.tags.Any(Rebuildable) || g.ignored && (p.tags.Any(buildOutput) || w.hasMarker(p.path)))

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts/repo"
 )
 
@@ -90,13 +91,13 @@ func (v *View) committed(in *repo.Repo, rel string) string {
 
 // Short returns a path as a person would write it: from the workspace, or from ~.
 func (m *Machine) Short(path string) string {
-	if roots := m.roots(); len(roots) > 0 && within(path, roots[0]) {
+	if roots := m.roots(); len(roots) > 0 && files.Within(path, roots[0]) {
 		if path == roots[0] {
-			return baseName(path)
+			return files.Base(path)
 		}
 		return path[len(roots[0])+1:]
 	}
-	if within(path, m.Home()) {
+	if files.Within(path, m.Home()) {
 		return "~" + path[len(m.Home()):]
 	}
 	return path

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
-	"wicket/rules/facts/repo"
+	"wicket/internal/files"
 )
 
 func (v *View) write(op action.Op, written string, by *who) []Outcome {
@@ -92,8 +92,8 @@ func (v *View) replaces(s spot, p *place, standing Tags, source string, by *who)
 
 // derived reports whether source is named as a new or old version of target: app.py.new, app.py.bak.
 func derived(source, target string) bool {
-	name := baseName(target)
-	return len(baseName(source)) > len(name) && strings.HasPrefix(strings.TrimPrefix(baseName(source), "."), strings.TrimPrefix(name, ".")) &&
+	name := files.Base(target)
+	return len(files.Base(source)) > len(name) && strings.HasPrefix(strings.TrimPrefix(files.Base(source), "."), strings.TrimPrefix(name, ".")) &&
 		!strings.HasPrefix(name, ".env") // .env.example is no version of .env
 }
 
@@ -116,7 +116,7 @@ func (v *View) isNewGround(path string) bool {
 	if inHome, ok := strings.CutPrefix(path, v.Home()+"/."); ok && v.observed() && !strings.HasPrefix(inHome, "local/bin/") {
 		return true
 	}
-	dir := v.spot(parent(path))
+	dir := v.spot(files.Parent(path))
 	return !dir.exists || dir.fresh || v.Young(dir.disk)
 }
 
@@ -141,7 +141,7 @@ func (v *View) leadsToAgentState(dir string) bool {
 		if rest, ok := strings.CutPrefix(pattern, "~"); ok {
 			pattern = v.Home() + rest
 		}
-		return within(pattern, dir)
+		return files.Within(pattern, dir)
 	})
 }
 
@@ -248,7 +248,7 @@ func (v *View) merge(from string, into *place, budget *int, by *who) (outcomes [
 		return []Outcome{v.settle(v.outcome(action.Delete, into, Unique, by), &tally{disk: into.path, isDir: true, unsure: true})}
 	}
 	for _, entry := range entries {
-		source, target := join(from, entry.Name()), v.locateThrough(join(into.path, entry.Name()), by)
+		source, target := files.Join(from, entry.Name()), v.locateThrough(files.Join(into.path, entry.Name()), by)
 		switch {
 		case entry.IsDir() && v.spot(target.path).stamp.IsDir():
 			outcomes = append(outcomes, v.merge(source, &target, budget, by)...)
@@ -272,7 +272,7 @@ func (v *View) link(e action.Effect, by *who) []Outcome {
 		// A hard link is a second name that no pattern knows.
 		source := v.locateThrough(e.Target, by)
 		outcomes = append(outcomes, v.read(e.Target, false, &who{Actor: Actor{Actor: by.Actor.Actor, Use: Loads}, view: v})...)
-		if stamp, _ := repo.Lstat(source.path); !stamp.IsDir() {
+		if stamp, _ := files.Lstat(source.path); !stamp.IsDir() {
 			outcomes = append(outcomes, v.carrySecrets(v.spot(source.path), &source, &name)...)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
 	"wicket/rules/facts"
 	"wicket/rules/facts/repo"
 )
@@ -59,7 +60,7 @@ func (c *command) set(change repo.Setting) {
 	switch {
 	case strings.HasPrefix(change.Key, "remote.") && strings.HasSuffix(change.Key, "url"):
 		before = cmp.Or(before, c.repo.Config().Get(strings.TrimSuffix(change.Key, "pushurl")+"url"))
-		if isAddress(before) && isAddress(change.Value) && hostOf(before) != hostOf(change.Value) {
+		if address.IsRemote(before) && address.IsRemote(change.Value) && address.Host(before) != address.Host(change.Value) {
 			tags = facts.NewOrigin
 		}
 	case change.Key == "core.hookspath":
@@ -79,7 +80,7 @@ func (c *command) set(change repo.Setting) {
 	file := c.repo.Common + "/config"
 	o := c.describe(facts.Configure, tags, change.Key, facts.Detail{
 		Targets:  []action.Target{{Kind: action.Path, Name: change.Key, Identity: file}},
-		Impact:   change.Key + " becomes " + quoted([]string{strings.ReplaceAll(withoutPassword(change.Value), Unknown, "…")}),
+		Impact:   change.Key + " becomes " + quoted([]string{strings.ReplaceAll(address.WithoutLogin(change.Value), Unknown, "…")}),
 		Undoable: true,
 	})
 	o.Keep = []action.Keep{{Path: file}}

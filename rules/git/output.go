@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/internal/files"
 	"wicket/rules/facts"
-	"wicket/rules/facts/repo"
 )
 
 // Output returns what a listing such as `git diff --name-only`, `git ls-files`,
@@ -151,7 +151,7 @@ func (c *command) shortStatus() (string, bool) {
 	}
 	walk := sweep{command: c, spec: c.everything(), plain: true, folders: true, collapse: true}
 	for _, rel := range walk.run() {
-		if stamp, _ := repo.Lstat(c.repo.Path(rel)); stamp.IsDir() {
+		if stamp, _ := files.Lstat(c.repo.Path(rel)); stamp.IsDir() {
 			rel += "/"
 		}
 		lines = append(lines, "?? "+rel)

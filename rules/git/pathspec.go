@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/internal/files"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -63,9 +65,8 @@ func wildcard(pattern, name string) bool {
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
-func below(name, dir string) bool {
-	return dir == "" || len(name) > len(dir) && name[len(dir)] == '/' && name[:len(dir)] == dir
-}
+// below reports whether a name is inside a folder, where "" is the top level.
+func below(name, dir string) bool { return dir == "" || name != dir && files.Within(name, dir) }
 
 func (spec pathspec) matches(rel string) bool {
 	covers := func(pattern string) bool { return below(rel, pattern) || wildcard(pattern, rel) }

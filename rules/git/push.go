@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
 	"wicket/rules/facts"
 	"wicket/rules/facts/repo"
 )
@@ -16,55 +17,36 @@ type remote struct {
 	tags      facts.Tags
 }
 
-func isAddress(word string) bool {
-	before, _, ok := strings.Cut(word, ":")
-	return ok && !strings.Contains(before, "/")
-}
-
-// withoutPassword returns an address that is safe to show and to log.
-func withoutPassword(address string) string {
-	scheme, rest, isURL := strings.Cut(address, "://")
-	if at := strings.LastIndexByte(rest, '@'); isURL && at >= 0 {
-		return scheme + "://" + rest[at+1:]
-	}
-	return address
-}
-
 // reach adds a fetch from an address that the command spells out.
 func (c *command) reach(word string) {
-	if isAddress(word) && !unknown(word) {
-		c.apply(action.Effect{Op: action.Fetch, Target: withoutPassword(word)}, facts.Unstated)
+	if address.IsRemote(word) && !unknown(word) {
+		c.apply(action.Effect{Op: action.Fetch, Target: address.WithoutLogin(word)}, facts.Unstated)
 	}
-}
-
-func hostOf(address string) string {
-	host, _ := facts.HostOf(address)
-	return host
 }
 
 func (c *command) findRemote(config repo.Config) remote {
 	branch := "branch." + shortRef(c.head())
 	name := cmp.Or(c.operand(0), c.value("--repo"), config.Get(branch+".pushremote"), config.Get("remote.pushdefault"), config.Get(branch+".remote"), "origin")
 	url := cmp.Or(config.Get("remote."+name+".pushurl"), config.Get("remote."+name+".url"))
-	r := remote{name: name, url: withoutPassword(cmp.Or(url, name))}
+	r := remote{name: name, url: address.WithoutLogin(cmp.Or(url, name))}
 	var saved repo.Config
 	if c.repo != nil {
 		saved = c.repo.Config()
 	}
 	known := slices.ContainsFunc(saved, func(s repo.Setting) bool {
-		return strings.HasPrefix(s.Key, "remote.") && withoutPassword(s.Value) == r.url
+		return strings.HasPrefix(s.Key, "remote.") && address.WithoutLogin(s.Value) == r.url
 	})
 	switch origin := config.Get("remote.origin.url"); {
-	case !isAddress(r.url) || c.view.IsLocal(r.url):
+	case !address.IsRemote(r.url) || c.view.IsLocal(r.url):
 		r.tags = facts.Local
 	case url == "" && !known:
-		r.name, r.tags = hostOf(r.url), facts.NewOrigin
+		r.name, r.tags = address.Host(r.url), facts.NewOrigin
 	case c.repo != nil && !known,
 		// Adding a remote in one call and pushing to it in the next is no different.
-		origin != "" && hostOf(origin) != hostOf(r.url) && len(c.refs("refs/remotes/"+name+"/")) == 0:
+		origin != "" && address.Host(origin) != address.Host(r.url) && len(c.refs("refs/remotes/"+name+"/")) == 0:
 		r.tags = facts.NewOrigin
 	}
-	if isAddress(r.url) && c.view.IsProduction(hostOf(r.url)) || url != "" && c.view.IsProduction(name) {
+	if address.IsRemote(r.url) && c.view.IsProduction(address.Host(r.url)) || url != "" && c.view.IsProduction(name) {
 		r.tags |= facts.Production
 	}
 	return r
@@ -73,7 +55,7 @@ func (c *command) findRemote(config repo.Config) remote {
 func (c *command) push() {
 	config := c.config()
 	to := c.findRemote(config)
-	if path := strings.TrimPrefix(to.url, "file://"); strings.ContainsAny(path, "/.") && !isAddress(path) && !unknown(c.path(path)) &&
+	if path := strings.TrimPrefix(to.url, "file://"); strings.ContainsAny(path, "/.") && !address.IsRemote(path) && !unknown(c.path(path)) &&
 		c.view.InScratch(c.view.Resolve(c.path(path), true)) {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/facts/repo"
 )
@@ -113,15 +114,15 @@ func (c *command) stashContent(commit string) (files, objects []string) {
 
 // inWorktreeToo reports whether the worktree holds all that a stash does, as it does after an apply.
 func (c *command) inWorktreeToo(commit string) bool {
-	files, objects := c.stashContent(commit)
-	for i, rel := range files {
+	names, objects := c.stashContent(commit)
+	for i, rel := range names {
 		path := c.repo.Path(rel)
-		if stamp, _ := repo.Lstat(path); !repo.EntryOf(objects[i]).Holds(path, stamp) {
+		if stamp, _ := files.Lstat(path); !repo.EntryOf(objects[i]).Holds(path, stamp) {
 			return false
 		}
 	}
 	// A third parent holds untracked files.
-	return len(files) > 0 && c.commitOf(commit+"^3") == ""
+	return len(names) > 0 && c.commitOf(commit+"^3") == ""
 }
 
 func (c *command) dropStashes(from, to int) {

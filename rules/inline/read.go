@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // Read is the package's Read, with the reader's surroundings.
@@ -18,7 +19,7 @@ func (r Reader) Read(language, code string) Result {
 		Reader: r, lib: lib, fuel: 4096 + 2*len(code),
 		variables: map[string]value{}, seen: map[any]bool{},
 	}
-	w.run(strings.TrimPrefix(code, "\ufeff"))
+	w.run(files.Text(code))
 	return w.result
 }
 

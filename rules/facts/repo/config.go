@@ -8,7 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wicket/internal/action"
-	"wicket/internal/dotenv"
+	"wicket/internal/files"
 )
 
 // A Setting is one line of git configuration. Key is as Key returns it.
@@ -112,7 +112,7 @@ func (r *Repo) includes(key, file string) bool {
 		return doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(firstLine(r.GitDir+"/HEAD"), "ref: refs/heads/"))
 	}
 	if rest, ok := strings.CutPrefix(pattern, "./"); ok {
-		pattern = join(filepath.Dir(file), rest)
+		pattern = files.Join(filepath.Dir(file), rest)
 	} else if pattern = r.reader.expandHome(pattern); !filepath.IsAbs(pattern) {
 		pattern = "/**/" + pattern
 	}
@@ -126,13 +126,13 @@ func (r *Reader) userFile(name string) string {
 
 func (r *Reader) expandHome(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return join(action.Getenv(r.env, "HOME"), rest)
+		return files.Join(action.Getenv(r.env, "HOME"), rest)
 	}
 	return path
 }
 
 func loadConfig(path string) Config {
-	text, _ := dotenv.ReadText(path)
+	text, _ := files.ReadText(path)
 	return ParseConfig(text)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"wicket/internal/dotenv"
+	"wicket/internal/files"
 )
 
 type ignoreRule struct {
@@ -18,7 +18,7 @@ type ignoreRule struct {
 }
 
 func loadIgnore(path string) []ignoreRule {
-	text, _ := dotenv.ReadText(path)
+	text, _ := files.ReadText(path)
 	return parseIgnore(text)
 }
 

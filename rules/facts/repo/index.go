@@ -16,6 +16,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"wicket/internal/files"
 )
 
 // An Index is the list of files that git tracks. Nil tracks nothing.
@@ -59,11 +61,11 @@ func (r *Repo) Index() *Index {
 }
 
 func (r *Repo) loadIndex(path string) *Index {
-	stamp, _ := Stat(path)
+	stamp, _ := files.Stat(path)
 	if !stamp.IsRegular() {
 		return nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := files.ReadAll(path)
 	if err != nil {
 		return nil
 	}
@@ -227,7 +229,7 @@ func (x *Index) All() []Entry {
 func (x *Index) Empty() bool { return x == nil || len(x.Entries) == 0 }
 
 // Renamed returns the entry of the tracked file that now has this stamp under another name, or nil.
-func (x *Index) Renamed(stamp Stamp) *Entry {
+func (x *Index) Renamed(stamp files.Stamp) *Entry {
 	if x == nil {
 		return nil
 	}
@@ -238,7 +240,7 @@ func (x *Index) Renamed(stamp Stamp) *Entry {
 }
 
 // Fresh reports whether a file's stamp alone proves that it holds the entry's content.
-func (x *Index) Fresh(entry *Entry, stamp Stamp) bool {
+func (x *Index) Fresh(entry *Entry, stamp files.Stamp) bool {
 	// A file written in the same tick as the index may have changed again unseen.
 	return !entry.Conflicted && entry.mtime == stamp.Mtime && entry.ctime == stamp.Ctime && entry.size == uint32(stamp.Size) &&
 		entry.inode == uint32(stamp.Inode) && entry.mtime < x.written
@@ -249,7 +251,7 @@ const largestText = 8 << 20
 
 // Holds reports whether the file at path has the entry's content. Filters are
 // never run, so a filtered file that was touched counts as modified.
-func (e *Entry) Holds(path string, stamp Stamp) bool {
+func (e *Entry) Holds(path string, stamp files.Stamp) bool {
 	if e.Conflicted || e.size != 0 && e.size != uint32(stamp.Size) {
 		return false
 	}

@@ -3,18 +3,17 @@ package repo
 import (
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"wicket/internal/dotenv"
+	"wicket/internal/files"
 )
 
 func (r *Repo) usesReftable() bool {
-	_, ok := Lstat(r.Common + "/reftable")
+	_, ok := files.Lstat(r.Common + "/reftable")
 	return ok
 }
 
@@ -31,10 +30,7 @@ func (r *Repo) packedRefs() map[string]string {
 	}
 	return r.reader.packed.Get(r.Common+"/packed-refs", func(path string) map[string]string {
 		refs := map[string]string{}
-		if stamp, _ := Stat(path); !stamp.IsRegular() {
-			return refs
-		}
-		data, _ := os.ReadFile(path)
+		data, _ := files.ReadAll(path)
 		for line := range strings.Lines(string(data)) {
 			if object, name, ok := strings.Cut(strings.TrimSpace(line), " "); ok && object != "#" {
 				refs[name] = object
@@ -97,7 +93,7 @@ func (r *Repo) Refs(prefix string) []string {
 	}
 	if !r.usesReftable() {
 		_ = filepath.WalkDir(r.Common+"/"+prefix, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".lock") {
+			if files.Checked(err) == nil && !entry.IsDir() && !strings.HasSuffix(path, ".lock") {
 				names[strings.TrimPrefix(path, r.Common+"/")] = true
 			}
 			return nil
@@ -118,7 +114,7 @@ func (r *Repo) Stashes() []Stash {
 	if r.GitDir == "" {
 		return nil
 	}
-	log, _ := dotenv.ReadText(r.Common + "/logs/refs/stash")
+	log, _ := files.ReadText(r.Common + "/logs/refs/stash")
 	var stashes []Stash
 	if r.usesReftable() {
 		// The format mimics a line of the log file.

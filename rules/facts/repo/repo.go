@@ -4,23 +4,22 @@
 package repo
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
-	"wicket/internal/dotenv"
+	"wicket/internal/files"
 )
 
 // A Reader opens repositories and holds what was read from them. It is safe for concurrent use.
 type Reader struct {
 	env     []string
-	glances Cache[glance]
-	lines   Cache[string]
-	configs Cache[Config]
-	ignores Cache[[]ignoreRule]
-	indexes Cache[*Index]
-	packed  Cache[map[string]string]
-	linked  Cache[[]string]
+	glances files.Cache[glance]
+	lines   files.Cache[string]
+	configs files.Cache[Config]
+	ignores files.Cache[[]ignoreRule]
+	indexes files.Cache[*Index]
+	packed  files.Cache[map[string]string]
+	linked  files.Cache[[]string]
 }
 
 // NewReader returns a Reader that finds the user's own git files through env.
@@ -48,11 +47,11 @@ type glance struct {
 
 // Glance is At, and from the same one stat says if the repository is sure to have no other worktree.
 func (r *Reader) Glance(dir string) (found *Repo, alone bool) {
-	seen := r.glances.Get(join(dir, ".git"), func(gitDir string) glance {
+	seen := r.glances.Get(files.Join(dir, ".git"), func(gitDir string) glance {
 		if pointer, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
 			return glance{pointer: relativeTo(dir, pointer)}
 		}
-		_, linked := Lstat(gitDir + "/worktrees")
+		_, linked := files.Lstat(gitDir + "/worktrees")
 		return glance{repo: r.Open(dir, gitDir), alone: !linked}
 	})
 	if seen.pointer != "" {
@@ -67,14 +66,14 @@ func (r *Reader) Glance(dir string) (found *Repo, alone bool) {
 
 // Open returns the repository with this top level and git folder, or nil if gitDir is not one.
 func (r *Reader) Open(top, gitDir string) *Repo {
-	if _, ok := Lstat(gitDir + "/HEAD"); !ok {
+	if _, ok := files.Lstat(gitDir + "/HEAD"); !ok {
 		return nil
 	}
 	repo := &Repo{Top: top, GitDir: gitDir, Common: gitDir, reader: r}
 	if common := firstLine(gitDir + "/commondir"); common != "" {
 		repo.Common = relativeTo(gitDir, common)
 	}
-	if _, ok := Stat(repo.Common + "/objects"); !ok {
+	if _, ok := files.Stat(repo.Common + "/objects"); !ok {
 		return nil
 	}
 	return repo
@@ -109,7 +108,7 @@ func (r *Repo) Worktrees(fresh bool) []string {
 	}
 	complete := true
 	tops := r.reader.linked.Get(dir, func(dir string) (tops []string) {
-		entries, _ := os.ReadDir(dir)
+		entries, _ := files.ReadDir(dir)
 		for _, entry := range entries {
 			own := dir + "/" + entry.Name()
 			if pointer := firstLine(own + "/gitdir"); pointer != "" {
@@ -145,10 +144,8 @@ func (r *Repo) Path(rel string) string {
 	return r.Top + "/" + rel
 }
 
-func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
-
 func firstLine(path string) string {
-	text, _ := dotenv.ReadText(path)
+	text, _ := files.ReadText(path)
 	line, _, _ := strings.Cut(text, "\n")
 	return line
 }
@@ -157,8 +154,5 @@ func relativeTo(dir, path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
+	return files.Real(path)
 }

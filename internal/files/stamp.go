@@ -1,8 +1,7 @@
-package repo
+package files
 
 import (
 	"io/fs"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,7 +16,7 @@ type Stamp struct {
 }
 
 func stampOf(st *unix.Stat_t, err error) (Stamp, bool) {
-	if err != nil {
+	if Checked(err) != nil {
 		return Stamp{}, false
 	}
 	return Stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint32(st.Mode)}, true //nolint:unconvert // 16 bits on macOS
@@ -61,45 +60,12 @@ func (s Stamp) Permissions() fs.FileMode {
 	return mode
 }
 
-// settled reports whether any later change is sure to alter the stamp. File
+// Settled reports whether any later change is sure to alter the stamp. File
 // times advance in ticks, and two writes within one tick can look like one.
-func (s Stamp) settled() bool {
+func (s Stamp) Settled() bool {
 	tick := 20 * time.Millisecond
 	if s.Ctime%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}
 	return time.Since(time.Unix(0, s.Ctime)).Abs() > tick
 }
-
-// A Cache holds what was parsed from files, and parses a file again whenever
-// it may have changed. The zero value is ready, and safe for concurrent use.
-type Cache[T any] struct{ entries sync.Map }
-
-type cacheEntry[T any] struct {
-	stamp Stamp
-	value T
-}
-
-// Get returns what load makes of the file or folder at path, or the zero value
-// if nothing is there. It costs one stat while nothing changes.
-func (c *Cache[T]) Get(path string, load func(path string) T) T {
-	stamp, ok := Stat(path)
-	if !ok {
-		var none T
-		return none
-	}
-	if held, ok := c.entries.Load(path); ok {
-		if entry := held.(*cacheEntry[T]); entry.stamp == stamp {
-			return entry.value
-		}
-	}
-	settled := stamp.settled()
-	value := load(path)
-	if settled {
-		c.entries.Store(path, &cacheEntry[T]{stamp, value})
-	}
-	return value
-}
-
-// Forget makes the next Get of path load it.
-func (c *Cache[T]) Forget(path string) { c.entries.Delete(path) }

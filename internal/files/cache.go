@@ -1,0 +1,36 @@
+package files
+
+import "sync"
+
+// A Cache holds what was parsed from files, and parses a file again whenever
+// it may have changed. The zero value is ready, and safe for concurrent use.
+type Cache[T any] struct{ entries sync.Map }
+
+type cacheEntry[T any] struct {
+	stamp Stamp
+	value T
+}
+
+// Get returns what load makes of the file or folder at path, or the zero value
+// if nothing is there. It costs one stat while nothing changes.
+func (c *Cache[T]) Get(path string, load func(path string) T) T {
+	stamp, ok := Stat(path)
+	if !ok {
+		var none T
+		return none
+	}
+	if held, ok := c.entries.Load(path); ok {
+		if entry := held.(*cacheEntry[T]); entry.stamp == stamp {
+			return entry.value
+		}
+	}
+	settled, faults := stamp.Settled(), Faults()
+	value := load(path)
+	if settled && Faults() == faults {
+		c.entries.Store(path, &cacheEntry[T]{stamp, value})
+	}
+	return value
+}
+
+// Forget makes the next Get of path load it.
+func (c *Cache[T]) Forget(path string) { c.entries.Delete(path) }
