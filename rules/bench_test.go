@@ -132,17 +132,8 @@ func BenchmarkLargeDelete(b *testing.B) {
 	})
 }
 
-// BenchmarkOpen leaves out the splitting of the packs, which a process does once; BenchmarkSplit has that.
 func BenchmarkOpen(b *testing.B) {
 	for b.Loop() {
 		scene(b)
-	}
-}
-
-func BenchmarkSplit(b *testing.B) {
-	for b.Loop() {
-		for _, rest := range splitPacks().rest {
-			rest.decoded()
-		}
 	}
 }

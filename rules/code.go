@@ -8,8 +8,10 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
 	"wicket/rules/inline"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
@@ -20,15 +22,15 @@ func isDownload(code string) bool {
 
 // source finds the code that a form runs: in its words, in a file or on
 // standard input. params are the code's name and arguments.
-func (u use) source(inWords, inFile selectors, joiner string) (text, file string, params []string, ok bool) {
+func (u appliedForm) source(inWords, inFile policy.Selectors, joiner string) (text, file string, params []string, ok bool) {
 	c := u.call
-	for _, o := range c.args.operands[u.taken:] {
-		params = append(params, o.text)
+	for _, o := range c.args.Operands[u.taken:] {
+		params = append(params, o.Text)
 	}
 	pieces := u.all(inWords)
-	if len(pieces) > 0 && pieces[0] != stdinValue {
-		if inWords[0].source == fromOperands {
-			params = params[min(len(params), max(inWords[0].first, 1)+len(pieces)-1):]
+	if len(pieces) > 0 && pieces[0] != policy.StdinValue {
+		if inWords[0].Source == policy.FromOperands {
+			params = params[min(len(params), max(inWords[0].First, 1)+len(pieces)-1):]
 		} else {
 			params = append([]string{c.name}, params...)
 		}
@@ -46,8 +48,8 @@ func (u use) source(inWords, inFile selectors, joiner string) (text, file string
 		params = append([]string{file}, params...)
 	}
 	switch {
-	case file == "-" || file == stdinValue:
-		text, file, ok = c.Stdin.String(), stdinValue, c.Piped
+	case file == "-" || file == policy.StdinValue:
+		text, file, ok = c.Stdin.String(), policy.StdinValue, c.Piped
 		c.runsUnknown = c.runsUnknown || shell.StartsUnknown(strings.TrimSpace(text))
 	case strings.Contains(file, "://"):
 		if c.reach(action.Fetch, file); c.isForeignURL(file) {
@@ -65,10 +67,10 @@ func (u use) source(inWords, inFile selectors, joiner string) (text, file string
 }
 
 // judgeByName judges a script as the program that it is: manage.py, artisan or deploy.sh.
-func (u use) judgeByName(args []string) {
+func (u appliedForm) judgeByName(args []string) {
 	s, cmd := u.inner(slices.Clone(args))
 	cmd.Args[0] = files.Base(args[0])
-	if t := s.policy.tool(cmd.Args[0]); t.described && t.level == action.L0 {
+	if t := s.policy.Tool(cmd.Args[0]); t.Described && t.Level == action.L0 {
 		return // a script named test or sort is not that program
 	}
 	start := len(s.findings)
@@ -80,7 +82,7 @@ func (u use) judgeByName(args []string) {
 }
 
 // program returns the text of a script file, where reading it is up to this level.
-func (c *call) program(path string) (string, bool) {
+func (c *invocation) program(path string) (string, bool) {
 	s := c.scope
 	if written, ok := s.reader.Written(path); ok {
 		if written.Flow&shell.FromNetwork != 0 {
@@ -101,7 +103,7 @@ func (c *call) program(path string) (string, bool) {
 }
 
 // isInstalled reports whether a file belongs to a package or a tool. Such code is judged by its name.
-func (s *scope) isInstalled(path string) bool {
+func (s *site) isInstalled(path string) bool {
 	for _, root := range s.machine.Workspaces() {
 		if files.Within(path, root) {
 			return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool {
@@ -114,13 +116,13 @@ func (s *scope) isInstalled(path string) bool {
 }
 
 // followExecutable reads a program that is run by its path, if it is a script.
-func (c *call) followExecutable() {
+func (c *invocation) followExecutable() {
 	s := c.scope
 	if !s.shallow && s.action.Depth == action.AtProgram {
 		return
 	}
 	path := c.Path(c.Args[0])
-	if _, written := s.reader.Written(path); c.tool.described && c.tool.level > action.L0 && !written {
+	if _, written := s.reader.Written(path); c.tool.Described && c.tool.Level > action.L0 && !written {
 		return
 	}
 	text, ok := c.program(path)
@@ -137,23 +139,23 @@ func (c *call) followExecutable() {
 		}
 	}
 	c.level = action.L1
-	if slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh"}, interpreter) {
+	if argv.IsShell(interpreter) {
 		c.script(s, path, text, c.Command)
 	} else {
 		c.code(interpreter, path, text, c.Args[1:])
 	}
 }
 
-func (u use) followCode() {
+func (u appliedForm) followCode() {
 	if text, file, params, ok := u.source(u.Code, u.CodeFile, "\n"); ok && !u.call.scope.textOnly {
 		u.call.code(u.Language, file, text, params[min(len(params), 1):])
 	}
 }
 
 // code judges what a piece of Python, JavaScript or the like would do.
-func (c *call) code(language, file, text string, args []string) {
+func (c *invocation) code(language, file, text string, args []string) {
 	s := c.scope
-	if file == stdinValue {
+	if file == policy.StdinValue {
 		file = ""
 	} else if file != "" {
 		if !s.enter(file) {
@@ -194,7 +196,7 @@ func (c *call) code(language, file, text string, args []string) {
 	}
 	inner := s
 	if s.action.Depth == action.AtProgram && !s.shallow { // no exec will show a library's calls
-		inner = &scope{judgement: s.judgement}
+		inner = &site{judgement: s.judgement}
 	}
 	for _, command := range result.Commands {
 		cmd := &shell.Command{Dir: c.Dir, Env: c.Env}
@@ -205,7 +207,7 @@ func (c *call) code(language, file, text string, args []string) {
 	}
 }
 
-func (c *call) touchFromCode(effect action.Effect) {
+func (c *invocation) touchFromCode(effect action.Effect) {
 	how := facts.Unstated
 	switch effect.Op {
 	case action.Read:

@@ -6,33 +6,35 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
 	"wicket/rules/inline"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
-// A call is the work on one command.
-type call struct {
+// An invocation is the work on one command.
+type invocation struct {
 	*shell.Command
-	scope  *scope
+	scope  *site
 	name   string
-	tool   *tool
-	args   arguments
+	tool   *policy.Tool
+	args   argv.Arguments
 	beyond []string // the words after a flag such as python's -m
-	uses   []use
+	forms  []appliedForm
 	level  action.Level // where no rule or effect says more
 
-	outcomes []facts.Outcome
-	flow     shell.Flow     // where its output comes from, beyond its input
-	printed  []shell.Stream // by the commands that it wraps
-	aim      *aim
+	outcomes    []facts.Outcome
+	flow        shell.Flow     // where its output comes from, beyond its input
+	printed     []shell.Stream // by the commands that it wraps
+	destination *destination
 
 	sql                                                    inline.Reach
 	listed, sqlUnknown, changes, runsDownload, runsUnknown bool
 }
 
 // Run judges one command, and whatever it runs in turn.
-func (s *scope) Run(cmd *shell.Command) shell.Stream {
+func (s *site) Run(cmd *shell.Command) shell.Stream {
 	if len(cmd.Args) == 0 || !s.reader.Enter() {
 		return shell.Stream{}
 	}
@@ -45,7 +47,7 @@ func (s *scope) Run(cmd *shell.Command) shell.Stream {
 		s.thin(start)
 	}()
 	c := s.identify(cmd)
-	if c.tool.dryRun.holds(&c.args) {
+	if c.tool.DryRun.Holds(&c.args) {
 		c.level = action.L0
 		c.conclude(len(s.findings), nil)
 		return shell.Unknown(0)
@@ -53,10 +55,10 @@ func (s *scope) Run(cmd *shell.Command) shell.Stream {
 	c.act()
 	c.changes = c.changes || slices.ContainsFunc(s.findings[start:], func(f action.Finding) bool { return f.Level > action.L0 })
 	s.weigh(c.outcomes, c.Command)
-	if !c.args.asksForHelp() {
-		c.conclude(start, c.tool.rules)
+	if !c.args.AsksForHelp() {
+		c.conclude(start, c.tool.Rules)
 	} else {
-		if c.tool.described {
+		if c.tool.Described {
 			c.level = action.L0
 		}
 		c.conclude(start, nil)
@@ -65,24 +67,24 @@ func (s *scope) Run(cmd *shell.Command) shell.Stream {
 }
 
 // identify finds the command's tool, and reads its words as that tool does.
-func (s *scope) identify(cmd *shell.Command) *call {
-	t, raw := s.policy.tool(programName(cmd.Args[0])), cmd.Args[1:]
-	c := &call{Command: cmd, scope: s, name: t.name, tool: t}
-	if t.prefix != nil {
-		raw = slices.Concat(t.prefix, raw)
+func (s *site) identify(cmd *shell.Command) *invocation {
+	t, raw := s.policy.Tool(programName(cmd.Args[0])), cmd.Args[1:]
+	c := &invocation{Command: cmd, scope: s, name: t.Name, tool: t}
+	if t.Prefix != nil {
+		raw = slices.Concat(t.Prefix, raw)
 	}
-	c.args = arguments{raw: raw, env: cmd.Env, style: t.style, anyOrder: t.anyOrder, tables: t.tables}
-	c.args.operands = make([]operand, 0, len(raw))
-	c.args.parse(0)
+	c.args = argv.Arguments{Raw: raw, Env: cmd.Env, Style: t.Style, AnyOrder: t.AnyOrder, Tables: t.Tables}
+	c.args.Operands = make([]argv.Operand, 0, len(raw))
+	c.args.Parse(0)
 	c.resolveAlias()
-	c.findUses()
-	if !t.named {
-		c.args.operands = slices.DeleteFunc(c.args.operands, func(o operand) bool { return o.loose && takesValue(raw[o.index-1]) })
+	c.findForms()
+	if !t.Named {
+		c.args.Operands = slices.DeleteFunc(c.args.Operands, func(o argv.Operand) bool { return o.Loose && takesValue(raw[o.Index-1]) })
 	}
-	c.level = t.level
-	if t.safeVerbs.holds(&c.args) {
+	c.level = t.Level
+	if t.SafeVerbs.Holds(&c.args) {
 		c.level, c.listed = action.L1, true
-	} else if t.readVerbs.holds(&c.args) {
+	} else if t.ReadVerbs.Holds(&c.args) {
 		c.level, c.listed = action.L0, true
 	}
 	return c
@@ -106,45 +108,45 @@ func takesValue(flag string) bool {
 		!slices.Contains([]string{"yes", "force", "quiet", "silent", "verbose", "debug", "json", "all", "prod", "production", "confirm", "auto-approve", "ci"}, name)
 }
 
-func (c *call) resolveAlias() {
-	operands := c.args.operands
-	for n := min(len(operands), 2); n > 0 && len(c.tool.aliases) > 0; n-- {
-		key := operands[0].text
+func (c *invocation) resolveAlias() {
+	operands := c.args.Operands
+	for n := min(len(operands), 2); n > 0 && len(c.tool.Aliases) > 0; n-- {
+		key := operands[0].Text
 		if n == 2 {
-			key += " " + operands[1].text
+			key += " " + operands[1].Text
 		}
-		if verb, ok := c.tool.aliases[key]; ok {
-			first, last, raw := operands[0].index, operands[n-1].index, c.args.raw
-			c.args.raw = slices.Concat(raw[:first], strings.Fields(verb), raw[first+1:max(last, first+1)], raw[last+1:])
-			c.args.parse(0)
+		if verb, ok := c.tool.Aliases[key]; ok {
+			first, last, raw := operands[0].Index, operands[n-1].Index, c.args.Raw
+			c.args.Raw = slices.Concat(raw[:first], strings.Fields(verb), raw[first+1:max(last, first+1)], raw[last+1:])
+			c.args.Parse(0)
 			return
 		}
 	}
 }
 
-// findUses matches the forms. One may bring flags, or say where a wrapped
+// findForms matches the forms. One may bring flags, or say where a wrapped
 // command starts; then the words are read again.
-func (c *call) findUses() {
+func (c *invocation) findForms() {
 	c.matchForms()
 	stop, again := 0, false
-	for _, u := range c.uses {
-		if len(u.flags) > 0 && u.Match != nil {
-			c.args.tables, again = append(slices.Clip(c.args.tables), u.flags), true
+	for _, u := range c.forms {
+		if len(u.Flags) > 0 && u.Match != nil {
+			c.args.Tables, again = append(slices.Clip(c.args.Tables), u.Flags), true
 		}
-		if u.stop > 0 && (stop == 0 || u.taken+u.stop < stop) {
-			stop, again = u.taken+u.stop, true
+		if u.Stop > 0 && (stop == 0 || u.taken+u.Stop < stop) {
+			stop, again = u.taken+u.Stop, true
 		}
 	}
 	if again {
-		c.args.parse(stop)
+		c.args.Parse(stop)
 	}
-	for _, u := range c.uses {
+	for _, u := range c.forms {
 		for _, s := range u.Runs {
-			at := slices.IndexFunc(c.args.flags, func(f flag) bool { _, ok := c.args.is(&f, s.name); return ok })
-			if s.source == fromFlagOn && at >= 0 {
-				end := c.args.flags[at].next
-				c.args.raw, c.beyond, again = c.args.raw[:end], c.args.raw[end:], true
-				c.args.parse(stop)
+			at := slices.IndexFunc(c.args.Flags, func(f argv.Flag) bool { _, ok := c.args.Is(&f, s.Name); return ok })
+			if s.Source == policy.FromFlagOn && at >= 0 {
+				end := c.args.Flags[at].Next
+				c.args.Raw, c.beyond, again = c.args.Raw[:end], c.args.Raw[end:], true
+				c.args.Parse(stop)
 			}
 		}
 	}
@@ -153,25 +155,25 @@ func (c *call) findUses() {
 	}
 }
 
-func (c *call) matchForms() {
-	c.uses = c.uses[:0]
-	for _, f := range c.tool.forms {
-		if taken, ok := f.Match.match(&c.args); (ok || f.Match == nil) && !f.Except.holds(&c.args) {
-			c.uses = append(c.uses, use{f, c, taken})
+func (c *invocation) matchForms() {
+	c.forms = c.forms[:0]
+	for _, f := range c.tool.Forms {
+		if taken, ok := f.Match.Match(&c.args); (ok || f.Match == nil) && !f.Except.Holds(&c.args) {
+			c.forms = append(c.forms, appliedForm{f, c, taken})
 		}
 	}
 }
 
 // act works out the command's effects, and follows what it runs.
-func (c *call) act() {
+func (c *invocation) act() {
 	c.runsDownload = strings.Contains(c.Args[0], shell.Downloaded) || isDownload(c.Code)
-	if !c.tool.described && !c.scope.textOnly {
+	if !c.tool.Described && !c.scope.textOnly {
 		c.mention()
 	}
 	if strings.Contains(c.Args[0], "/") {
 		c.followExecutable()
 	}
-	if !c.tool.described && c.scope.shallow {
+	if !c.tool.Described && c.scope.shallow {
 		c.guessWrapped()
 	}
 	c.revertDiff()
@@ -181,17 +183,17 @@ func (c *call) act() {
 	case "find":
 		c.find()
 	}
-	for _, u := range c.uses {
+	for _, u := range c.forms {
 		u.affect()
 	}
-	for _, u := range c.uses {
+	for _, u := range c.forms {
 		u.query()
 		u.follow()
 		u.switchContext()
 	}
 }
 
-func (c *call) output() shell.Stream {
+func (c *invocation) output() shell.Stream {
 	switch {
 	case !c.Captured:
 		return shell.Stream{}

@@ -10,11 +10,12 @@ import (
 	"wicket/internal/address"
 	"wicket/internal/files"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
 // affect applies the effects that a form describes: reads first, as they happen.
-func (u use) affect() {
+func (u appliedForm) affect() {
 	c := u.call
 	if u.Output != "" {
 		c.flow |= shell.FromSecret
@@ -22,8 +23,8 @@ func (u use) affect() {
 	if answer := u.last(u.Answers); answer != "" {
 		c.printed = append(c.printed, shell.Text(c.scope.withHome(answer)+"\n"))
 	}
-	recursive := u.Recursive.holds(&c.args)
-	each := func(list selectors, effect action.Effect, how facts.Use) {
+	recursive := u.Recursive.Holds(&c.args)
+	each := func(list policy.Selectors, effect action.Effect, how facts.Use) {
 		for _, name := range u.all(list) {
 			if name != "" && name != "-" {
 				effect.Target, effect.Recursive = u.path(name), recursive
@@ -66,7 +67,7 @@ func (u use) affect() {
 }
 
 // isSweep reports whether a search of these files only passes by any secret among them, as `find | xargs grep` does.
-func (s *scope) isSweep(names []string) bool {
+func (s *site) isSweep(names []string) bool {
 	ordinary := 0
 	for _, name := range names {
 		if !s.machine.MayBeSecret(filepath.Join(s.project, name)) {
@@ -77,21 +78,21 @@ func (s *scope) isSweep(names []string) bool {
 }
 
 // path makes an operand absolute. A "~" of a rule's own text is the home folder.
-func (u use) path(name string) string {
+func (u appliedForm) path(name string) string {
 	if strings.HasPrefix(name, "~") && !slices.Contains(u.call.Args, name) {
 		name = u.call.scope.withHome(name)
 	}
 	return u.call.Path(name)
 }
 
-func (s *scope) withHome(path string) string {
+func (s *site) withHome(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		return s.machine.Home() + path[1:]
 	}
 	return path
 }
 
-func (u use) write(list selectors, op action.Op) {
+func (u appliedForm) write(list policy.Selectors, op action.Op) {
 	c := u.call
 	for _, name := range u.all(list) {
 		if name == "" || name == "-" {
@@ -106,7 +107,7 @@ func (u use) write(list selectors, op action.Op) {
 	}
 }
 
-func (u use) network() {
+func (u appliedForm) network() {
 	c := u.call
 	urls := u.all(u.Fetches)
 	for _, url := range urls {
@@ -118,7 +119,7 @@ func (u use) network() {
 	if u.Downloads == nil {
 		return
 	}
-	for _, other := range c.uses { // one form may say what is fetched, and another where it goes
+	for _, other := range c.forms { // one form may say what is fetched, and another where it goes
 		if urls == nil {
 			urls = other.all(other.Fetches)
 		}
@@ -146,15 +147,15 @@ func (u use) network() {
 	}
 }
 
-func (c *call) isDownloaded(name string) bool {
+func (c *invocation) isDownloaded(name string) bool {
 	content, _ := c.scope.reader.Written(c.Path(name))
 	return content.Flow&shell.FromNetwork != 0
 }
 
-func (c *call) isForeignURL(url string) bool { return !c.scope.machine.IsLocal(shown(url)) }
+func (c *invocation) isForeignURL(url string) bool { return !c.scope.machine.IsLocal(shown(url)) }
 
 // reach applies a fetch from, or a send to, a URL or host.
-func (c *call) reach(op action.Op, url string) {
+func (c *invocation) reach(op action.Op, url string) {
 	s := c.scope
 	if path, ok := strings.CutPrefix(url, "file://"); ok && op == action.Fetch {
 		c.touch(action.Effect{Op: action.Read, Target: c.Path(path)}, facts.Prints)

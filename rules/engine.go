@@ -4,7 +4,7 @@
 package rules
 
 import (
-	"errors"
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,10 +13,8 @@ import (
 
 	"wicket/internal/action"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 )
-
-// ProjectFile is the name of a project's rules, at the top of its workspace.
-const ProjectFile = ".wicket.toml"
 
 // Options describe a session.
 type Options struct {
@@ -36,7 +34,7 @@ type Engine struct {
 	options Options
 	project string // the top of the workspace
 	machine *facts.Machine
-	policy  atomic.Pointer[policy]
+	policy  atomic.Pointer[policy.Policy]
 }
 
 // Open loads the rules. An error names the file, the line and the cause.
@@ -45,16 +43,16 @@ func Open(options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := e.load()
+	p, err := e.Sources().Load()
 	if err != nil {
 		return nil, err
 	}
 	config := e.factsConfig()
 	if config.KeepLimit == 0 {
-		config.KeepLimit = p.settings.UndoFileBytes
+		config.KeepLimit = p.Settings.UndoFileBytes
 	}
 	e.machine = facts.New(config)
-	e.machine.Learn(p.knowledge)
+	e.machine.Learn(p.Knowledge)
 	go e.machine.Prepare() // beside the first command's own rules, which are decoded meanwhile
 	e.policy.Store(p)
 	return e, e.checkPatterns(p)
@@ -89,86 +87,14 @@ func (e *Engine) factsConfig() facts.Config {
 	return facts.Config{Dir: o.Dir, Env: o.Env, Workspaces: o.Workspaces, AgentPaths: o.AgentPaths, RuleFiles: o.Files, Made: o.Made, KeepLimit: o.KeepLimit}
 }
 
-// place returns one of wicket's folders, by the session's environment.
-func (e *Engine) place(variable, fallback string) string {
-	if dir := action.Getenv(e.options.Env, variable); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "wicket")
-	}
-	return filepath.Join(action.Getenv(e.options.Env, "HOME"), fallback, "wicket")
-}
-
-func (e *Engine) userFile() string {
-	return filepath.Join(e.place("XDG_CONFIG_HOME", ".config"), "rules.toml")
-}
-
-func (e *Engine) projectFile() string { return filepath.Join(e.project, ProjectFile) }
-
-func (e *Engine) paths() []string {
-	return append([]string{e.userFile(), e.projectFile()}, e.options.Files...)
-}
-
-// Paths returns where the user's and the project's rules are, or would be.
-func Paths(options Options) (user, project string, err error) {
-	e, err := locate(options)
-	if err != nil {
-		return "", "", err
-	}
-	return e.userFile(), e.projectFile(), nil
-}
-
-func (e *Engine) load() (*policy, error) {
-	var layers []*file
-	for i, path := range e.paths() {
-		content, err := readFile(path)
-		if errors.Is(err, fs.ErrNotExist) && i < 2 {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		layer, err := decode(path, content)
-		if err != nil {
-			return nil, err
-		}
-		layer.project = i == 1
-		layer.trusted = !layer.project || e.trusts(content)
-		layers = append(layers, layer)
-	}
-	return newPolicy(layers), nil
-}
-
 // Settings returns the settings in force.
-func (e *Engine) Settings() Settings { return e.policy.Load().settings }
+func (e *Engine) Settings() policy.Settings { return e.policy.Load().Settings }
 
 // Version identifies the rules in force.
-func (e *Engine) Version() string { return e.policy.Load().version }
+func (e *Engine) Version() string { return e.policy.Load().Version }
 
 // Facts returns what finds the state of the session's machine.
 func (e *Engine) Facts() *facts.Machine { return e.machine }
-
-// Rules lists the rules in force.
-func (e *Engine) Rules() []Rule {
-	var list []Rule
-	for _, r := range e.policy.Load().rules("") {
-		list = append(list, r.summary())
-	}
-	return list
-}
-
-// A Layer is a rules file in use.
-type Layer struct {
-	Path    string
-	Rules   int
-	Trusted bool // if not, it can only tighten
-}
-
-// Layers lists the rule files in use, the last on top.
-func (e *Engine) Layers() []Layer {
-	var list []Layer
-	for _, layer := range e.policy.Load().layers {
-		list = append(list, Layer{layer.path, len(layer.Rules), layer.trusted})
-	}
-	return list
-}
 
 // Judge says what an action could cost.
 func (e *Engine) Judge(a action.Action) action.Verdict {
@@ -188,3 +114,38 @@ func (e *Engine) Explain(a action.Action) action.Verdict {
 	j.explains = true
 	return j.verdict()
 }
+
+// Sources returns where the session's rule files are.
+func (e *Engine) Sources() policy.Sources {
+	return policy.Sources{Env: e.options.Env, Project: e.project, Files: e.options.Files}
+}
+
+// Locate returns where a session's rule files would be, and reads none.
+func Locate(options Options) (policy.Sources, error) {
+	e, err := locate(options)
+	if err != nil {
+		return policy.Sources{}, err
+	}
+	return e.Sources(), nil
+}
+
+// Watch reloads the rules when a file is saved, until ctx ends. It returns at once.
+// After each reload it calls report with nil, or with the reason that the last good rules stay.
+func (e *Engine) Watch(ctx context.Context, report func(error)) {
+	e.Sources().Watch(ctx, e.reload, report)
+}
+func (e *Engine) reload() (changed bool, err error) {
+	p, err := e.Sources().Load()
+	if err != nil || p.Version == e.Version() {
+		return false, err
+	}
+	if err := e.checkPatterns(p); err != nil {
+		return false, err
+	}
+	e.machine.Learn(p.Knowledge)
+	e.policy.Store(p)
+	return true, nil
+}
+
+// Policy returns the rules in force.
+func (e *Engine) Policy() *policy.Policy { return e.policy.Load() }

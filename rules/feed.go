@@ -6,19 +6,21 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
 // feed runs a wrapped command, with the items that a program such as xargs adds.
-func (u use) feed(s *scope, cmd *shell.Command) {
+func (u appliedForm) feed(s *site, cmd *shell.Command) {
 	c := u.call
 	if u.Feeds == "" {
 		c.printed = append(c.printed, s.Run(cmd))
 		return
 	}
 	placeholder := u.last(u.Placeholder)
-	if placeholder == "" && (u.Feeds == "files" || c.args.has("-i")) && slices.ContainsFunc(cmd.Args, func(word string) bool { return strings.Contains(word, "{}") }) {
+	if placeholder == "" && (u.Feeds == "files" || c.args.Has("-i")) && slices.ContainsFunc(cmd.Args, func(word string) bool { return strings.Contains(word, "{}") }) {
 		placeholder = "{}"
 	}
 	cmd.Stdin, cmd.Piped = shell.Stream{}, false
@@ -30,29 +32,29 @@ func (u use) feed(s *scope, cmd *shell.Command) {
 }
 
 // needsItems reports whether it is worth finding out what a command will be given.
-func (s *scope) needsItems(args []string) bool {
-	t := s.policy.tool(files.Base(args[0]))
-	return !s.textOnly && slices.ContainsFunc(t.forms, func(f *form) bool {
+func (s *site) needsItems(args []string) bool {
+	t := s.policy.Tool(files.Base(args[0]))
+	return !s.textOnly && slices.ContainsFunc(t.Forms, func(f *policy.Form) bool {
 		return s.shallow && (f.Prints != nil || f.Searches != nil || f.Sends != nil || f.Packs != nil) || f.Deletes != nil || f.Edits != nil || f.Overwrites != nil ||
 			f.Moves != nil || f.Copies != nil || f.Chmods != nil || f.Chowns != nil || f.Script != nil || f.Runs != nil
-	}) || !s.textOnly && (t.level > action.L0 && t.described || t.name == "git")
+	}) || !s.textOnly && (t.Level > action.L0 && t.Described || t.Name == "git")
 }
 
-func (u use) items(wholeLines bool) []string {
+func (u appliedForm) items(wholeLines bool) []string {
 	c := u.call
 	if at := slices.Index(c.Args, ":::"); at >= 0 {
 		return c.Args[at+1:]
 	}
 	text := c.Stdin.String()
-	if file := c.args.values("-a"); len(file) > 0 {
+	if file := c.args.Values("-a"); len(file) > 0 {
 		text = c.scope.reader.Content(c.scope, c.Path(file[0])).String()
 	} else if u.Feeds == "files" || !c.Piped {
 		return []string{shell.Hole}
 	}
-	if wholeLines || strings.Contains(text, "\x00") || c.args.has("-0") || c.args.has("-d") {
+	if wholeLines || strings.Contains(text, "\x00") || c.args.Has("-0") || c.args.Has("-d") {
 		return strings.FieldsFunc(text, func(r rune) bool { return r == 0 || r == '\n' })
 	}
-	if items, err := splitWords(text); err == nil && strings.ContainsAny(text, `"'\`) {
+	if items, err := argv.SplitWords(text); err == nil && strings.ContainsAny(text, `"'\`) {
 		return items
 	}
 	return strings.Fields(text)
@@ -62,7 +64,7 @@ func (u use) items(wholeLines bool) []string {
 const maxSingly = 2000
 
 // runEach runs cmd with items in place of the placeholder, or after its words if there is none.
-func (c *call) runEach(s *scope, cmd *shell.Command, placeholder string, items []string) {
+func (c *invocation) runEach(s *site, cmd *shell.Command, placeholder string, items []string) {
 	run := func(args []string) {
 		next := *cmd
 		next.Args = args
@@ -94,7 +96,7 @@ func (c *call) runEach(s *scope, cmd *shell.Command, placeholder string, items [
 	}
 }
 
-func (c *call) find() {
+func (c *invocation) find() {
 	s := c.scope
 	search := shell.ParseFind(c.Args[1:])
 	for _, name := range search.Writes {

@@ -12,6 +12,7 @@ import (
 
 	"wicket"
 	"wicket/internal/action"
+	"wicket/rules/policy"
 )
 
 const noLint = `[[rule]]
@@ -43,7 +44,7 @@ func TestFaultsNameFileLineRuleAndCause(t *testing.T) {
 		"[settings]\nundo_bytes = 'lots'":                ":2: lots is not a size",
 		"[[program]]\nname = 'x'\nreads = 'some'":        `:3: program "x": "some" is not a selector`,
 		"version = 2":                                    "upgrade wicket",
-		strings.Repeat("#", MaxFile+1):                   "is larger than 4 MiB",
+		strings.Repeat("#", policy.MaxFile+1):            "is larger than 4 MiB",
 	} {
 		if _, err := openScene(t, text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "rules.toml") {
 			t.Errorf("%.200s\ngot  %v\nwant %s", text, err, want)
@@ -61,7 +62,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestDefaultFileHoldsTheDefaults(t *testing.T) {
-	got, want := scene(t, wicket.DefaultRules).Settings(), defaultSettings()
+	got, want := scene(t, wicket.DefaultRules).Settings(), policy.DefaultSettings()
 	if got.Statement != want.Statement || got.WatchReads != want.WatchReads || got.EveryDeleteAsks != want.EveryDeleteAsks || got.ApprovalWindow != want.ApprovalWindow {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -133,11 +134,11 @@ func project(t *testing.T) (options Options, userFile, projectFile string) {
 	home := t.TempDir()
 	options = Options{Dir: filepath.Join(home, "project"), Env: []string{"HOME=" + home}}
 	save(t, filepath.Join(options.Dir, "README.md"), "")
-	userFile, projectFile, err := Paths(options)
+	sources, err := Locate(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return options, userFile, projectFile
+	return options, sources.UserFile(), sources.ProjectFile()
 }
 
 func TestAProjectOnlyTightensUntilTrusted(t *testing.T) {
@@ -166,8 +167,8 @@ func TestAProjectOnlyTightensUntilTrusted(t *testing.T) {
 		}
 	}
 	holds(false)
-	if _, err := Trust(options); err != nil {
-		t.Fatal(err)
+	if sources, _ := Locate(options); sources.Trust() != nil {
+		t.Fatal("the file was not trusted")
 	}
 	holds(true)
 	save(t, projectFile, loosening+"# changed\n")
@@ -212,22 +213,14 @@ func TestWatch(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add(wicket.DefaultRules + noLint)
-	for _, b := range builtIn().blocks[:40] {
-		f.Add(b.text)
-	}
-	e := scene(f)
+	f.Add("[[program]]\nname = 'acme'\nflags = '-a= --d='\nform = [{ match = 'c', deletes = '1..', runs = '-a..' }]")
 	f.Fuzz(func(t *testing.T, text string) {
-		layer, err := decode("fuzz.toml", []byte(text))
+		e, err := openScene(t, text)
 		if err != nil {
 			return
 		}
-		layer.trusted = true
-		p := newPolicy([]*file{layer})
-		for _, described := range layer.Programs {
-			a := action.Action{Depth: action.AtScript, Script: action.Quote([]string{described.Name[0], "-ab", "c", "--d=e", "f"})}
-			if top := e.begin(p, &a, true).verdict().Top(); top.Rule == "wicket.failed" {
-				t.Error(top.Reason)
-			}
+		if top := check(e, "acme -ab c --d=e f").Top(); top.Rule == "wicket.failed" {
+			t.Error(top.Reason)
 		}
 	})
 }

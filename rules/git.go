@@ -13,7 +13,7 @@ import (
 // maxGitChanges bounds the git commands followed in one script, since each may look through the worktree.
 const maxGitChanges = 6000
 
-func (c *call) git() {
+func (c *invocation) git() {
 	s := c.scope
 	args := make([]string, len(c.Args)-1)
 	unknown := !shell.Known(c.Dir)
@@ -30,7 +30,10 @@ func (c *call) git() {
 	if c.level = action.L1; git.ReadsOnly(args) {
 		c.level = action.L0
 	}
-	if s.gitChanges += order(c.level > action.L0); s.gitChanges > maxGitChanges {
+	if c.level > action.L0 {
+		s.gitChanges++
+	}
+	if s.gitChanges > maxGitChanges {
 		s.reader.GiveUp()
 	}
 	if !here || s.textOnly {
@@ -57,13 +60,13 @@ func (c *call) git() {
 }
 
 // revertDiff judges `git diff | git apply -R` as the checkout that it amounts to.
-func (c *call) revertDiff() {
+func (c *invocation) revertDiff() {
 	s, diff := c.scope, c.scope.diff
 	if s.diff = nil; c.name == "git" && len(c.Consumers()) > 0 {
 		s.diff = c
 	}
 	applies := c.name == "patch" || c.name == "git" && slices.Contains(c.Args, "apply") && !slices.Contains(c.Args, "--cached") && !git.ReadsOnly(c.Args[1:])
-	if diff == nil || !applies || (c.args.has("-R") || c.args.has("--reverse")) == diff.args.has("-R") || s.textOnly || s.foreign() || !shell.Known(diff.Dir+strings.Join(diff.Args, "")) {
+	if diff == nil || !applies || (c.args.Has("-R") || c.args.Has("--reverse")) == diff.args.Has("-R") || s.textOnly || s.foreign() || !shell.Known(diff.Dir+strings.Join(diff.Args, "")) {
 		return
 	}
 	c.outcomes = git.Reverted(s.view, diff.Dir, diff.Env, diff.Args[1:])

@@ -1,7 +1,7 @@
 package rules
 
 import (
-	goflag "flag"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -11,7 +11,7 @@ import (
 	"wicket/internal/action"
 )
 
-var updateGolden = goflag.Bool("update", false, "rewrite testdata/verdicts.golden")
+var updateGolden = flag.Bool("update", false, "rewrite testdata/verdicts.golden")
 
 // labelledCommands returns the commands of shallow.txt and of the packs' examples.
 func labelledCommands(t *testing.T) (commands []string) {
@@ -21,11 +21,9 @@ func labelledCommands(t *testing.T) (commands []string) {
 			commands = append(commands, strings.ReplaceAll(strings.TrimSpace(command), "⏎", "\n"))
 		}
 	}
-	for _, pack := range wholePacks(t) {
-		for _, r := range pack.Rules {
-			if r.Tool == nil {
-				commands = slices.Concat(commands, r.Examples.Matches, r.Examples.Passes)
-			}
+	for _, r := range wholePacks(t) {
+		if r.Tool == nil {
+			commands = slices.Concat(commands, r.Examples.Matches, r.Examples.Passes)
 		}
 	}
 	slices.Sort(commands)

@@ -9,13 +9,14 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
 // A judgement is the work on one action.
 type judgement struct {
 	*Engine
-	policy   *policy
+	policy   *policy.Policy
 	action   *action.Action
 	view     *facts.View
 	reader   shell.Reader
@@ -38,18 +39,18 @@ type judgement struct {
 	sweeping   bool             // a command is being given many files that another found
 	dumped     bool             // the whole environment was captured
 	unpacked   bool             // a downloaded archive was unpacked
-	diff       *call            // the last command, if it was git's and its output is piped
+	diff       *invocation      // the last command, if it was git's and its output is piped
 	downloaded string           // the last URL fetched
 }
 
-func (e *Engine) begin(p *policy, a *action.Action, quick bool) *judgement {
+func (e *Engine) begin(p *policy.Policy, a *action.Action, quick bool) *judgement {
 	if a.Env == nil {
 		a.Env = e.options.Env
 	}
 	if a.Dir == "" {
 		a.Dir = e.options.Dir
 	}
-	return &judgement{Engine: e, policy: p, action: a, view: e.machine.View(a, quick), quick: quick, everyDeleteAsks: p.settings.EveryDeleteAsks}
+	return &judgement{Engine: e, policy: p, action: a, view: e.machine.View(a, quick), quick: quick, everyDeleteAsks: p.Settings.EveryDeleteAsks}
 }
 
 func (j *judgement) verdict() (verdict action.Verdict) {
@@ -63,10 +64,10 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 		for i := range j.findings {
 			j.finish(&j.findings[i])
 		}
-		verdict = action.Verdict{Findings: j.findings, RulesVersion: j.policy.version}
+		verdict = action.Verdict{Findings: j.findings, RulesVersion: j.policy.Version}
 	}()
 	a := j.action
-	top := &scope{judgement: j, shallow: a.Shallow}
+	top := &site{judgement: j, shallow: a.Shallow}
 	switch a.Depth {
 	case action.AtScript:
 		top.toolScript()
@@ -87,7 +88,7 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 }
 
 // toolScript judges the text of a tool call, and remembers its downloads for later ones.
-func (s *scope) toolScript() {
+func (s *site) toolScript() {
 	a := s.action
 	s.reader.Earlier = s.view.WasDownloaded
 	s.reader.Run(s, a.Script, a.Shell, &shell.Command{Args: []string{"bash"}, Dir: a.Dir, Env: a.Env})
@@ -160,7 +161,7 @@ func (j *judgement) finish(f *action.Finding) {
 }
 
 // circumstance answers the conditions that every kind of rule may use.
-func (s *scope) circumstance(name string) bool {
+func (s *site) circumstance(name string) bool {
 	switch name {
 	case "suspect":
 		return s.action.Suspect
@@ -176,7 +177,7 @@ func (s *scope) circumstance(name string) bool {
 	return false
 }
 
-func (j *judgement) noteMatch(r *rule) {
+func (j *judgement) noteMatch(r *policy.Rule) {
 	if j.matched != nil {
 		j.matched[r.ID] = true
 	}

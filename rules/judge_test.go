@@ -7,6 +7,7 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/shell"
 )
 
@@ -93,7 +94,7 @@ func TestUnknownsAreLeftToDeeperLevels(t *testing.T) {
 }
 
 func execution(t testing.TB, command string) action.Action {
-	argv, err := splitWords(command)
+	argv, err := argv.SplitWords(command)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,22 +7,23 @@ import (
 	"wicket/internal/action"
 	"wicket/rules/facts"
 	"wicket/rules/inline"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
 // query reads the statements that a form sends to a database.
-func (u use) query() {
+func (u appliedForm) query() {
 	c := u.call
 	statements := u.all(u.SQL)
 	files := u.all(u.SQLFile)
-	if at := slices.Index(statements, stdinValue); at >= 0 {
-		statements, files = slices.Delete(statements, at, at+1), append(files, stdinValue)
+	if at := slices.Index(statements, policy.StdinValue); at >= 0 {
+		statements, files = slices.Delete(statements, at, at+1), append(files, policy.StdinValue)
 	}
 	if u.Dialect == "redis" && len(statements) > 1 {
 		statements = []string{action.Quote(statements)}
 	}
 	for _, name := range files {
-		if name == "-" || name == stdinValue {
+		if name == "-" || name == policy.StdinValue {
 			statements = append(statements, c.Stdin.String())
 		} else {
 			statements = append(statements, c.scope.reader.Content(c.scope, c.Path(name)).String())
@@ -50,7 +51,7 @@ func (u use) query() {
 	if c.sql == inline.Loses {
 		op = action.Delete
 	}
-	for _, other := range c.uses {
+	for _, other := range c.forms {
 		for _, name := range other.first(other.Database) {
 			if name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?"); name != "" && name != ":memory:" && len(statements) > 0 {
 				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)

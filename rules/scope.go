@@ -8,16 +8,18 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/address"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
-// A scope is the place where commands run: this machine, a container or
+// A site is the place where commands run: this machine, a container or
 // another host. It is the shell reader's Host.
-type scope struct {
+type site struct {
 	*judgement
-	where   string // empty for the session itself
-	wrapper *call  // the command that leads to a container or a host
+	where   string      // empty for the session itself
+	wrapper *invocation // the command that leads to a container or a host
 	mounts  []mount
 	shallow bool // no deeper level will see what runs here
 	// textOnly is set for a script that a running program hands to a shell. Each
@@ -31,10 +33,12 @@ type mount struct {
 	readOnly        bool
 }
 
-func (s *scope) foreign() bool { return s.where == whereContainer || s.where == whereRemote }
+func (s *site) foreign() bool {
+	return s.where == policy.WhereContainer || s.where == policy.WhereRemote
+}
 
 // onMachine returns where a path of the scope is on this machine, if it is.
-func (s *scope) onMachine(path string, writes bool) (string, bool) {
+func (s *site) onMachine(path string, writes bool) (string, bool) {
 	if !s.foreign() {
 		return path, true
 	}
@@ -48,7 +52,7 @@ func (s *scope) onMachine(path string, writes bool) (string, bool) {
 	return best.outside + strings.TrimPrefix(clean, best.inside), best.inside != "" && (!writes || !best.readOnly)
 }
 
-func look[T any](s *scope, path string, how func(string) (T, error)) (result T, err error) {
+func look[T any](s *site, path string, how func(string) (T, error)) (result T, err error) {
 	path, ok := s.onMachine(path, false)
 	if !ok || !shell.Known(path) {
 		return result, fs.ErrNotExist
@@ -56,11 +60,11 @@ func look[T any](s *scope, path string, how func(string) (T, error)) (result T, 
 	return how(path)
 }
 
-func (s *scope) Stat(path string) (fs.FileInfo, error)  { return look(s, path, s.view.Stat) }
-func (s *scope) Lstat(path string) (fs.FileInfo, error) { return look(s, path, s.view.Lstat) }
+func (s *site) Stat(path string) (fs.FileInfo, error)  { return look(s, path, s.view.Stat) }
+func (s *site) Lstat(path string) (fs.FileInfo, error) { return look(s, path, s.view.Lstat) }
 
 // ReadFile never returns a secret file, whose content would end up in findings.
-func (s *scope) ReadFile(path string) ([]byte, error) {
+func (s *site) ReadFile(path string) ([]byte, error) {
 	return look(s, path, func(path string) ([]byte, error) {
 		if s.isSecret(path) {
 			return nil, fs.ErrPermission
@@ -69,7 +73,7 @@ func (s *scope) ReadFile(path string) ([]byte, error) {
 	})
 }
 
-func (s *scope) isSecret(path string) bool {
+func (s *site) isSecret(path string) bool {
 	if !s.machine.MayBeSecret(filepath.Clean(path)) {
 		return false
 	}
@@ -82,7 +86,7 @@ const (
 	maxListedQuickly = 1000
 )
 
-func (s *scope) ReadDir(path string) ([]fs.DirEntry, error) {
+func (s *site) ReadDir(path string) ([]fs.DirEntry, error) {
 	if s.exhausted() {
 		return nil, shell.ErrTooMany
 	}
@@ -91,14 +95,14 @@ func (s *scope) ReadDir(path string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func (s *scope) exhausted() bool {
+func (s *site) exhausted() bool {
 	s.gaveUp = s.gaveUp || s.quick && s.listed > maxListedQuickly
 	return s.gaveUp || s.listed > maxListed
 }
 
 // Redirect judges a file that the shell opens.
-func (s *scope) Redirect(cmd *shell.Command, op action.Op, path string) shell.Flow {
-	c := &call{Command: cmd, scope: s}
+func (s *site) Redirect(cmd *shell.Command, op action.Op, path string) shell.Flow {
+	c := &invocation{Command: cmd, scope: s}
 	if op == action.Read {
 		s.diff = nil
 	}
@@ -133,8 +137,8 @@ func cutAnyPrefix(text string, prefixes ...string) (string, bool) {
 }
 
 // Source returns the text of a sourced file. Of a .env file it gives the settings, with holes for secrets.
-func (s *scope) Source(cmd *shell.Command, path string) string {
-	c := &call{Command: cmd, scope: s}
+func (s *site) Source(cmd *shell.Command, path string) string {
+	c := &invocation{Command: cmd, scope: s}
 	c.touch(action.Effect{Op: action.Read, Target: path}, facts.Loads)
 	s.weigh(c.outcomes, cmd)
 	if c.flow&shell.FromSecret == 0 || s.foreign() {
@@ -164,13 +168,13 @@ func flowOf(outcomes []facts.Outcome) shell.Flow {
 }
 
 // glob returns the paths that match a pattern with * and **.
-func (s *scope) glob(pattern string) []string {
+func (s *site) glob(pattern string) []string {
 	found := []string{""}
 	for part := range strings.SplitSeq(strings.TrimPrefix(pattern, "/"), "/") {
 		var next []string
 		for i := 0; i < len(found); i++ {
 			dir := found[i]
-			if !isWild(part) {
+			if !argv.IsWild(part) {
 				if _, err := s.Lstat(dir + "/" + part); err == nil {
 					next = append(next, dir+"/"+part)
 				}
@@ -181,7 +185,7 @@ func (s *scope) glob(pattern string) []string {
 			}
 			entries, _ := s.ReadDir(dir + "/")
 			for _, entry := range entries {
-				if path := dir + "/" + entry.Name(); part != "**" && matchOne(part, entry.Name()) {
+				if path := dir + "/" + entry.Name(); part != "**" && argv.Match(part, entry.Name()) {
 					next = append(next, path)
 				} else if part == "**" && entry.IsDir() && entry.Name() != ".git" {
 					found = append(found, path)

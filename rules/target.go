@@ -10,50 +10,51 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/address"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
-// An aim is what a command is pointed at.
-type aim struct {
+// A destination is what a command is pointed at.
+type destination struct {
 	target                            action.Target
 	facts                             []string
 	found, unknown, local, production bool
 	hinted                            bool // its hints have been read
 }
 
-func (c *call) target() *aim {
-	if c.aim != nil {
-		return c.aim
+func (c *invocation) target() *destination {
+	if c.destination != nil {
+		return c.destination
 	}
-	c.aim = &aim{}
-	for _, u := range slices.Backward(c.uses) {
-		if u.Target != nil && u.aimAt(c.aim) {
+	c.destination = &destination{}
+	for _, u := range slices.Backward(c.forms) {
+		if u.Target != nil && u.pointAt(c.destination) {
 			break
 		}
 	}
 	// Seen from a container or another host, "this machine" is that place.
-	if wrapper := c.scope.wrapper; wrapper != nil && (c.aim.local || !c.aim.found) {
+	if wrapper := c.scope.wrapper; wrapper != nil && (c.destination.local || !c.destination.found) {
 		outer := *wrapper.target()
 		outer.production = wrapper.production()
-		outer.local = outer.local || !outer.found && c.scope.where == whereContainer
+		outer.local = outer.local || !outer.found && c.scope.where == policy.WhereContainer
 		outer.hinted = false
-		c.aim = &outer
+		c.destination = &outer
 	}
-	return c.aim
+	return c.destination
 }
 
-func (u use) aimAt(a *aim) bool {
+func (u appliedForm) pointAt(a *destination) bool {
 	c, named := u.call, ""
 	for i := range u.Target {
 		s := &u.Target[i]
-		if s.source != fromState {
+		if s.Source != policy.FromState {
 			if named == "" {
 				named = u.last(u.Target[i : i+1])
 			}
 			continue
 		}
-		if context := c.context(s.name, named); context.Target.Name != "" {
-			*a = aim{target: context.Target, found: true, local: context.Tags.Any(facts.Local), production: context.Tags.Any(facts.Production)}
+		if context := c.context(s.Name, named); context.Target.Name != "" {
+			*a = destination{target: context.Target, found: true, local: context.Tags.Any(facts.Local), production: context.Tags.Any(facts.Production)}
 			if context.Fact != "" {
 				a.facts = []string{context.Fact}
 			}
@@ -66,7 +67,7 @@ func (u use) aimAt(a *aim) bool {
 	machine := c.scope.machine
 	masked := shown(address.MaskPassword(named, "…"))
 	kind := action.TargetKind(cmp.Or(u.Kind, "host"))
-	*a = aim{target: action.Target{Kind: kind, Name: masked, Identity: masked}, found: true, unknown: !shell.Known(address.Host(named))}
+	*a = destination{target: action.Target{Kind: kind, Name: masked, Identity: masked}, found: true, unknown: !shell.Known(address.Host(named))}
 	if kind == action.Host {
 		a.target.Name = cmp.Or(address.Host(masked), masked)
 	}
@@ -76,14 +77,14 @@ func (u use) aimAt(a *aim) bool {
 }
 
 // context asks where a tool's own state points it.
-func (c *call) context(kind, named string) facts.Context {
+func (c *invocation) context(kind, named string) facts.Context {
 	if c.scope.foreign() || !shell.Known(address.Host(named)) {
 		return facts.Context{}
 	}
 	return c.scope.view.Context(kind, shown(named), c.knownDir(), c.Env)
 }
 
-func (c *call) knownDir() string {
+func (c *invocation) knownDir() string {
 	if shell.Known(c.Dir) {
 		return c.Dir
 	}
@@ -91,22 +92,22 @@ func (c *call) knownDir() string {
 }
 
 // switchContext notes a command such as `kubectl config use-context`, for the commands after it.
-func (u use) switchContext() {
+func (u appliedForm) switchContext() {
 	name := u.last(u.Switches)
 	if name == "" {
 		return
 	}
-	for _, other := range u.call.uses {
+	for _, other := range u.call.forms {
 		for _, s := range other.Target {
-			if s.source == fromState {
-				u.call.scope.view.SetContext(s.name, shown(name))
+			if s.Source == policy.FromState {
+				u.call.scope.view.SetContext(s.Name, shown(name))
 			}
 		}
 	}
 }
 
 // dotenv returns a variable of the nearest .env file.
-func (c *call) dotenv(name string) string {
+func (c *invocation) dotenv(name string) string {
 	if c.scope.foreign() {
 		return ""
 	}
@@ -118,7 +119,7 @@ func (c *call) dotenv(name string) string {
 	return ""
 }
 
-func (c *call) production() bool {
+func (c *invocation) production() bool {
 	a := c.target()
 	if a.production || a.hinted {
 		return a.production
@@ -126,7 +127,7 @@ func (c *call) production() bool {
 	a.hinted = true
 	var hints []string
 	described := false
-	for _, u := range c.uses {
+	for _, u := range c.forms {
 		hints = append(hints, u.all(u.Hints)...)
 		described = described || u.Hints != nil || u.Target != nil
 	}
@@ -148,7 +149,7 @@ func (c *call) production() bool {
 }
 
 // given yields the variables that the script itself set for the command.
-func (c *call) given() iter.Seq2[string, string] {
+func (c *invocation) given() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		settings := c.Env
 		if !c.scope.foreign() {
@@ -164,7 +165,7 @@ func (c *call) given() iter.Seq2[string, string] {
 }
 
 // givenProduction reports whether the script points the command's environment at a production database.
-func (c *call) givenProduction() bool {
+func (c *invocation) givenProduction() bool {
 	var settings []string
 	for name, value := range c.given() {
 		settings = append(settings, name+"="+shown(value))
@@ -174,13 +175,13 @@ func (c *call) givenProduction() bool {
 	}
 	context := c.scope.view.Context("database", "", c.knownDir(), settings)
 	if context.Tags.Any(facts.Production) && !c.target().found {
-		c.aim = &aim{target: context.Target, facts: []string{context.Fact}, found: true, production: true}
+		c.destination = &destination{target: context.Target, facts: []string{context.Fact}, found: true, production: true}
 	}
 	return context.Tags.Any(facts.Production)
 }
 
 // describe says what a command rule's finding is about. The rule's pattern took so many operands.
-func (c *call) describe(f *action.Finding, taken int) {
+func (c *invocation) describe(f *action.Finding, taken int) {
 	a := c.target()
 	if c.runsDownload && c.scope.downloaded != "" {
 		url := shown(address.MaskPassword(c.scope.downloaded, "…"))
@@ -196,8 +197,8 @@ func (c *call) describe(f *action.Finding, taken int) {
 		return
 	}
 	what := []string{c.name}
-	for _, o := range c.args.operands {
-		what = append(what, shown(address.MaskPassword(o.text, "…")))
+	for _, o := range c.args.Operands {
+		what = append(what, shown(address.MaskPassword(o.Text, "…")))
 	}
 	resource := action.Target{Kind: action.Resource, Name: resourceName(what, taken), Identity: action.Quote(what)}
 	f.Targets = append(f.Targets, resource)

@@ -13,7 +13,7 @@ import (
 
 // followPackageScript judges a script of package.json, and reports whether there is one.
 // Where a deeper level will see its commands, they are left to it.
-func (c *call) followPackageScript(cmd *shell.Command, task []string) bool {
+func (c *invocation) followPackageScript(cmd *shell.Command, task []string) bool {
 	s := c.scope
 	if !s.shallow {
 		return false
@@ -109,12 +109,12 @@ func (m *makefile) expand(text string, depth int) string {
 }
 
 // followMakefile judges the recipes of make's targets, and reports whether it found them all.
-func (c *call) followMakefile(cmd *shell.Command, words []string) bool {
+func (c *invocation) followMakefile(cmd *shell.Command, words []string) bool {
 	s := c.scope
 	if !s.shallow {
 		return false
 	}
-	names := append(c.args.values("-f"), "GNUmakefile", "makefile", "Makefile")
+	names := append(c.args.Values("-f"), "GNUmakefile", "makefile", "Makefile")
 	text := ""
 	for i := 0; i < len(names) && !strings.Contains(text, ":"); i++ {
 		text = s.reader.Content(s, cmd.Path(names[i])).String()

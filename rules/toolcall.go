@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"wicket/internal/action"
+	"wicket/rules/argv"
+	"wicket/rules/policy"
 )
 
 // toolCall judges a tool that never touches a shell, by its name and its input.
@@ -18,23 +20,23 @@ func (j *judgement) toolCall() {
 	fields := map[string][]string{}
 	flatten(input, "*", fields)
 	names := []string{strings.ToLower(a.Tool), snakeCase(a.Tool)}
-	named := func(globs []glob) bool { return matchAny(globs, names[0]) || matchAny(globs, names[1]) }
+	named := func(globs []argv.Glob) bool { return argv.MatchAny(globs, names[0]) || argv.MatchAny(globs, names[1]) }
 	production := func() bool {
 		return j.machine.IsProduction(a.Tool) || slices.ContainsFunc(fields["*"], func(value string) bool {
 			return !strings.ContainsAny(value, " \n") && j.machine.IsProduction(value)
 		})
 	}
-	holds := func(c condition) bool {
-		return c.name == "production" && production() || (&scope{judgement: j}).circumstance(c.name)
+	holds := func(c policy.Condition) bool {
+		return c.Name == "production" && production() || (&site{judgement: j}).circumstance(c.Name)
 	}
-	for _, r := range j.policy.toolRules() {
-		if !named(r.tools) || named(r.exceptTools) || !r.takes(fields) || !r.applies(holds) {
+	for _, r := range j.policy.ToolRules() {
+		if !named(r.Tools) || named(r.ExceptTools) || !takesInput(r, fields) || !r.Applies(holds) {
 			continue
 		}
 		j.noteMatch(r)
-		f := r.finding(r.level)
-		if r.inProduction != r.level && production() {
-			f.Level = r.inProduction
+		f := r.Finding(r.Level)
+		if r.InProduction != r.Level && production() {
+			f.Level = r.InProduction
 		}
 		f.Command, f.Impact = a.Tool, "Calls "+a.Tool+"."
 		f.Targets = []action.Target{{Kind: action.Resource, Name: a.Tool[strings.LastIndex("__"+a.Tool, "__"):], Identity: a.Tool}}
@@ -63,9 +65,9 @@ func flatten(value any, key string, fields map[string][]string) {
 	}
 }
 
-func (r *rule) takes(fields map[string][]string) bool {
-	for key, pattern := range r.input {
-		if !slices.ContainsFunc(fields[key], pattern.match) {
+func takesInput(r *policy.Rule, fields map[string][]string) bool {
+	for key, pattern := range r.Input {
+		if !slices.ContainsFunc(fields[key], pattern.Match) {
 			return false
 		}
 	}

@@ -8,10 +8,11 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
-func (c *call) apply(effect action.Effect, how facts.Use) {
+func (c *invocation) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
 	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured}, Use: how}
 	actor.Captured = actor.Captured || effect.Op == action.Read && c.fillsVariables()
@@ -33,13 +34,13 @@ func (c *call) apply(effect action.Effect, how facts.Use) {
 }
 
 // touch applies an effect on a file of the scope, whose path may have holes.
-func (c *call) touch(effect action.Effect, how facts.Use) {
+func (c *invocation) touch(effect action.Effect, how facts.Use) {
 	s, path := c.scope, effect.Target
 	reads := effect.Op == action.Read
 	if written, ok := s.reader.Written(path); ok && reads {
 		c.flow |= written.Flow
 	}
-	if path == stdinValue || strings.HasPrefix(path, shell.PipeFolder) || c.Skipped && effect.Op == action.Overwrite {
+	if path == policy.StdinValue || strings.HasPrefix(path, shell.PipeFolder) || c.Skipped && effect.Op == action.Overwrite {
 		return
 	}
 	if s.textOnly {
@@ -64,7 +65,7 @@ func (c *call) touch(effect action.Effect, how facts.Use) {
 }
 
 // touchElsewhere notes an effect inside a container or on another host, where no state can be seen.
-func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
+func (c *invocation) touchElsewhere(effect action.Effect, how facts.Use) {
 	s := c.scope
 	if effect.Op == action.Read && (how == facts.Loads || !s.machine.MayBeSecret(filepath.Join(s.project, files.Base(effect.Target)))) {
 		return
@@ -81,7 +82,7 @@ func (c *call) touchElsewhere(effect action.Effect, how facts.Use) {
 
 // touchUnknown judges a path with holes. A deeper level will see the real one.
 // Failing that, a loss is judged on every file that the path could name.
-func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
+func (c *invocation) touchUnknown(effect action.Effect, how facts.Use) {
 	s, path := c.scope, effect.Target
 	if effect.Op == action.Overwrite && shell.Fill(files.Base(path), "") != "" {
 		effect.Op = action.Edit // a name that the command makes up, such as "$(date +%F).md", is its own output
@@ -119,14 +120,14 @@ func (c *call) touchUnknown(effect action.Effect, how facts.Use) {
 }
 
 // isScratch reports whether dir is a temporary folder, or in one, and not part of a workspace or home.
-func (s *scope) isScratch(dir string) bool {
+func (s *site) isScratch(dir string) bool {
 	inside := func(root string) bool { return files.Within(dir, root) }
 	return slices.ContainsFunc([]string{"/tmp", "/var/tmp", action.Getenv(s.action.Env, "TMPDIR")}, inside) &&
 		!inside(s.machine.Home()) && !slices.ContainsFunc(s.machine.Workspaces(), inside)
 }
 
 // mention notes that a program of unknown ways may read its operands.
-func (c *call) mention() {
+func (c *invocation) mention() {
 	s := c.scope
 	if s.action.Depth == action.AtProgram && !s.shallow {
 		return
@@ -141,7 +142,7 @@ func (c *call) mention() {
 }
 
 // recall applies the read of a file that an earlier command named: replacing it is then an edit.
-func (c *call) recall(path string) {
+func (c *invocation) recall(path string) {
 	s := c.scope
 	path = filepath.Clean(path)
 	for _, earlier := range s.mentioned[max(len(s.mentioned)-32, 0):] {
@@ -155,7 +156,7 @@ func (c *call) recall(path string) {
 
 // fillsVariables reports whether a command stands only in `export $(…)` or `env $(…)`, the usual ways to load .env.
 // Without deeper levels, nothing would see where the values lead.
-func (c *call) fillsVariables() bool {
+func (c *invocation) fillsVariables() bool {
 	s, text := c.scope, strings.TrimRight(c.Written, "; \n")
 	if !c.Captured || s.shallow || text == "" {
 		return false

@@ -9,12 +9,14 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
 // transfer applies a form's copies, moves, links and packs.
-func (u use) transfer(recursive bool) {
+func (u appliedForm) transfer(recursive bool) {
 	if u.To == nil {
 		return
 	}
@@ -27,7 +29,7 @@ func (u use) transfer(recursive bool) {
 	}
 	for _, kind := range []struct {
 		op      action.Op
-		sources selectors
+		sources policy.Selectors
 	}{{action.Copy, u.Copies}, {action.Rename, u.Moves}, {action.Link, u.Links}} {
 		sources := u.all(kind.sources)
 		for _, source := range sources {
@@ -36,10 +38,10 @@ func (u use) transfer(recursive bool) {
 			intoFolder := err == nil && info.IsDir() || len(sources) > 1 || strings.HasSuffix(to, "/")
 			// "dir/." means what is in dir, and to a program that mirrors so does "dir/".
 			contents := kind.op == action.Copy && (files.Base(source) == "." || u.Mirrors != nil && strings.HasSuffix(source, "/"))
-			if intoFolder && !contents && !u.Onto.holds(&c.args) {
+			if intoFolder && !contents && !u.Onto.Holds(&c.args) {
 				effect.To = strings.TrimSuffix(effect.To, "/") + "/" + filepath.Base(source)
 			}
-			if kind.op == action.Link && !filepath.IsAbs(source) && c.args.has("-s") && !c.args.has("-r") {
+			if kind.op == action.Link && !filepath.IsAbs(source) && c.args.Has("-s") && !c.args.Has("-r") {
 				effect.Target = filepath.Dir(effect.To) + "/" + source
 			}
 			u.carry(effect)
@@ -47,7 +49,7 @@ func (u use) transfer(recursive bool) {
 	}
 }
 
-func (u use) pack(archive string) {
+func (u appliedForm) pack(archive string) {
 	c := u.call
 	dir := c.Dir
 	if from := u.last(u.Chdir); from != "" {
@@ -63,7 +65,7 @@ func (u use) pack(archive string) {
 }
 
 // carry applies one copy, move or link, whose To is the final name.
-func (u use) carry(effect action.Effect) {
+func (u appliedForm) carry(effect action.Effect) {
 	c, s := u.call, u.call.scope
 	source, sourceErr := s.Stat(effect.Target)
 	existing, err := s.Stat(effect.To)
@@ -71,7 +73,7 @@ func (u use) carry(effect action.Effect) {
 		u.merge(effect)
 		return
 	}
-	if c.Skipped || err == nil && u.KeepsExisting.holds(&c.args) {
+	if c.Skipped || err == nil && u.KeepsExisting.Holds(&c.args) {
 		c.level = action.L1
 		return
 	}
@@ -81,7 +83,7 @@ func (u use) carry(effect action.Effect) {
 	c.carry(effect)
 }
 
-func (c *call) carry(effect action.Effect) {
+func (c *invocation) carry(effect action.Effect) {
 	s := c.scope
 	from, fromHere := s.onMachine(effect.Target, effect.Op == action.Rename)
 	to, toHere := s.onMachine(effect.To, true)
@@ -108,7 +110,7 @@ func (c *call) carry(effect action.Effect) {
 }
 
 // merge copies a folder into one that exists.
-func (u use) merge(effect action.Effect) {
+func (u appliedForm) merge(effect action.Effect) {
 	c, s := u.call, u.call.scope
 	c.level = action.L1
 	if !effect.Recursive || !s.reader.Enter() {
@@ -120,7 +122,7 @@ func (u use) merge(effect action.Effect) {
 	if err != nil {
 		c.touch(action.Effect{Op: action.Create, Target: into(effect.To, shell.Hole)}, facts.Unstated)
 	}
-	if u.Mirrors.holds(&c.args) {
+	if u.Mirrors.Holds(&c.args) {
 		existing, _ := s.ReadDir(effect.To)
 		for _, entry := range existing {
 			_, inSource := slices.BinarySearchFunc(entries, entry.Name(), func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
@@ -136,8 +138,8 @@ func (u use) merge(effect action.Effect) {
 	}
 }
 
-func (u use) excludes(name string) bool {
-	return slices.ContainsFunc(u.call.args.values("--exclude"), func(pattern string) bool { return matchOne(strings.Trim(pattern, "/"), name) })
+func (u appliedForm) excludes(name string) bool {
+	return slices.ContainsFunc(u.call.args.Values("--exclude"), func(pattern string) bool { return argv.Match(strings.Trim(pattern, "/"), name) })
 }
 
 // changedMode returns what chmod's mode operand makes of a file's mode, or nil if that is not known.

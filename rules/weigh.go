@@ -10,28 +10,30 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/address"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
-// A ruling is the outcomes that one rule decides. A nil rule holds those that none matches.
-type ruling struct {
-	rule     *rule
+// A ruleOutcomes is the outcomes that one rule decides. A nil rule holds those that none matches.
+type ruleOutcomes struct {
+	rule     *policy.Rule
 	level    action.Level
 	outcomes []facts.Outcome
 }
 
 // weigh turns outcomes into findings, one for each rule that decides any.
-func (s *scope) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
-	var rulings []ruling
+func (s *site) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
+	var rulings []ruleOutcomes
 	for i := range outcomes {
 		r, level := s.decide(&outcomes[i])
 		if level == action.L0 && !s.explains && outcomes[i].Keep == nil && (r == nil || r.Marks == nil) {
 			continue
 		}
-		at := slices.IndexFunc(rulings, func(g ruling) bool { return g.rule == r && g.level == level })
+		at := slices.IndexFunc(rulings, func(g ruleOutcomes) bool { return g.rule == r && g.level == level })
 		if at < 0 {
-			at, rulings = len(rulings), append(rulings, ruling{rule: r, level: level})
+			at, rulings = len(rulings), append(rulings, ruleOutcomes{rule: r, level: level})
 		}
 		rulings[at].outcomes = append(rulings[at].outcomes, outcomes[i])
 	}
@@ -45,29 +47,30 @@ func (s *scope) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
 }
 
 // decide returns the first of the strictest rules that match an outcome.
-func (s *scope) decide(o *facts.Outcome) (top *rule, level action.Level) {
-	holds := func(c condition) bool {
-		if c.tags != 0 {
-			return o.Tags.Any(c.tags)
+func (s *site) decide(o *facts.Outcome) (top *policy.Rule, level action.Level) {
+	holds := func(c policy.Condition) bool {
+		if c.Tags != 0 {
+			return o.Tags.Any(c.Tags)
 		}
-		return c.name == "recursive" && o.Effect.Recursive || s.circumstance(c.name)
+		return c.Name == "recursive" && o.Effect.Recursive || s.circumstance(c.Name)
 	}
-	byOp := s.policy.effectRules()
+	byOp := s.policy.EffectRules()
 	candidates := byOp[o.Op]
 	if cause := o.Effect.Op; (cause == action.Overwrite || cause == action.Copy || cause == action.Link) && o.Op != action.Read && byOp[cause] != nil {
 		candidates = slices.Concat(candidates, byOp[cause])
 	}
 	for _, r := range candidates {
-		if r.whole != nil && r.applies(holds) {
-			r = r.whole.decoded().Rules[0]
+		if !r.Applies(holds) {
+			continue
 		}
-		if !r.applies(holds) || !s.reaches(r, o) {
+		r = r.Whole()
+		if !r.Applies(holds) || !s.reaches(r, o) {
 			continue
 		}
 		s.noteMatch(r)
-		its := r.level
+		its := r.Level
 		if o.Tags.Any(facts.Production) {
-			its = r.inProduction
+			its = r.InProduction
 		}
 		if top == nil || its > level || its == level && r.Block && !top.Block {
 			top, level = r, its
@@ -80,15 +83,15 @@ func (s *scope) decide(o *facts.Outcome) (top *rule, level action.Level) {
 }
 
 // reaches reports whether an outcome's target is among a rule's paths or hosts.
-func (s *scope) reaches(r *rule, o *facts.Outcome) bool {
-	if r.Except != nil && s.pathMatches(r.Except, o.Path, false) {
+func (s *site) reaches(r *policy.Rule, o *facts.Outcome) bool {
+	if r.ExceptText != nil && s.pathMatches(r.ExceptText, o.Path, false) {
 		return false
 	}
-	if r.Paths == nil && r.Hosts == nil {
+	if r.Paths == nil && r.HostsText == nil {
 		return true
 	}
 	takesFolder := o.Effect.Recursive || o.Op == action.Rename
-	return s.pathMatches(r.Paths, o.Path, takesFolder) || isNetwork(o.Op) && matchAny(r.hosts, address.Host(o.Path))
+	return s.pathMatches(r.Paths, o.Path, takesFolder) || isNetwork(o.Op) && argv.MatchAny(r.Hosts, address.Host(o.Path))
 }
 
 func isNetwork(op action.Op) bool {
@@ -97,10 +100,10 @@ func isNetwork(op action.Op) bool {
 
 // pathMatches reports whether a glob matches path or a folder above it, or,
 // if the whole of path is taken, something below it.
-func (s *scope) pathMatches(globs []string, path string, whole bool) bool {
+func (s *site) pathMatches(globs []string, path string, whole bool) bool {
 	for _, pattern := range globs {
 		if !filepath.IsAbs(path) { // a ref, a key or a URL
-			if matchOne(pattern, path) {
+			if argv.Match(pattern, path) {
 				return true
 			}
 			continue
@@ -125,7 +128,7 @@ func (s *scope) pathMatches(globs []string, path string, whole bool) bool {
 }
 
 // holdsMatch reports whether something under dir matches an absolute glob.
-func (s *scope) holdsMatch(dir, pattern string) bool {
+func (s *site) holdsMatch(dir, pattern string) bool {
 	if rest, ok := strings.CutPrefix(pattern, "/**/"); ok {
 		pattern = dir + "/**/" + rest
 	}
@@ -141,10 +144,10 @@ func (s *scope) holdsMatch(dir, pattern string) bool {
 	return slices.ContainsFunc(matches, func(match string) bool { return files.Within(match, dir) })
 }
 
-func (s *scope) findingFor(g ruling) action.Finding {
+func (s *site) findingFor(g ruleOutcomes) action.Finding {
 	f := action.Finding{Level: g.level, Background: true}
 	if g.rule != nil {
-		f = g.rule.finding(g.level)
+		f = g.rule.Finding(g.level)
 	}
 	f.Unwatched, f.Junk = s.where != "", true
 	for i := range g.outcomes {

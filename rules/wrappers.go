@@ -8,11 +8,12 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/policy"
 	"wicket/rules/shell"
 )
 
 // follow judges whatever a form says that the command runs.
-func (u use) follow() {
+func (u appliedForm) follow() {
 	c := u.call
 	if task := u.all(u.PackageScript); len(task) > 0 {
 		_, cmd := u.inner(nil)
@@ -33,10 +34,10 @@ func (u use) follow() {
 	}
 }
 
-func (u use) followCommand() {
+func (u appliedForm) followCommand() {
 	c := u.call
 	words := u.first(u.Runs)
-	if len(u.Runs) > 1 && u.Runs[0].source == fromText { // the program has no name of its own
+	if len(u.Runs) > 1 && u.Runs[0].Source == policy.FromText { // the program has no name of its own
 		words = u.all(u.Runs)
 	}
 	if len(words) > 0 {
@@ -59,7 +60,7 @@ func (u use) followCommand() {
 		return
 	}
 	s, cmd := u.inner(params)
-	if file == stdinValue {
+	if file == policy.StdinValue {
 		cmd.Stdin, cmd.Piped = shell.Stream{}, false
 	}
 	if u.Feeds != "" {
@@ -80,17 +81,17 @@ func withItem(text, placeholder, item string) string {
 }
 
 // inner returns the scope and the command for what a wrapper runs.
-func (u use) inner(args []string) (*scope, *shell.Command) {
+func (u appliedForm) inner(args []string) (*site, *shell.Command) {
 	c := u.call
 	cmd := &shell.Command{Args: args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, Piped: c.Piped, Captured: c.Captured, Skipped: c.Skipped}
 	s := c.scope
-	if u.Where != "" && u.Where != whereLocal && (u.Where != whereUnwatched || !s.foreign()) {
-		s = &scope{judgement: s.judgement, where: u.Where, shallow: true, textOnly: s.textOnly}
+	if u.Where != "" && u.Where != policy.WhereLocal && (u.Where != policy.WhereUnwatched || !s.foreign()) {
+		s = &site{judgement: s.judgement, where: u.Where, shallow: true, textOnly: s.textOnly}
 		if s.foreign() {
 			s.wrapper, cmd.Dir, cmd.Env = c, "/elsewhere", []string{"HOME=/elsewhere"}
 		}
 	}
-	for _, other := range c.uses {
+	for _, other := range c.forms {
 		if dir := other.last(other.Chdir); dir != "" {
 			cmd.Dir = filepath.Clean(cmd.Path(dir))
 		}
@@ -110,7 +111,7 @@ func (u use) inner(args []string) (*scope, *shell.Command) {
 }
 
 // mount reads host:inside[:ro] or type=bind,source=host,target=inside. A named volume is not on this machine's tree.
-func (c *call) mount(text string) (m mount, ok bool) {
+func (c *invocation) mount(text string) (m mount, ok bool) {
 	if parts := strings.Split(text, ":"); len(parts) > 1 {
 		m = mount{parts[0], parts[1], len(parts) > 2 && slices.Contains(strings.Split(parts[2], ","), "ro")}
 	}
@@ -133,15 +134,15 @@ func (c *call) mount(text string) (m mount, ok bool) {
 }
 
 // script follows shell text, which came from file if that is not empty.
-func (c *call) script(s *scope, file, text string, cmd *shell.Command) {
-	if file != "" && file != stdinValue {
+func (c *invocation) script(s *site, file, text string, cmd *shell.Command) {
+	if file != "" && file != policy.StdinValue {
 		if !s.enter(file) {
 			return
 		}
 		defer s.leave()
 	}
 	if s.action.Depth == action.AtProgram && !s.shallow && !s.textOnly {
-		s = &scope{judgement: s.judgement, textOnly: true}
+		s = &site{judgement: s.judgement, textOnly: true}
 	}
 	dialect := ""
 	if c.name == "zsh" {
@@ -163,14 +164,14 @@ func (j *judgement) leave() { j.following = j.following[:len(j.following)-1] }
 
 // guessWrapped judges `retry 3 git push -f`: a program that nothing describes,
 // followed by a well-known command, most likely runs it.
-func (c *call) guessWrapped() {
+func (c *invocation) guessWrapped() {
 	s := c.scope
 	for i := 1; i < len(c.Args)-1; i++ {
 		if i > 3 && c.Args[i-1] != "--" {
 			continue
 		}
-		t := s.policy.tool(c.Args[i])
-		if t.outbound || slices.Contains([]string{"git", "rm", "npm", "npx", "docker", "psql", "terraform"}, t.name) || t.described && c.Args[i-1] == "--" {
+		t := s.policy.Tool(c.Args[i])
+		if t.Outbound || slices.Contains([]string{"git", "rm", "npm", "npx", "docker", "psql", "terraform"}, t.Name) || t.Described && c.Args[i-1] == "--" {
 			cmd := *c.Command
 			cmd.Args = c.Args[i:]
 			s.Run(&cmd)
@@ -180,14 +181,14 @@ func (c *call) guessWrapped() {
 }
 
 // entrypoint returns the program that an image is named after, if the words after the image are its arguments.
-func (u use) entrypoint(words []string) []string {
+func (u appliedForm) entrypoint(words []string) []string {
 	c := u.call
-	at := len(c.args.operands) - len(words) - 1
-	if u.Where != whereContainer || at < u.taken || c.scope.policy.tool(files.Base(words[0])).described {
+	at := len(c.args.Operands) - len(words) - 1
+	if u.Where != policy.WhereContainer || at < u.taken || c.scope.policy.Tool(files.Base(words[0])).Described {
 		return nil
 	}
-	image, _, _ := strings.Cut(files.Base(c.args.operands[at].text), ":")
-	if image = strings.TrimSuffix(image, "-cli"); !c.scope.policy.tool(image).described || !strings.Contains(c.args.operands[at].text, "/") {
+	image, _, _ := strings.Cut(files.Base(c.args.Operands[at].Text), ":")
+	if image = strings.TrimSuffix(image, "-cli"); !c.scope.policy.Tool(image).Described || !strings.Contains(c.args.Operands[at].Text, "/") {
 		return nil
 	}
 	return []string{image}

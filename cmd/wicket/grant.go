@@ -16,6 +16,7 @@ import (
 	"wicket/internal/gate"
 	"wicket/internal/ledger"
 	"wicket/rules"
+	"wicket/rules/policy"
 )
 
 func init() { register(newGrant) }
@@ -146,8 +147,8 @@ func grantProject(options rules.Options, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	inForce := engine.Rules()
-	switch i := slices.IndexFunc(inForce, func(r rules.Rule) bool { return r.ID == id }); {
+	inForce := engine.Policy().Summaries()
+	switch i := slices.IndexFunc(inForce, func(r policy.Summary) bool { return r.ID == id }); {
 	case id == ledger.LendRule, id == gate.RaisedRule:
 	case i < 0:
 		return "", fmt.Errorf("there is no rule %q; `wicket check COMMAND` names the one that asks, and --rules adds a file", id)

@@ -16,6 +16,7 @@ import (
 	"wicket"
 	"wicket/internal/plain"
 	"wicket/rules"
+	"wicket/rules/policy"
 )
 
 func init() { register(rulesCommand, trustCommand) }
@@ -39,12 +40,13 @@ func rulesInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "init", Short: "Write a commented rules file to start from", Args: cobra.NoArgs, PreRunE: personOnly,
 		RunE: func(*cobra.Command, []string) error {
-			path, project, err := rules.Paths(rules.Options{})
+			sources, err := rules.Locate(rules.Options{})
 			if err != nil {
 				return err
 			}
+			path := sources.UserFile()
 			if forProject {
-				path = project
+				path = sources.ProjectFile()
 			}
 			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 				return err
@@ -62,7 +64,7 @@ func rulesInitCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&forProject, "project", false, "write this project's "+rules.ProjectFile+" instead of your own file")
+	cmd.Flags().BoolVar(&forProject, "project", false, "write this project's "+policy.ProjectFile+" instead of your own file")
 	return cmd
 }
 
@@ -80,14 +82,14 @@ func rulesCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, layer := range engine.Layers() {
+			for _, layer := range engine.Policy().Layers() {
 				note := ""
 				if !layer.Trusted {
 					note = "; it can only tighten until you run `wicket trust`"
 				}
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %d of its own%s\n", plain.Line(layer.Path), layer.Rules, note)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Rules in force: %d. Examples of yours that hold: %d.\n", len(engine.Rules()), examples)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Rules in force: %d. Examples of yours that hold: %d.\n", len(engine.Policy().Summaries()), examples)
 			return err
 		},
 	}
@@ -105,10 +107,10 @@ func rulesListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			list := slices.DeleteFunc(engine.Rules(), func(r rules.Rule) bool {
+			list := slices.DeleteFunc(engine.Policy().Summaries(), func(r policy.Summary) bool {
 				return !strings.Contains(r.ID+" "+strings.Join(r.On, " "), strings.Join(args, ""))
 			})
-			slices.SortStableFunc(list, func(a, b rules.Rule) int { return strings.Compare(a.ID, b.ID) })
+			slices.SortStableFunc(list, func(a, b policy.Summary) int { return strings.Compare(a.ID, b.ID) })
 			table, encoder := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0), json.NewEncoder(cmd.OutOrStdout())
 			for _, r := range list {
 				if asJSON {
@@ -133,15 +135,18 @@ func trustCommand() *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{
 		Use: "trust", GroupID: groupSetUp, Args: cobra.NoArgs, PreRunE: personOnly,
-		Short: "Let this project's " + rules.ProjectFile + " loosen rules, as it is now",
+		Short: "Let this project's " + policy.ProjectFile + " loosen rules, as it is now",
 		RunE: func(*cobra.Command, []string) error {
-			change, message := rules.Trust, "%s is trusted until it changes."
-			if revoke {
-				change, message = rules.Distrust, "%s can now only tighten the rules."
+			sources, err := rules.Locate(rules.Options{})
+			if err != nil {
+				return err
 			}
-			path, err := change(rules.Options{})
-			if err == nil {
-				say(message, path)
+			change, message := sources.Trust, "%s is trusted until it changes."
+			if revoke {
+				change, message = sources.Distrust, "%s can now only tighten the rules."
+			}
+			if err = change(); err == nil {
+				say(message, sources.ProjectFile())
 			}
 			return err
 		},

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wicket/intercept/profile"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
 	"wicket/internal/launch"
+	"wicket/rules/argv"
 )
 
 func init() { register(runVerb) }
@@ -74,7 +74,7 @@ func guarding(cmd *cobra.Command) *cobra.Command {
 func shellCommand(login bool) []string {
 	shell := "bash"
 	if _, err := exec.LookPath(shell); err != nil {
-		if shell = os.Getenv("SHELL"); !profile.IsShell(shell) {
+		if shell = os.Getenv("SHELL"); !argv.IsShell(shell) {
 			shell = "/bin/sh"
 		}
 	}

@@ -5,19 +5,19 @@ import "golang.org/x/sys/unix"
 const auditArch = unix.AUDIT_ARCH_X86_64
 
 // legacyShapes are the calls from before the *at family, which newer architectures lack.
-var legacyShapes = []shape{
-	{number: unix.SYS_OPEN, kind: openKind, from: place{0, 1}, flags: 2},
-	{number: unix.SYS_CREAT, kind: creatKind, from: place{0, 1}},
-	{number: unix.SYS_MKDIR, kind: mkdirKind, from: place{0, 1}},
-	{number: unix.SYS_MKNOD, kind: createKind, from: place{0, 1}},
-	{number: unix.SYS_UNLINK, kind: deleteKind, from: place{0, 1}},
-	{number: unix.SYS_RMDIR, kind: deleteKind, from: place{0, 1}},
-	{number: unix.SYS_RENAME, kind: renameKind, from: place{0, 1}, to: place{0, 2}},
-	{number: unix.SYS_LINK, kind: linkKind, from: place{0, 1}, to: place{0, 2}},
-	{number: unix.SYS_SYMLINK, kind: symlinkKind, from: place{0, 1}, to: place{0, 2}},
-	{number: unix.SYS_CHMOD, kind: chmodKind, from: place{0, 1}, value: 2},
-	{number: unix.SYS_CHOWN, kind: chownKind, from: place{0, 1}, value: 2},
-	{number: unix.SYS_LCHOWN, kind: chownKind, from: place{0, 1}, value: 2, noFollow: true},
+var legacyShapes = []syscallShape{
+	{number: unix.SYS_OPEN, kind: openKind, from: pathArguments{0, 1}, flags: 2},
+	{number: unix.SYS_CREAT, kind: creatKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_MKDIR, kind: mkdirKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_MKNOD, kind: createKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_UNLINK, kind: deleteKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_RMDIR, kind: deleteKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_RENAME, kind: renameKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},
+	{number: unix.SYS_LINK, kind: linkKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},
+	{number: unix.SYS_SYMLINK, kind: symlinkKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},
+	{number: unix.SYS_CHMOD, kind: chmodKind, from: pathArguments{0, 1}, value: 2},
+	{number: unix.SYS_CHOWN, kind: chownKind, from: pathArguments{0, 1}, value: 2},
+	{number: unix.SYS_LCHOWN, kind: chownKind, from: pathArguments{0, 1}, value: 2, noFollow: true},
 }
 
 // repeatAs sets a stopped thread back onto the system call instruction that ends at next, to make another call.

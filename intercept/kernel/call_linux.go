@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A call is the trapped system call that the receiver is answering.
-type call struct {
+// A trap is the trapped system call that the receiver is answering.
+type trap struct {
 	*Source
 	notification
-	shape  *shape
+	shape  *syscallShape
 	memory memory
 	thread *thread // once it is known to be the caller
 
@@ -22,7 +22,7 @@ type call struct {
 	followsCreate bool
 }
 
-func (c *call) arg(a argument) uint64 {
+func (c *trap) arg(a argument) uint64 {
 	if a == 0 {
 		return 0
 	}
@@ -30,7 +30,7 @@ func (c *call) arg(a argument) uint64 {
 }
 
 // caller returns the calling process.
-func (c *call) caller() (*process, error) {
+func (c *trap) caller() (*process, error) {
 	if c.thread == nil {
 		if c.thread = c.table.find(int(c.tid)); c.thread == nil {
 			return nil, unix.ESRCH
@@ -39,13 +39,13 @@ func (c *call) caller() (*process, error) {
 	return c.thread.process, nil
 }
 
-func (c *call) proceed() error {
+func (c *trap) proceed() error {
 	c.listener.proceed(c.id)
 	return nil
 }
 
 // answer responds to the call, or arranges for that. With an error it has done neither.
-func (c *call) answer() error {
+func (c *trap) answer() error {
 	switch c.shape.kind {
 	case chdirKind:
 		return c.proceed()
@@ -78,7 +78,7 @@ func (c *call) answer() error {
 var errNoFile = errors.New("no such file of the user's")
 
 // failed answers a call that could not be judged.
-func (c *call) failed(err error) {
+func (c *trap) failed(err error) {
 	errno, _ := errors.AsType[unix.Errno](err)
 	switch {
 	case errors.Is(err, errNoFile):
@@ -96,7 +96,7 @@ func (c *call) failed(err error) {
 }
 
 // otherUser is true of apt's downloaders, say, when root in a container lacks CAP_SYS_PTRACE.
-func (c *call) otherUser() bool {
+func (c *trap) otherUser() bool {
 	if _, err := c.caller(); err != nil {
 		return false
 	}
@@ -112,7 +112,7 @@ func (s *Source) warn(text string) {
 
 // restartAfterChild adds SA_RESTART to a SIGCHLD handler. A signal that comes before a trapped
 // call is received would else fail it with EINTR, which Perl and dash do not expect of open.
-func (c *call) restartAfterChild() error {
+func (c *trap) restartAfterChild() error {
 	const ignore, restart = 1, 0x10000000
 	var handlerAndFlags [16]byte
 	address := c.arg(c.shape.value)

@@ -11,7 +11,7 @@ import (
 )
 
 // change answers the calls that alter a file without opening it.
-func (c *call) change() error {
+func (c *trap) change() error {
 	flags, value := c.arg(c.shape.flags), c.arg(c.shape.value)
 	follow := !c.shape.noFollow && flags&unix.AT_SYMLINK_NOFOLLOW == 0
 	switch c.shape.kind {
@@ -58,7 +58,7 @@ func fileMode(bits uint64) fs.FileMode {
 	return mode
 }
 
-func (c *call) changeOne(effect action.Effect, follow bool) (err error) {
+func (c *trap) changeOne(effect action.Effect, follow bool) (err error) {
 	if effect.Target, err = c.pathOf(c.shape.from, follow && c.shape.from.path != 0); err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (c *call) changeOne(effect action.Effect, follow bool) (err error) {
 }
 
 // chown passes a call that changes nothing, as tar and cp -p make for every file.
-func (c *call) chown(follow bool) error {
+func (c *trap) chown(follow bool) error {
 	path, err := c.pathOf(c.shape.from, follow)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (c *call) chown(follow bool) error {
 	return c.judge(action.Effect{Op: action.Chown, Target: path})
 }
 
-func (c *call) symlink() error {
+func (c *trap) symlink() error {
 	target, err := c.nameAt(c.shape.from)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (c *call) symlink() error {
 	return c.judge(action.Effect{Op: action.Link, Target: filepath.Clean(target), To: link})
 }
 
-func (c *call) changeTwo(op action.Op, follow bool, renameFlags uint64) error {
+func (c *trap) changeTwo(op action.Op, follow bool, renameFlags uint64) error {
 	to, err := c.pathOf(c.shape.to, false)
 	if err != nil {
 		return err

@@ -7,20 +7,21 @@ import (
 
 	"wicket/intercept/profile"
 	"wicket/internal/action"
+	"wicket/rules/argv"
 )
 
 // classify works out what the program is to the agent, and reports whether it needs judging.
-func (c *call) classify(e *heldExec, was *image) bool {
+func (c *trap) classify(e *heldExec, was *image) bool {
 	a, agent := &e.action, was.profile
 	if was.joined != nil {
 		agent = was.joined.Profile
 	}
-	script, isScript := profile.Script(a.Program, a.Argv)
+	script, isScript := argv.Script(a.Program, a.Argv)
 	if command, ok := c.toolCall(e, was, script, isScript); ok {
 		was.online.Store(true)
 		e.call = was.scope.ToolCall(agent != nil && agent.Known)
 		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, scope: e.call}
-		a.Depth, a.Script, a.Shell = action.AtScript, command, profile.Dialect(a.Program)
+		a.Depth, a.Script, a.Shell = action.AtScript, command, argv.Dialect(a.Program)
 		return true
 	}
 	own := was.joined != nil || was.actor.Agent && c.isAgent(e, agent)
@@ -37,12 +38,12 @@ func (c *call) classify(e *heldExec, was *image) bool {
 		e.next.git = true
 		return false
 	case isScript && was.actor.Agent: // a hook of the user's, or a tool call in a wrapper that the profile no longer knows
-		a.Depth, a.Script, a.Shell = action.AtScript, script, profile.Dialect(a.Program)
+		a.Depth, a.Script, a.Shell = action.AtScript, script, argv.Dialect(a.Program)
 	}
 	return true
 }
 
-func (c *call) toolCall(e *heldExec, was *image, script string, isScript bool) (string, bool) {
+func (c *trap) toolCall(e *heldExec, was *image, script string, isScript bool) (string, bool) {
 	switch {
 	case !isScript:
 		return "", false
@@ -62,8 +63,8 @@ func (c *call) toolCall(e *heldExec, was *image, script string, isScript bool) (
 
 // isAgent reports whether the agent's own process is starting more of itself:
 // an interpreter in place of its launcher, a second copy, or a program that its profile names.
-func (c *call) isAgent(e *heldExec, agent *profile.Profile) bool {
-	if profile.IsShell(e.action.Program) {
+func (c *trap) isAgent(e *heldExec, agent *profile.Profile) bool {
+	if argv.IsShell(e.action.Program) {
 		return false
 	}
 	was := e.caller.image.Load()

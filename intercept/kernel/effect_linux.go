@@ -17,7 +17,7 @@ import (
 )
 
 // judge has the caller's scope decide on effects, and answers the call.
-func (c *call) judge(effects ...action.Effect) error {
+func (c *trap) judge(effects ...action.Effect) error {
 	caller, err := c.caller()
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func exports(argv []string) bool {
 
 // gitsOwnWork reports whether the verdict on git's command covers these effects:
 // changes in a repository's git folder, or in the work tree, at whose top git stands.
-func (c *call) gitsOwnWork(effects []action.Effect, git *image) bool {
+func (c *trap) gitsOwnWork(effects []action.Effect, git *image) bool {
 	top := ""
 	for _, effect := range effects {
 		path := effect.Target
@@ -119,7 +119,7 @@ func (c *call) gitsOwnWork(effects []action.Effect, git *image) bool {
 	return true
 }
 
-func (c *call) connect() error {
+func (c *trap) connect() error {
 	const ipv4Size, ipv6Size, dnsPort = 8, 24, 53
 	var raw [ipv6Size]byte
 	size := min(int(uint32(c.arg(c.shape.value+1))), len(raw))
@@ -149,7 +149,7 @@ func (c *call) connect() error {
 }
 
 // signal refuses to let a guarded process signal, trace or read wicket.
-func (c *call) signal() error {
+func (c *trap) signal() error {
 	target := int(int32(c.arg(c.shape.value)))
 	if target != -1 && !c.isWicket(max(target, -target)) || !c.sharesIDs() || c.shape.kind == signalKind && c.harmless(target) {
 		return c.proceed()
@@ -158,13 +158,13 @@ func (c *call) signal() error {
 }
 
 // harmless is true of a resize, and of a signal to the caller's own job, which the front passes on.
-func (c *call) harmless(target int) bool {
+func (c *trap) harmless(target int) bool {
 	group, _ := unix.Getpgid(int(c.tid))
 	return unix.Signal(c.arg(c.shape.flags)) == unix.SIGWINCH || target == -group
 }
 
 // isWicket is true of this session's two processes and of their threads.
-func (c *call) isWicket(id int) bool {
+func (c *trap) isWicket(id int) bool {
 	for _, pid := range []int{os.Getpid(), c.config.Front} {
 		if id == pid || id > 0 && unix.Tgkill(pid, id, 0) == nil {
 			return true
@@ -174,14 +174,14 @@ func (c *call) isWicket(id int) bool {
 }
 
 // sharesIDs is false in a sandbox with process ids of its own, and for the supervisor's filtered thread.
-func (c *call) sharesIDs() bool {
+func (c *trap) sharesIDs() bool {
 	theirs, err := c.link("ns/pid")
 	ours, _ := os.Readlink("/proc/self/ns/pid")
 	return err != nil || theirs == ours && c.thread.process.pid != os.Getpid()
 }
 
 // isWicketsMemory is true of the files in /proc that would show a lent credential, or let wicket be rewritten.
-func (c *call) isWicketsMemory(path string) bool {
+func (c *trap) isWicketsMemory(path string) bool {
 	rest, inProc := strings.CutPrefix(path, "/proc/")
 	if name := filepath.Base(rest); !inProc || name != "mem" && name != "environ" {
 		return false

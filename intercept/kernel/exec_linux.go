@@ -30,7 +30,7 @@ type heldExec struct {
 	pointers   [3]uint64 // an empty string, argv and envp, in the caller's memory
 }
 
-func (c *call) exec() error {
+func (c *trap) exec() error {
 	caller, err := c.caller()
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (c *call) exec() error {
 	return c.proceed()
 }
 
-func (c *call) readExec(e *heldExec) error {
+func (c *trap) readExec(e *heldExec) error {
 	from, a := c.shape.from, &e.action
 	name, err := c.nameAt(from)
 	if err != nil {

@@ -57,7 +57,7 @@ func filterProgram(watchReads bool, protected []int) program {
 	)
 }
 
-func (s shape) screen(watchReads bool, protected []int) program {
+func (s syscallShape) screen(watchReads bool, protected []int) program {
 	switch s.kind {
 	case openKind:
 		if !watchReads {

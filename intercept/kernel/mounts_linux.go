@@ -13,7 +13,7 @@ import (
 )
 
 // foreign reports whether the caller has another root or other mounts than wicket, as in a sandbox.
-func (c *call) foreign() bool {
+func (c *trap) foreign() bool {
 	if !c.remounted {
 		return false
 	}

@@ -12,7 +12,7 @@ import (
 
 const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
-func (c *call) open(flags uint64) error {
+func (c *trap) open(flags uint64) error {
 	if flags&(unix.O_DIRECTORY|unix.O_PATH) != 0 {
 		c.endStreak() // the new descriptor may have the number of an old one
 		return c.proceed()
@@ -73,7 +73,7 @@ func isSystemCode(name string) bool {
 }
 
 // openDoor answers with a socket to the session, or to a stand-in's task.
-func (c *call) openDoor(door string) error {
+func (c *trap) openDoor(door string) error {
 	caller, err := c.caller()
 	if err != nil {
 		return err

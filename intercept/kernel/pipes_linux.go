@@ -21,7 +21,7 @@ func outputPipes(pid int) [2]uint64 {
 }
 
 // captured reports whether the caller's output goes to another program, as in `export $(cat .env)`.
-func (c *call) captured(was *image) bool {
+func (c *trap) captured(was *image) bool {
 	output := pipeAt(c.thread.dir, "fd/1")
 	return output != 0 && was.profile == nil && output != was.relayed[0] && output != was.relayed[1]
 }

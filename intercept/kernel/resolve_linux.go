@@ -13,7 +13,7 @@ const maxLinks = 40 // the kernel's own limit
 
 // pathOf returns the real path of the file at one of the call's places, as wicket sees it.
 // The file need not exist, but its folder does.
-func (c *call) pathOf(p place, follow bool) (string, error) {
+func (c *trap) pathOf(p pathArguments, follow bool) (string, error) {
 	name, err := c.nameAt(p)
 	if err != nil {
 		return "", err
@@ -21,7 +21,7 @@ func (c *call) pathOf(p place, follow bool) (string, error) {
 	return c.resolve(c.dirAt(p), name, follow)
 }
 
-func (c *call) nameAt(p place) (string, error) {
+func (c *trap) nameAt(p pathArguments) (string, error) {
 	if p.path == 0 {
 		return "", nil
 	}
@@ -29,7 +29,7 @@ func (c *call) nameAt(p place) (string, error) {
 }
 
 // dirAt names a place's folder within the caller's folder in /proc.
-func (c *call) dirAt(p place) string {
+func (c *trap) dirAt(p pathArguments) string {
 	if fd := int32(c.arg(p.dir)); p.dir != 0 && fd != unix.AT_FDCWD {
 		return "fd/" + strconv.Itoa(int(fd))
 	}
@@ -37,7 +37,7 @@ func (c *call) dirAt(p place) string {
 }
 
 // link reads one of the caller's links in /proc.
-func (c *call) link(name string) (string, error) {
+func (c *trap) link(name string) (string, error) {
 	// A read through a thread's folder also proves that it is the caller's.
 	if c.thread == nil {
 		if known := c.table.known(int(c.tid)); known != nil {
@@ -57,13 +57,13 @@ func (c *call) link(name string) (string, error) {
 	return target, err
 }
 
-func (c *call) readLink(dir int, name string) (string, error) {
+func (c *trap) readLink(dir int, name string) (string, error) {
 	n, err := unix.Readlinkat(dir, name, c.memory.path[:])
 	return string(c.memory.path[:max(n, 0)]), err
 }
 
 // absolute joins a name to the caller's folder, without tidying: a/../b depends on what a is.
-func (c *call) absolute(dir, name string) (string, error) {
+func (c *trap) absolute(dir, name string) (string, error) {
 	if strings.HasPrefix(name, "/") {
 		return name, nil
 	}
@@ -80,7 +80,7 @@ func (c *call) absolute(dir, name string) (string, error) {
 }
 
 // resolve takes the quick way where the path holds no link and the caller sees wicket's own mounts.
-func (c *call) resolve(dir, name string, follow bool) (string, error) {
+func (c *trap) resolve(dir, name string, follow bool) (string, error) {
 	if c.foreign() {
 		return c.resolveAsCaller(dir, name, follow)
 	}
@@ -109,7 +109,7 @@ func (c *call) resolve(dir, name string, follow bool) (string, error) {
 }
 
 // resolveAsCaller has the kernel open the file's folder from where the caller stands.
-func (c *call) resolveAsCaller(dir, name string, follow bool) (string, error) {
+func (c *trap) resolveAsCaller(dir, name string, follow bool) (string, error) {
 	if _, err := c.caller(); err != nil {
 		return "", err
 	}
@@ -139,7 +139,7 @@ func (c *call) resolveAsCaller(dir, name string, follow bool) (string, error) {
 	return "", errNoFile
 }
 
-func (c *call) openFolder(dir, folder string) (int, error) {
+func (c *trap) openFolder(dir, folder string) (int, error) {
 	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
 	if !strings.HasPrefix(folder, "/") {
 		return unix.Openat(c.thread.dir, dir+"/"+folder, flags, 0)
@@ -175,7 +175,7 @@ func throughSelf(dir, name string) (string, string) {
 }
 
 // nameOpened closes a descriptor and returns wicket's own path for its file.
-func (c *call) nameOpened(fd int, err error) (string, error) {
+func (c *trap) nameOpened(fd int, err error) (string, error) {
 	if err != nil {
 		return "", errNoFile
 	}

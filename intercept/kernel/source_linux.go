@@ -21,7 +21,7 @@ type Source struct {
 	config   Config
 	listener listener
 	binary   int // wicket's own, to run as the stand-in
-	shapes   [512]*shape
+	shapes   [512]*syscallShape
 	table    table
 	filtered chan func() // work for the one thread that is under the filter
 
@@ -129,7 +129,7 @@ func (s *Source) receive() {
 	runtime.LockOSThread()
 	var pace pacer
 	s.listener.wakeSynchronously(true)
-	c := &call{Source: s, memory: memory{pages: map[uint64]*[pageSize]byte{}}}
+	c := &trap{Source: s, memory: memory{pages: map[uint64]*[pageSize]byte{}}}
 	for {
 		if errno := s.listener.receive(&c.notification); errno != 0 {
 			if errno != unix.EINTR && s.listener.hungUp() {

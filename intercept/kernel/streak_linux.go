@@ -18,22 +18,22 @@ type streak struct {
 const streakLife = 2 * time.Millisecond
 
 // continueStreak starts a call with what is still known. Any call that could move a path ends the streak.
-func (c *call) continueStreak() {
+func (c *trap) continueStreak() {
 	if now := time.Now(); c.streak.tid != c.tid || now.Sub(c.streak.started) > streakLife {
 		c.streak = streak{tid: c.tid, started: now}
 	}
 	c.thread, c.followsCreate, c.streak.created = c.streak.thread, c.streak.created, false
 }
 
-func (c *call) endStreak() { c.streak = streak{} }
+func (c *trap) endStreak() { c.streak = streak{} }
 
-func (k kind) movesNoPath() bool {
+func (k syscallKind) movesNoPath() bool {
 	return k == openKind || k == openHowKind || k == mkdirKind || k == deleteKind || k == chmodKind || k == chownKind || k == touchKind
 }
 
 // base returns the folder that a relative path starts from. Every chdir is trapped, but not every
 // change of a descriptor, so the streak's word for one of those serves only a read.
-func (c *call) base(link string) (_ string, err error) {
+func (c *trap) base(link string) (_ string, err error) {
 	if c.streak.link != link || link != "cwd" && !c.reading {
 		if c.streak.base, err = c.link(link); err != nil {
 			c.streak.link = ""

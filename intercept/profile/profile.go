@@ -16,6 +16,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"wicket/internal/places"
+	"wicket/rules/argv"
 )
 
 //go:embed agents/*.toml
@@ -40,8 +41,8 @@ type Profile struct {
 
 // For returns the profile of the agent that a command line starts: the user's own
 // file of that name, else the built-in one, else the fallback.
-func For(argv []string) (*Profile, error) {
-	for _, name := range candidates(argv) {
+func For(words []string) (*Profile, error) {
+	for _, name := range candidates(words) {
 		file := "agents/" + name + ".toml"
 		source := filepath.Join(places.Config(), file)
 		text, err := os.ReadFile(source)
@@ -59,7 +60,7 @@ func For(argv []string) (*Profile, error) {
 		}
 		return p, nil
 	}
-	return &Profile{Name: filepath.Base(argv[0])}, nil
+	return &Profile{Name: filepath.Base(words[0])}, nil
 }
 
 func decode(text []byte, p *Profile) error {
@@ -72,12 +73,12 @@ func decode(text []byte, p *Profile) error {
 
 // candidates are the names that an agent may go by: the program's, or, behind a
 // launcher, as in `npx @openai/codex@latest`, the package's.
-func candidates(argv []string) []string {
-	names := []string{filepath.Base(argv[0])}
+func candidates(words []string) []string {
+	names := []string{filepath.Base(words[0])}
 	if !slices.Contains(launchers, names[0]) {
 		return names
 	}
-	for _, word := range argv[1:] {
+	for _, word := range words[1:] {
 		if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
 			name, _, _ := strings.Cut(filepath.Base(word), "@")
 			name, _, _ = strings.Cut(name, "-")
@@ -100,17 +101,17 @@ func Names() []string {
 }
 
 // Command returns the agent's command line with the arguments that guarding it needs.
-func (p *Profile) Command(argv []string) []string {
-	if slices.ContainsFunc(argv, func(word string) bool { return slices.Contains(p.Arguments.Unless, word) }) {
-		return argv
+func (p *Profile) Command(words []string) []string {
+	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(p.Arguments.Unless, word) }) {
+		return words
 	}
-	at := p.FirstArgument(argv)
-	return slices.Concat(argv[:at], p.Arguments.Add, argv[at:])
+	at := p.FirstArgument(words)
+	return slices.Concat(words[:at], p.Arguments.Add, words[at:])
 }
 
 // FirstArgument returns where the agent's own arguments begin, after any launcher's.
-func (p *Profile) FirstArgument(argv []string) int {
-	return max(1, 1+slices.IndexFunc(argv, func(word string) bool { return strings.HasPrefix(filepath.Base(word), p.Name) }))
+func (p *Profile) FirstArgument(words []string) int {
+	return max(1, 1+slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(filepath.Base(word), p.Name) }))
 }
 
 // StatePaths returns State as absolute globs. One that names an unset variable is left out.
@@ -140,18 +141,18 @@ func (p *Profile) Owns(program string) bool {
 
 // Keeps reports whether a command is the agent's own housekeeping, which is not judged.
 // Its children and its effects still are.
-func (p *Profile) Keeps(program string, argv []string) bool {
-	if script, ok := Script(program, argv); ok {
+func (p *Profile) Keeps(program string, words []string) bool {
+	if script, ok := argv.Script(program, words); ok {
 		return p.isHook(strings.Fields(strings.TrimSuffix(script, " || exit 2"))) ||
 			slices.ContainsFunc(p.OwnScripts, func(mark string) bool { return strings.Contains(script, mark) })
 	}
-	if len(argv) > 0 && p.isHook(append([]string{program}, argv[1:]...)) {
+	if len(words) > 0 && p.isHook(append([]string{program}, words[1:]...)) {
 		return true
 	}
-	if len(p.Housekeeping) == 0 || len(argv) == 0 {
+	if len(p.Housekeeping) == 0 || len(words) == 0 {
 		return false
 	}
-	line := filepath.Base(program) + " " + strings.Join(argv[1:], " ")
+	line := filepath.Base(program) + " " + strings.Join(words[1:], " ")
 	return slices.ContainsFunc(p.Housekeeping, func(pattern *regexp.Regexp) bool { return pattern.MatchString(line) })
 }
 

@@ -1,15 +1,14 @@
 package profile
 
 import (
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"wicket/internal/action"
+	"wicket/rules/argv"
 )
 
 // toolCall says which shells run the model's commands, and where in the script the command is.
@@ -33,7 +32,7 @@ type Start struct {
 // Unwrap returns the model's command if the start is a tool call.
 // A wrapper that no longer fits the profile yields the whole script.
 func (p *Profile) Unwrap(start Start) (command string, ok bool) {
-	script, ok := Script(start.Program, start.Argv)
+	script, ok := argv.Script(start.Program, start.Argv)
 	switch call := p.ToolCall; {
 	case !ok:
 		return "", false
@@ -80,41 +79,4 @@ func lastEval(script string) string {
 		return script
 	}
 	return strings.Join(words, " ")
-}
-
-var shells = []string{"bash", "sh", "zsh", "dash", "ash", "ksh"}
-
-// IsShell reports whether a program is a shell whose scripts wicket can read.
-func IsShell(program string) bool { return slices.Contains(shells, filepath.Base(program)) }
-
-// Dialect names a shell's language as action.Action does.
-func Dialect(shell string) string {
-	if name := filepath.Base(shell); name == "zsh" {
-		return name
-	}
-	return "bash" // where sh is bash, scripts use more than POSIX has
-}
-
-// Script returns the script of `sh -c SCRIPT`, wherever the flags stand, as in `bash -c -l SCRIPT`.
-func Script(program string, argv []string) (script string, ok bool) {
-	if !IsShell(program) {
-		return "", false
-	}
-	for i := 1; i < len(argv); i++ {
-		switch word := argv[i]; {
-		case word == "--" && i+1 < len(argv):
-			return argv[i+1], ok
-		case word == "--rcfile" || word == "--init-file":
-			i++
-		case strings.HasPrefix(word, "--"):
-		case len(word) > 1 && (word[0] == '-' || word[0] == '+'):
-			ok = ok || word[0] == '-' && strings.Contains(word, "c")
-			if strings.ContainsAny(word, "oO") {
-				i++
-			}
-		default:
-			return word, ok
-		}
-	}
-	return "", false
 }

@@ -3,9 +3,7 @@ package shim
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"wicket/intercept"
@@ -13,6 +11,7 @@ import (
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
+	"wicket/rules/argv"
 )
 
 // A Session is what the source needs of one. A shell command may have come to it through a hook already.
@@ -89,7 +88,7 @@ func (s *Source) answer(ctx context.Context, caller *wire.Caller, asked request)
 		scope = s.session.Root()
 	}
 
-	command, isCall := profile.Script(a.Program, a.Argv)
+	command, isCall := argv.Script(a.Program, a.Argv)
 	if !asked.Joins {
 		// A known agent's launcher hides its id, but only it looks where its shim is.
 		byAgent := asked.Parent == agent.PID || agent.Profile.Known
@@ -99,10 +98,10 @@ func (s *Source) answer(ctx context.Context, caller *wire.Caller, asked request)
 		isCall = isCall && !inCall
 	}
 	if isCall {
-		a.Depth, a.Script, a.Shell = action.AtScript, command, profile.Dialect(a.Program)
+		a.Depth, a.Script, a.Shell = action.AtScript, command, argv.Dialect(a.Program)
 		return s.toolCall(ctx, caller, a, agent.Profile, scope, asked.Joins), nil
 	}
-	if !inCall && !agent.Profile.Known && ReadsCommands(a.Program, a.Argv) {
+	if !inCall && !agent.Profile.Known && argv.ReadsCommands(a.Program, a.Argv) {
 		return reply{Task: standin.Task{Exit: action.ExitDenied, Message: "wicket: not run: " + ErrReadsCommands.Error()}}, nil
 	}
 	told := reply{Task: standin.Task{Program: a.Program}}
@@ -149,26 +148,3 @@ func (s *Source) toolCall(ctx context.Context, caller *wire.Caller, a *action.Ac
 
 // ErrReadsCommands is why portable enforcement refuses a shell that ReadsCommands.
 var ErrReadsCommands = errors.New("portable enforcement cannot guard a shell that reads its commands from a terminal or a pipe. Give it each command with -c")
-
-// ReadsCommands reports whether a program is a shell that takes its commands from standard input.
-func ReadsCommands(program string, argv []string) bool {
-	if _, isScript := profile.Script(program, argv); isScript || !profile.IsShell(program) {
-		return false
-	}
-	for i := 1; i < len(argv); i++ {
-		switch word := argv[i]; {
-		case word == "--version" || word == "--help":
-			return false
-		case word == "--rcfile" || word == "--init-file":
-			i++
-		case strings.HasPrefix(word, "--") || word == "-" || word == "":
-		case word[0] != '-' && word[0] != '+':
-			return slices.Contains([]string{"/dev/stdin", "/dev/fd/0", "/dev/tty"}, word)
-		case strings.Contains(word, "s"):
-			return true
-		case strings.ContainsAny(word, "oO"):
-			i++
-		}
-	}
-	return true
-}

@@ -13,11 +13,11 @@ import (
 
 // An enforcer starts the root process so that what it does reaches the session.
 type enforcer interface {
-	start(*command) (pid int, err error)
+	start(*rootCommand) (pid int, err error)
 }
 
 // chooseEnforcer takes the strongest enforcement that works here, prepares the command for it, and names it.
-func (s *supervisor) chooseEnforcer(c *command) (chosen enforcer, err error) {
+func (s *supervisor) chooseEnforcer(c *rootCommand) (chosen enforcer, err error) {
 	var why, gap string
 	if s.Enforce != Portable {
 		var source *kernel.Source
@@ -61,28 +61,28 @@ func (s *supervisor) kernelSource() (*kernel.Source, error) {
 
 type kernelEnforcer struct{ source *kernel.Source }
 
-func (s *supervisor) kernelEnforcer(source *kernel.Source, c *command) (_ enforcer, gap string, err error) {
+func (s *supervisor) kernelEnforcer(source *kernel.Source, c *rootCommand) (_ enforcer, gap string, err error) {
 	s.answerHooks(func(caller *wire.Caller) bool { return source.InToolCall(caller.PID) })
-	s.answerJoins(func(caller *wire.Caller, _ joiner, agent *profile.Profile) (k kit, err error) {
-		if k, err = s.kit(agent); err == nil {
+	s.answerJoins(func(caller *wire.Caller, _ joiner, agent *profile.Profile) (k equipment, err error) {
+		if k, err = s.equipmentFor(agent); err == nil {
 			err = source.Join(caller.PID, agent)
 		}
 		return k, err
 	})
 	c.attr.Env = action.Setenv(c.attr.Env, places.SessionVariable, wire.SessionDoor)
-	k, err := s.kit(c.agent)
+	k, err := s.equipmentFor(c.agent)
 	if err == nil {
 		c.argv, c.attr.Env, gap, err = k.equip(c.agent, c.argv, c.attr.Env)
 	}
 	return kernelEnforcer{source}, gap, err
 }
 
-func (k kernelEnforcer) start(c *command) (int, error) {
+func (k kernelEnforcer) start(c *rootCommand) (int, error) {
 	pid, err := k.source.Start(kernel.Root{Scope: c.scope, Profile: c.agent}, c.program, c.argv, c.attr)
 	return pid, c.failure(err)
 }
 
-func (c *command) failure(err error) error {
+func (c *rootCommand) failure(err error) error {
 	if err == nil {
 		return nil
 	}

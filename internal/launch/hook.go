@@ -14,6 +14,7 @@ import (
 	"wicket/intercept/profile"
 	"wicket/intercept/wire"
 	"wicket/internal/session"
+	"wicket/rules/argv"
 )
 
 // Hook returns what an agent's hook prints: the enclosing session's answer, or with none its own.
@@ -35,7 +36,7 @@ func Hook(call *hook.Call) (output string, err error) {
 	dir, _ := filepath.EvalSymlinks(cmp.Or(os.Getenv(dialect.Project), event.Dir))
 	dir = cmp.Or(dir, call.Dir)
 	answer, err := session.Alone(session.Options{
-		Agent: agent.Name, KnownAgent: true, Dir: dir, AgentPaths: agent.StatePaths(dir), Shell: profile.Dialect(userShell(os.Environ())),
+		Agent: agent.Name, KnownAgent: true, Dir: dir, AgentPaths: agent.StatePaths(dir), Shell: argv.Dialect(userShell(os.Environ())),
 	}, event, call.Deadline())
 	return dialect.Word(event, answer), err
 }

@@ -12,6 +12,7 @@ import (
 	"wicket/intercept/profile"
 	"wicket/intercept/shim"
 	"wicket/intercept/wire"
+	"wicket/rules/argv"
 )
 
 // joinVerb asks a session to take the caller's next program as an agent, or as a tool call.
@@ -23,57 +24,57 @@ type joiner struct {
 }
 
 // agentOf returns the profile of a command line, or nil for a shell.
-func agentOf(argv []string) (*profile.Profile, error) {
-	if len(argv) == 0 {
+func agentOf(words []string) (*profile.Profile, error) {
+	if len(words) == 0 {
 		return nil, errors.New("there is nothing to run")
-	} else if profile.IsShell(argv[0]) {
+	} else if argv.IsShell(words[0]) {
 		return nil, nil
 	}
-	return profile.For(argv)
+	return profile.For(words)
 }
 
-func (s *supervisor) answerJoins(admit func(*wire.Caller, joiner, *profile.Profile) (kit, error)) {
-	wire.Handle(s.server, joinVerb, func(_ context.Context, caller *wire.Caller, asker joiner) (kit, error) {
+func (s *supervisor) answerJoins(admit func(*wire.Caller, joiner, *profile.Profile) (equipment, error)) {
+	wire.Handle(s.server, joinVerb, func(_ context.Context, caller *wire.Caller, asker joiner) (equipment, error) {
 		agent, err := agentOf(asker.Argv)
 		if err != nil {
-			return kit{}, err
+			return equipment{}, err
 		}
 		return admit(caller, asker, agent)
 	})
 }
 
 // Join runs a command in the enclosing session, in place of this process. It returns only an error.
-func Join(session *wire.Conn, argv []string, say func(format string, args ...any)) error {
-	program, err := exec.LookPath(argv[0])
+func Join(session *wire.Conn, words []string, say func(format string, args ...any)) error {
+	program, err := exec.LookPath(words[0])
 	if err != nil {
 		return fmt.Errorf("cannot start the agent: %w", err)
 	}
-	agent, err := agentOf(argv)
+	agent, err := agentOf(words)
 	if err != nil {
 		return err
 	}
-	var k kit
-	if err := session.Ask(joinVerb, joiner{argv, os.Getpid()}, &k); err != nil {
+	var k equipment
+	if err := session.Ask(joinVerb, joiner{words, os.Getpid()}, &k); err != nil {
 		return fmt.Errorf("joining the enclosing session: %w", err)
 	}
 	env := os.Environ()
-	if k.Portable && shim.ReadsCommands(program, argv) {
+	if k.Portable && argv.ReadsCommands(program, words) {
 		return shim.ErrReadsCommands
 	}
 	if agent != nil {
 		var gap string
-		if argv, env, gap, err = k.equip(agent, agent.Command(argv), env); err != nil {
+		if words, env, gap, err = k.equip(agent, agent.Command(words), env); err != nil {
 			return err
 		} else if gap != "" && k.Portable {
 			say("%s joins the enclosing session. %s", agent.Name, strings.TrimPrefix(gap, ". "))
 		}
 	}
 	if !k.Portable || agent != nil && agent.Known {
-		return syscall.Exec(program, argv, env)
+		return syscall.Exec(program, words, env)
 	}
 	// No kernel sees the exec, so it is put to the session as a shim would.
 	if session, err = wire.Dial(); err != nil {
 		return err
 	}
-	return shim.Join(session, argv, env)
+	return shim.Join(session, words, env)
 }

@@ -14,10 +14,11 @@ import (
 	"wicket/intercept/shim"
 	"wicket/internal/action"
 	"wicket/internal/places"
+	"wicket/rules/argv"
 )
 
-// files are what a session makes for its agents: shims, settings and a socket.
-type files struct {
+// runFiles are what a session makes for its agents: shims, settings and a socket.
+type runFiles struct {
 	mu     sync.Mutex
 	dir    string
 	socket string
@@ -25,7 +26,7 @@ type files struct {
 
 // folder returns their folder, which is made on first use. Shims go in the state folder where they can,
 // since an agent may clear the temporary one freely. Under kernel enforcement it could not read the state folder.
-func (f *files) folder(portable bool) (_ string, err error) {
+func (f *runFiles) folder(portable bool) (_ string, err error) {
 	const longestParent = 72 // a socket's whole path has at most 103 bytes
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -47,21 +48,21 @@ func (f *files) folder(portable bool) (_ string, err error) {
 	return "", fmt.Errorf("making a folder for the session's shims and hooks: %w", err)
 }
 
-func (f *files) remove() {
+func (f *runFiles) remove() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	_ = os.RemoveAll(f.dir)
 }
 
-// A kit is what one agent's start is fitted out with, by the supervisor or by a wicket that joins it.
-type kit struct {
+// An equipment is what one agent's start is fitted out with, by the supervisor or by a wicket that joins it.
+type equipment struct {
 	Portable  bool
 	Folder    shim.Folder // empty if nothing needs one
 	Borrowers []string
 }
 
-func (s *supervisor) kit(agent *profile.Profile) (kit, error) {
-	k := kit{Portable: s.Enforce == Portable}
+func (s *supervisor) equipmentFor(agent *profile.Profile) (equipment, error) {
+	k := equipment{Portable: s.Enforce == Portable}
 	if k.Portable {
 		k.Borrowers = s.session.Borrowers()
 	}
@@ -79,7 +80,7 @@ func (s *supervisor) kit(agent *profile.Profile) (kit, error) {
 }
 
 // equip adds hooks and shims to the start of an agent, or with no agent of a shell. gap ends the line that names the enforcement.
-func (k kit) equip(agent *profile.Profile, argv, env []string) (_, _ []string, gap string, err error) {
+func (k equipment) equip(agent *profile.Profile, argv, env []string) (_, _ []string, gap string, err error) {
 	start := &hook.Start{Argv: argv, Env: env, At: 1}
 	binary, err := os.Executable()
 	if err != nil {
@@ -119,7 +120,7 @@ func (k kit) equip(agent *profile.Profile, argv, env []string) (_, _ []string, g
 	return start.Argv, start.Env, gap, err
 }
 
-func (k kit) addShims(start *hook.Start, binary string, agent *profile.Profile, dialect *hook.Dialect) error {
+func (k equipment) addShims(start *hook.Start, binary string, agent *profile.Profile, dialect *hook.Dialect) error {
 	onPath := func(role shim.Role, names ...string) error {
 		names = slices.DeleteFunc(names, func(name string) bool { return shim.Real(name, start.Env) == "" })
 		if len(names) == 0 {
@@ -154,7 +155,7 @@ func (k kit) addShims(start *hook.Start, binary string, agent *profile.Profile, 
 // userShell returns the shell that a variable or else SHELL names, if wicket can read its scripts, or else bash.
 func userShell(env []string, variables ...string) string {
 	for _, variable := range append(variables, "SHELL") {
-		if shell := action.Getenv(env, variable); filepath.IsAbs(shell) && profile.IsShell(shell) {
+		if shell := action.Getenv(env, variable); filepath.IsAbs(shell) && argv.IsShell(shell) {
 			return shell
 		}
 	}

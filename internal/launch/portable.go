@@ -8,6 +8,7 @@ import (
 	"wicket/intercept/wire"
 	"wicket/internal/action"
 	"wicket/internal/places"
+	"wicket/rules/argv"
 )
 
 type portableEnforcer struct {
@@ -15,15 +16,15 @@ type portableEnforcer struct {
 	folder shim.Folder
 }
 
-func (s *supervisor) portableEnforcer(c *command) (_ enforcer, gap string, err error) {
-	if shim.ReadsCommands(c.program, c.argv) {
+func (s *supervisor) portableEnforcer(c *rootCommand) (_ enforcer, gap string, err error) {
+	if argv.ReadsCommands(c.program, c.argv) {
 		return nil, "", shim.ErrReadsCommands
 	}
-	s.session.Shallow, s.session.Shell = true, profile.Dialect(userShell(c.attr.Env))
+	s.session.Shallow, s.session.Shell = true, argv.Dialect(userShell(c.attr.Env))
 	source := shim.NewSource(s.server, s.session)
 	s.answerHooks(func(*wire.Caller) bool { return false })
-	s.answerJoins(func(_ *wire.Caller, asker joiner, agent *profile.Profile) (k kit, err error) {
-		if k, err = s.kit(agent); err == nil && agent != nil {
+	s.answerJoins(func(_ *wire.Caller, asker joiner, agent *profile.Profile) (k equipment, err error) {
+		if k, err = s.equipmentFor(agent); err == nil && agent != nil {
 			_, err = source.Admit(k.Folder, agent, func() (int, error) { return asker.PID, nil })
 		}
 		return k, err
@@ -36,14 +37,14 @@ func (s *supervisor) portableEnforcer(c *command) (_ enforcer, gap string, err e
 		return nil, "", err
 	}
 	c.attr.Env = action.Setenv(c.attr.Env, places.SessionVariable, s.files.socket)
-	k, err := s.kit(c.agent)
+	k, err := s.equipmentFor(c.agent)
 	if err == nil {
 		c.argv, c.attr.Env, gap, err = k.equip(c.agent, c.argv, c.attr.Env)
 	}
 	return portableEnforcer{source, k.Folder}, gap, err
 }
 
-func (p portableEnforcer) start(c *command) (int, error) {
+func (p portableEnforcer) start(c *rootCommand) (int, error) {
 	if c.agent == nil {
 		id, _ := p.source.Open(c.scope)
 		c.attr.Env = action.Setenv(c.attr.Env, shim.CallVariable, id)

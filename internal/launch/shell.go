@@ -4,15 +4,15 @@ import (
 	"io"
 	"os"
 
-	"wicket/intercept/profile"
 	"wicket/internal/session"
 	"wicket/probe"
 	"wicket/rules"
+	"wicket/rules/argv"
 )
 
 // probeShell marks the output of an interactive shell, which makes no tool calls to relay.
 func (f *front) probeShell() error {
-	if _, isScript := profile.Script(f.Argv[0], f.Argv); isScript || !profile.IsShell(f.Argv[0]) {
+	if _, isScript := argv.Script(f.Argv[0], f.Argv); isScript || !argv.IsShell(f.Argv[0]) {
 		return nil
 	}
 	engine, err := rules.Open(rules.Options{Dir: f.Dir, Env: os.Environ(), Workspaces: f.Workspaces, Files: f.RuleFiles})

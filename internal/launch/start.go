@@ -14,6 +14,7 @@ import (
 	"wicket/intercept/relay"
 	"wicket/internal/action"
 	"wicket/internal/session"
+	"wicket/rules/argv"
 )
 
 // settlingIn is how long the root process has the machine to itself, before wicket does what can wait.
@@ -26,8 +27,8 @@ type root struct {
 	output      *relay.Relay // if it is a tool call
 }
 
-// A command is the root process, about to start.
-type command struct {
+// A rootCommand is the root process, about to start.
+type rootCommand struct {
 	program string
 	argv    []string
 	attr    *syscall.ProcAttr
@@ -52,17 +53,17 @@ func (s *supervisor) start() (root, error) {
 	}
 	s.serveReviews()
 	job.AdoptOrphans()
-	c := &command{
+	c := &rootCommand{
 		program: program, argv: s.profile.Command(s.Argv), scope: s.session.Root(),
 		attr: &syscall.ProcAttr{Env: s.session.AgentEnv(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Foreground: s.Hosted}},
 	}
-	if !profile.IsShell(program) {
+	if !argv.IsShell(program) {
 		c.agent = s.profile
 	}
 	if s.enforcer, err = s.chooseEnforcer(c); err != nil {
 		return root{}, err
 	}
-	if script, isScript := profile.Script(program, c.argv); isScript {
+	if script, isScript := argv.Script(program, c.argv); isScript {
 		return s.startToolCall(c, script)
 	}
 	time.AfterFunc(settlingIn, s.greet)
@@ -85,7 +86,7 @@ func gainsPrivileges(program string) bool {
 }
 
 // judge decides on the root process itself, and returns the exit status of a refusal.
-func (s *supervisor) judge(c *command, a *action.Action) int {
+func (s *supervisor) judge(c *rootCommand, a *action.Action) int {
 	a.Dir, a.Env, a.Shallow = s.Dir, c.attr.Env, s.Enforce == Portable
 	ruling := c.scope.Decide(s.starting, a)
 	if !ruling.Run {
@@ -97,10 +98,10 @@ func (s *supervisor) judge(c *command, a *action.Action) int {
 }
 
 // startToolCall needs no stand-in: the supervisor is the shell's parent, and so can relay and wait itself.
-func (s *supervisor) startToolCall(c *command, script string) (root, error) {
+func (s *supervisor) startToolCall(c *rootCommand, script string) (root, error) {
 	call := c.scope.ToolCall(false)
 	c.scope = call
-	if status := s.judge(c, &action.Action{Depth: action.AtScript, Script: script, Shell: profile.Dialect(c.program)}); status != 0 {
+	if status := s.judge(c, &action.Action{Depth: action.AtScript, Script: script, Shell: argv.Dialect(c.program)}); status != 0 {
 		call.End()
 		return root{refusedWith: status}, nil
 	}

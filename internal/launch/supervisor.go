@@ -36,7 +36,7 @@ type supervisor struct {
 	profile  *profile.Profile
 	server   *wire.Server
 	enforcer enforcer
-	files    files
+	files    runFiles
 	closing  sync.Once
 
 	agent    atomic.Int64 // its id, while it runs

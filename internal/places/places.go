@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"strings"
+
+	"wicket/internal/action"
 )
 
 // SessionVariable holds the path of the enclosing session's socket.
@@ -25,15 +28,38 @@ func EnsureHome() error {
 }
 
 // Config returns the folder of the user's rules, profiles and review kinds.
-func Config() string { return xdg("XDG_CONFIG_HOME", ".config") }
+func Config() string { return ConfigIn(os.Environ()) }
 
-// State returns the private folder of the ledger and the undo store.
-func State() string { return xdg("XDG_STATE_HOME", ".local/state") }
+// ConfigIn is Config for another environment.
+func ConfigIn(env []string) string { return xdg(env, "XDG_CONFIG_HOME", ".config") }
+
+// State returns the private folder of the ledger and the timeline.
+func State() string { return StateIn(os.Environ()) }
+
+// StateIn is State for another environment.
+func StateIn(env []string) string { return xdg(env, "XDG_STATE_HOME", ".local/state") }
 
 // The XDG specification says to ignore a relative path.
-func xdg(variable, fallback string) string {
-	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+func xdg(env []string, variable, fallback string) string {
+	if dir := action.Getenv(env, variable); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "wicket")
 	}
-	return filepath.Join(os.Getenv("HOME"), fallback, "wicket")
+	return filepath.Join(action.Getenv(env, "HOME"), fallback, "wicket")
+}
+
+// Expand returns a path in which ~ and variables are filled in, or "" if one of them is not set.
+func Expand(path string, env []string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		path = "$HOME" + rest
+	}
+	complete := true
+	path = os.Expand(path, func(name string) string {
+		value := action.Getenv(env, name)
+		complete = complete && value != ""
+		return value
+	})
+	if !complete {
+		return ""
+	}
+	return path
 }

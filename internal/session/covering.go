@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"wicket/intercept/profile"
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 )
 
 // briefly is how long an answer holds for a process that lasts the session: enough for one save of a file.
@@ -119,7 +119,7 @@ func (sc *scope) remember(h *hearing, asked action.Verdict, decision action.Deci
 // rememberHarmless covers what was judged harmless as a program starts, and would look worse call by call: once
 // a clean clone's .git has gone, the rest exists nowhere else, and a rename does not show that a build started mv.
 func (sc *scope) rememberHarmless(h *hearing) {
-	if h.Depth != action.AtProgram || profile.IsShell(h.Program) {
+	if h.Depth != action.AtProgram || argv.IsShell(h.Program) {
 		return
 	}
 	for _, finding := range h.verdict.Findings {
@@ -135,7 +135,7 @@ func deletesTrees(f *action.Finding) bool {
 
 // rememberRunning marks the scope of a program that an approval has released, now or as part of its script.
 func (sc *scope) rememberRunning(h *hearing) {
-	if h.Depth != action.AtProgram || h.approval == nil || profile.IsShell(h.Program) {
+	if h.Depth != action.AtProgram || h.approval == nil || argv.IsShell(h.Program) {
 		return
 	}
 	for _, finding := range h.verdict.Asking() {

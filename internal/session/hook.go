@@ -15,6 +15,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/probe"
+	"wicket/rules/argv"
 )
 
 // A use is one use of a tool, from the hook before it to the hook after it.
@@ -100,7 +101,7 @@ func (s *Session) Hooked(ctx context.Context, e *hook.Event, deadline time.Time)
 // opensShell is true of a command that only starts a shell, for the agent to type into where no hook sees it.
 func opensShell(script string) bool {
 	words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(script), "exec "))
-	return len(words) > 0 && !strings.ContainsAny(script, "<;&|") && shim.ReadsCommands(words[0], words)
+	return len(words) > 0 && !strings.ContainsAny(script, "<;&|") && argv.ReadsCommands(words[0], words)
 }
 
 func refusalText(decision action.Decision) string {

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"wicket/intercept/profile"
 	"wicket/internal/action"
 	"wicket/internal/gate"
 	"wicket/internal/ledger"
 	"wicket/internal/reviewer"
+	"wicket/rules/argv"
 )
 
 // A secondStage is the session's model reviewer, and what it is told.
@@ -76,7 +76,7 @@ func (sc *scope) decideWithReview(ctx context.Context, c gate.Case) action.Decis
 }
 
 // isPersons is true of what is typed at a guarded shell.
-func (sc *scope) isPersons() bool { return sc.call == nil && profile.IsShell(sc.session.Agent) }
+func (sc *scope) isPersons() bool { return sc.call == nil && argv.IsShell(sc.session.Agent) }
 
 // mayReview reports whether an action that the rules would run may still have to wait.
 func (s *Session) mayReview(a *action.Action) bool {

@@ -31,8 +31,8 @@ type Actor struct {
 	Consumers func() [][]string
 }
 
-// who is an Actor, with what has been found out about it. A walk shares it between goroutines.
-type who struct {
+// knownActor is an Actor, with what has been found out about it. A walk shares it between goroutines.
+type knownActor struct {
 	Actor
 	view      *View
 	namesOnce sync.Once
@@ -40,7 +40,7 @@ type who struct {
 }
 
 // is reports whether the actor is on a list of names and "$VARIABLE"s.
-func (w *who) is(list []string) bool {
+func (w *knownActor) is(list []string) bool {
 	w.namesOnce.Do(w.findNames)
 	if slices.ContainsFunc(w.names, func(name string) bool { return slices.Contains(list, name) }) {
 		return true
@@ -49,7 +49,7 @@ func (w *who) is(list []string) bool {
 }
 
 // has reports whether a program within the session gave the actor the variable that entry names.
-func (w *who) has(entry string) bool {
+func (w *knownActor) has(entry string) bool {
 	name, ok := strings.CutPrefix(entry, "$")
 	if !ok || w.view.spoken() {
 		return false
@@ -58,7 +58,7 @@ func (w *who) has(entry string) bool {
 	return value != "" && value != action.Getenv(w.view.config.Env, name)
 }
 
-func (w *who) findNames() {
+func (w *knownActor) findNames() {
 	add := func(path string) {
 		name := strings.TrimPrefix(files.Base(path), "-")
 		if ext := filepath.Ext(name); ext != name && strings.Trim(ext, ".0123456789") != "" {
@@ -101,10 +101,10 @@ func (w *who) findNames() {
 	}
 }
 
-func (w *who) isAgent() bool { return w.Agent || w.view.Action.Depth == action.AtTool }
+func (w *knownActor) isAgent() bool { return w.Agent || w.view.Action.Depth == action.AtTool }
 
 // builds reports whether the actor is a build tool, or a program that one starts.
-func (w *who) builds() bool {
+func (w *knownActor) builds() bool {
 	if w.isAgent() {
 		return false
 	}
@@ -114,11 +114,11 @@ func (w *who) builds() bool {
 
 // startedBy reports whether the action is a program that one of these starts.
 func (v *View) startedBy(actors []string) bool {
-	return v.Action.Depth == action.AtProgram && (&who{Actor: Actor{Actor: v.Action.Actor}, view: v}).is(actors)
+	return v.Action.Depth == action.AtProgram && (&knownActor{Actor: Actor{Actor: v.Action.Actor}, view: v}).is(actors)
 }
 
 // use returns what the actor does with a file that it reads.
-func (w *who) use() Use {
+func (w *knownActor) use() Use {
 	actors := &w.view.known().Actors
 	switch {
 	case w.isAgent():
@@ -150,7 +150,7 @@ func onlyCounts(word string) bool {
 
 // mentions reports whether the actor was told to open the file, and did not just come upon it.
 // One name among many came from a glob or from xargs.
-func (w *who) mentions(path string) bool {
+func (w *knownActor) mentions(path string) bool {
 	const program, pattern, fewFiles = 1, 1, 4
 	operands, named := 0, false
 	for _, word := range w.Argv {
@@ -163,7 +163,7 @@ func (w *who) mentions(path string) bool {
 }
 
 // givesToSelf reports whether the owner that a chown command names is the user.
-func (w *who) givesToSelf() bool {
+func (w *knownActor) givesToSelf() bool {
 	at := slices.IndexFunc(w.Argv[min(1, len(w.Argv)):], func(word string) bool { return !strings.HasPrefix(word, "-") })
 	self, err := user.Current()
 	if at < 0 || err != nil {
@@ -175,7 +175,7 @@ func (w *who) givesToSelf() bool {
 
 // ownsByName reports whether a path in home is named after the actor, as
 // ~/.cargo, ~/.config/gh and ~/.python_history are.
-func (w *who) ownsByName(inHome string) bool {
+func (w *knownActor) ownsByName(inHome string) bool {
 	for _, folder := range []string{"/.config/", "/.local/share/", "/.local/state/", "/Library/Application Support/", "/Library/Preferences/", "/."} {
 		if rest, ok := strings.CutPrefix(inHome, folder); ok {
 			name, _, _ := strings.Cut(rest, "/")
@@ -189,6 +189,6 @@ func (w *who) ownsByName(inHome string) bool {
 // Backups returns the stash messages of hook runners that put work aside and
 // back, and whether the action's environment shows one at work.
 func (v *View) Backups() (messages []string, atWork bool) {
-	actor := who{view: v}
+	actor := knownActor{view: v}
 	return v.known().Actors.Backups, slices.ContainsFunc(v.known().Actors.Backups, actor.has)
 }

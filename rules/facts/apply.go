@@ -16,7 +16,7 @@ import (
 // not the folder that it goes into. A recursive Create makes a folder.
 // An effect that changes nothing has no outcome.
 func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
-	outcomes := v.apply(effect, &who{Actor: actor, view: v})
+	outcomes := v.apply(effect, &knownActor{Actor: actor, view: v})
 	for i := range outcomes {
 		outcomes[i].Effect = effect
 		outcomes[i].Tags &^= privateTags | modified
@@ -27,7 +27,7 @@ func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
 	return outcomes
 }
 
-func (v *View) apply(e action.Effect, by *who) []Outcome {
+func (v *View) apply(e action.Effect, by *knownActor) []Outcome {
 	switch {
 	case e.Op == action.Connect || e.Op == action.Fetch || e.Op == action.Send:
 		return []Outcome{v.reach(e)}
@@ -80,7 +80,7 @@ func (v *View) resolve(path string, followLast bool) string {
 
 // locateThrough locates what a path leads to. A link keeps the meaning of its
 // own name too: ~/.bashrc is run at login wherever its content is kept.
-func (v *View) locateThrough(written string, by *who) place {
+func (v *View) locateThrough(written string, by *knownActor) namedPath {
 	p := v.locate(v.resolve(written, true), by)
 	if p.path != written && !p.tags.Any(Stream) {
 		if name := v.resolve(written, false); name != p.path {
@@ -93,7 +93,7 @@ func (v *View) locateThrough(written string, by *who) place {
 }
 
 // outcome returns a change to a place whose files have this standing.
-func (v *View) outcome(op action.Op, p *place, standing Tags, by *who) Outcome {
+func (v *View) outcome(op action.Op, p *namedPath, standing Tags, by *knownActor) Outcome {
 	tags := p.tags&^(Rebuildable|Replaceable) | standing
 	if standing.Any(Rebuildable) {
 		tags &^= p.insideJunk
@@ -117,7 +117,7 @@ func (v *View) settle(o Outcome, t *tally) Outcome {
 	return o
 }
 
-func (v *View) delete(path string, recursive bool, by *who) []Outcome {
+func (v *View) delete(path string, recursive bool, by *knownActor) []Outcome {
 	o := v.loss(path, recursive, by)
 	if v.observed() {
 		if v.memory.anyCopies.Load() {
@@ -125,7 +125,7 @@ func (v *View) delete(path string, recursive bool, by *who) []Outcome {
 		}
 		return []Outcome{o}
 	}
-	if s := v.spot(path); s.exists && (recursive || !s.stamp.IsDir() || v.isEmpty(path)) {
+	if s := v.fileAt(path); s.exists && (recursive || !s.stamp.IsDir() || v.isEmpty(path)) {
 		v.Remove(path)
 		o.Tags |= v.sweeps(files.Parent(path))
 	}
@@ -155,12 +155,12 @@ func (v *View) sweeps(dir string) Tags {
 
 // Loss returns what deleting a resolved path, with all below it, would lose. It notes nothing.
 func (v *View) Loss(path string) Outcome {
-	o := v.loss(path, true, &who{view: v})
+	o := v.loss(path, true, &knownActor{view: v})
 	o.Tags &^= privateTags | modified
 	return o
 }
 
-func (v *View) loss(path string, recursive bool, by *who) Outcome {
+func (v *View) loss(path string, recursive bool, by *knownActor) Outcome {
 	p := v.locate(path, by)
 	if p.tags.Any(Stream) && strings.HasPrefix(path, "/dev/") {
 		p.tags = Outside | System
@@ -174,7 +174,7 @@ func (v *View) loss(path string, recursive bool, by *who) Outcome {
 	case !v.movedInto(path) && v.isJunk(&p, recursive):
 		return v.outcome(action.Delete, &p, Rebuildable, by)
 	}
-	s := v.spot(path)
+	s := v.fileAt(path)
 	switch {
 	case !s.exists && p.tags.Any(System) && v.spoken():
 		// What the model believes to be there may be on a disk or in a container that wicket cannot see.
@@ -204,12 +204,12 @@ func (v *View) movedInto(path string) bool {
 	if v.overlay == nil {
 		return false
 	}
-	s := v.spot(path)
+	s := v.fileAt(path)
 	return s.disk != path && !s.fresh || s.node != nil && len(s.node.children) > 0
 }
 
 // holdings returns the tags of the guarded places below a folder, if it holds what the folder content does.
-func (v *View) holdings(p *place, content string) (tags Tags) {
+func (v *View) holdings(p *namedPath, content string) (tags Tags) {
 	for _, mark := range v.known().landmarks {
 		if !mark.tag.Any((guarded | Wicket | WicketState) &^ tags) {
 			continue
@@ -233,7 +233,7 @@ func (v *View) holdings(p *place, content string) (tags Tags) {
 
 // excuseDraft lets a tool prepare a file beside a guarded one. The question
 // comes with the rename, which names the real file.
-func (v *View) excuseDraft(p *place, standing Tags) {
+func (v *View) excuseDraft(p *namedPath, standing Tags) {
 	if !v.observed() || !p.tags.Any(guarded) || !standing.Any(Absent|Made) {
 		return
 	}

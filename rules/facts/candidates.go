@@ -14,8 +14,8 @@ import (
 func (m *Machine) SecretFiles() []string {
 	view := m.View(&action.Action{}, false)
 	return slices.DeleteFunc(m.secretCandidates("/"), func(path string) bool {
-		p := view.locateThrough(path, &who{view: view})
-		s := view.spot(p.path)
+		p := view.locateThrough(path, &knownActor{view: view})
+		s := view.fileAt(p.path)
 		return !s.stamp.IsRegular() || view.secrecyOf(s, &p, Loads) == 0
 	})
 }
@@ -92,7 +92,7 @@ func (m *Machine) dotenvAt(path string) dotenv.File {
 // Dotenv returns the NAME=value settings of a .env file, for a script that sources it.
 func (v *View) Dotenv(path string) []string {
 	var env []string
-	for _, entry := range v.dotenvAt(v.spot(v.Resolve(path, true)).disk) {
+	for _, entry := range v.dotenvAt(v.fileAt(v.Resolve(path, true)).disk) {
 		env = append(env, entry.Key+"="+entry.Value)
 	}
 	return env

@@ -22,11 +22,6 @@ type Context struct {
 	Fact   string        // "the kube context is prod-eu (~/.kube/config)"
 }
 
-// ContextKinds lists the kinds that Context knows.
-func ContextKinds() []string {
-	return []string{"kube", "aws", "gcloud", "azure", "docker", "terraform", "database", "dotenv-database"}
-}
-
 // SetContext notes that the script switched a context, as `kubectl config use-context` does.
 func (v *View) SetContext(kind, name string) {
 	if v.contexts == nil {
@@ -35,34 +30,34 @@ func (v *View) SetContext(kind, name string) {
 	v.contexts[kind] = name
 }
 
-// A lookup is one search for a context. The first source that has a name wins.
-type lookup struct {
+// A contextSearch is one search for a context. The first source that has a name wins.
+type contextSearch struct {
 	*View
 	dir          string
 	env          []string
 	name, source string
 }
 
-func (l *lookup) try(name, source string) {
+func (l *contextSearch) try(name, source string) {
 	if l.name == "" {
 		l.name, l.source = strings.TrimSpace(name), source
 	}
 }
 
-func (l *lookup) variables(names ...string) {
+func (l *contextSearch) variables(names ...string) {
 	for _, name := range names {
 		l.try(action.Getenv(l.env, name), "$"+name)
 	}
 }
 
 // file returns a tool's settings file: below the folder in a variable, or else below a folder of home.
-func (l *lookup) file(variable, inHome, name string) (text, source string) {
+func (l *contextSearch) file(variable, inHome, name string) (text, source string) {
 	path := filepath.Join(cmp.Or(action.Getenv(l.env, variable), l.Home()+"/"+inHome), name)
 	text, _ = files.ReadText(path)
 	return text, l.Short(path)
 }
 
-func (l *lookup) result(kind action.TargetKind, what, identity string, others ...string) Context {
+func (l *contextSearch) result(kind action.TargetKind, what, identity string, others ...string) Context {
 	if l.name == "" {
 		return Context{}
 	}
@@ -80,16 +75,13 @@ func (v *View) Context(kind, named, dir string, env []string) Context {
 	if env == nil {
 		env = v.env()
 	}
-	l := &lookup{View: v, dir: dir, env: env}
+	l := &contextSearch{View: v, dir: dir, env: env}
 	l.try(named, "the command")
 	switched := func() { l.try(v.contexts[kind], "set earlier in the script") }
 	switch kind {
 	case "kube":
 		switched()
 		return l.kube()
-	case "aws":
-		l.variables("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_VAULT")
-		return l.result(action.Account, "AWS profile", "")
 	case "gcloud":
 		l.variables("CLOUDSDK_CORE_PROJECT")
 		switched()
@@ -101,15 +93,15 @@ func (v *View) Context(kind, named, dir string, env []string) Context {
 		l.variables("DOCKER_CONTEXT", "DOCKER_HOST", "CONTAINER_HOST")
 		switched()
 		return l.docker()
-	case "terraform":
-		l.variables("TF_WORKSPACE")
-		switched()
-		path := filepath.Join(dir, cmp.Or(action.Getenv(env, "TF_DATA_DIR"), ".terraform"), "environment")
-		text, _ := files.ReadText(path)
-		l.try(text, v.Short(path))
-		return l.result(action.Account, "Terraform workspace", "")
 	case "database", "dotenv-database":
 		return l.database(kind == "dotenv-database")
+	}
+	for _, source := range slices.Backward(v.known().Contexts) {
+		if source.Name == kind {
+			l.variables(source.Variables...)
+			switched()
+			return l.described(&source)
+		}
 	}
 	return Context{}
 }
@@ -133,7 +125,7 @@ func loadKubeconfig(path string) *kubeconfig {
 	return &config
 }
 
-func (l *lookup) kube() Context {
+func (l *contextSearch) kube() Context {
 	// Of several files, the first to set a thing wins.
 	var all kubeconfig
 	for _, path := range filepath.SplitList(cmp.Or(action.Getenv(l.env, "KUBECONFIG"), l.Home()+"/.kube/config")) {
@@ -170,7 +162,7 @@ func (l *lookup) kube() Context {
 	return found
 }
 
-func (l *lookup) gcloud() Context {
+func (l *contextSearch) gcloud() Context {
 	active, _ := l.file("CLOUDSDK_CONFIG", ".config/gcloud", "active_config")
 	active = cmp.Or(action.Getenv(l.env, "CLOUDSDK_ACTIVE_CONFIG_NAME"), strings.TrimSpace(active), "default")
 	if l.name != "" {
@@ -181,7 +173,7 @@ func (l *lookup) gcloud() Context {
 	return l.result(action.Account, "Google Cloud project", "", active)
 }
 
-func (l *lookup) azure() Context {
+func (l *contextSearch) azure() Context {
 	var profile struct {
 		Subscriptions []struct {
 			ID, Name  string
@@ -199,7 +191,7 @@ func (l *lookup) azure() Context {
 	return l.result(action.Account, "Azure subscription", "")
 }
 
-func (l *lookup) docker() Context {
+func (l *contextSearch) docker() Context {
 	var config struct{ CurrentContext string }
 	text, source := l.file("DOCKER_CONFIG", ".docker", "config.json")
 	_ = json.Unmarshal([]byte(text), &config)
@@ -231,12 +223,12 @@ func databaseVariables() []string {
 	}
 }
 
-func (l *lookup) database(withDotenv bool) Context {
+func (l *contextSearch) database(withDotenv bool) Context {
 	l.variables(databaseVariables()...)
 	for dir := l.dir; withDotenv && l.name == "" && filepath.IsAbs(dir); dir = files.Parent(dir) {
 		// Loaders differ on whether .env.local wins, so a production address in either counts.
 		for _, name := range []string{".env", ".env.local", "prisma/.env"} {
-			file := l.dotenvAt(l.spot(files.Join(dir, name)).disk)
+			file := l.dotenvAt(l.fileAt(files.Join(dir, name)).disk)
 			for _, key := range databaseVariables() {
 				if value := file.Get(key); value != "" && (l.name == "" || l.IsProduction(value) && !l.IsProduction(l.name)) {
 					l.name, l.source = value, key+" in "+l.Short(files.Join(dir, name))

@@ -183,7 +183,7 @@ func (v *View) describeLoss(d *Detail, t *tally, outcomes []Outcome) {
 func (t *tally) isDirectory() bool { return t != nil && t.isDir }
 
 func (v *View) isTracked(path string) bool {
-	g := v.groundOf(files.Parent(path), v.workspaceOf(path))
+	g := v.surroundingsOf(files.Parent(path), v.workspaceOf(path))
 	rel, _ := g.repo.Rel(path)
 	return g.index.Find(rel) != nil
 }

@@ -12,7 +12,7 @@ import (
 // Signs that a tool made a file, or that its content is also elsewhere.
 
 // underMarker reports whether a file is in a folder that says a tool made it, and that holds nothing tracked.
-func (v *View) underMarker(g *ground, p *place) bool {
+func (v *View) underMarker(g *surroundings, p *namedPath) bool {
 	for dir := files.Parent(p.path); len(dir) > len(g.repo.Top); dir = files.Parent(dir) {
 		if rel, _ := g.repo.Rel(dir); !g.index.Under(rel).Empty() {
 			return false
@@ -70,7 +70,7 @@ func (v *View) isRepacked(path string) bool {
 		if !packed {
 			twin += ext
 		}
-		return v.made(&place{path: twin})
+		return v.made(&namedPath{path: twin})
 	})
 }
 
@@ -103,7 +103,7 @@ func isCompiled(path string) bool {
 }
 
 // looksGenerated reports whether a file is where builds write, has a template or a script that writes it beside it, or says so itself.
-func looksGenerated(p *place) bool {
+func looksGenerated(p *namedPath) bool {
 	if _, ok := files.Lstat(p.path + ".in"); ok || p.tags.Any(buildOutput|Rebuildable) {
 		return true
 	}

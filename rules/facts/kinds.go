@@ -7,10 +7,11 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 )
 
-// A kind is a PathKind, ready to match.
-type kind struct {
+// A pathKind is a PathKind, ready to match.
+type pathKind struct {
 	tag        Tags
 	owners     []string
 	containing []string
@@ -35,16 +36,16 @@ type compiled struct {
 func (m *Machine) compile(knowledge Knowledge) *compiled {
 	c := &compiled{Knowledge: knowledge, looked: map[string]files.Stamp{}}
 	for _, given := range knowledge.Paths {
-		k := &kind{kindTag(given.Kind), given.Owners, given.Containing}
+		k := &pathKind{kindTag(given.Kind), given.Owners, given.Containing}
 		if k.tag == marker {
 			c.markers = append(c.markers, given.Match...)
 			continue
 		}
-		m.addPatterns(c, given.Match, mark{kind: k})
-		m.addPatterns(c, given.Except, mark{kind: k, except: true})
+		m.addPatterns(c, given.Match, patternEnd{kind: k})
+		m.addPatterns(c, given.Except, patternEnd{kind: k, except: true})
 	}
-	m.addPatterns(c, m.config.AgentPaths, mark{kind: &kind{tag: agentPath}})
-	own := mark{kind: &kind{tag: Wicket}}
+	m.addPatterns(c, m.config.AgentPaths, patternEnd{kind: &pathKind{tag: agentPath}})
+	own := patternEnd{kind: &pathKind{tag: Wicket}}
 	binary, _ := os.Executable()
 	for _, file := range append([]string{binary}, m.config.RuleFiles...) {
 		if file != "" {
@@ -56,9 +57,10 @@ func (m *Machine) compile(knowledge Knowledge) *compiled {
 	return c
 }
 
-func (m *Machine) addPatterns(c *compiled, patterns []string, how mark) {
+func (m *Machine) addPatterns(c *compiled, patterns []string, how patternEnd) {
 	for _, written := range patterns {
-		for _, pattern := range expandBraces(written) {
+		alternatives, _ := argv.CompileGlob(written) // spelled out, most names are found by a map lookup
+		for _, pattern := range alternatives {
 			m.addPattern(c, pattern, how)
 		}
 	}
@@ -67,7 +69,7 @@ func (m *Machine) addPatterns(c *compiled, patterns []string, how mark) {
 // Kinds whose folders are often links: into a dotfiles repository, to another disk, or to /private on macOS.
 const oftenLinked = Credential | Wicket | WicketState | agentPath | Temporary | Cache
 
-func (m *Machine) addPattern(c *compiled, pattern string, how mark) {
+func (m *Machine) addPattern(c *compiled, pattern string, how patternEnd) {
 	tag := how.kind.tag
 	first, rest, _ := strings.Cut(pattern, "/")
 	var folder string
@@ -108,7 +110,7 @@ func (m *Machine) addPattern(c *compiled, pattern string, how mark) {
 	}
 }
 
-func (c *compiled) anchor(folder, pattern string, how mark) {
+func (c *compiled) anchor(folder, pattern string, how patternEnd) {
 	c.anchored.add(folder, pattern, how)
 	if how.except {
 		return
@@ -122,7 +124,7 @@ func (c *compiled) anchor(folder, pattern string, how mark) {
 }
 
 // anchorLinked adds the pattern again where a link on its way leads.
-func (c *compiled) anchorLinked(folder, pattern string, how mark) {
+func (c *compiled) anchorLinked(folder, pattern string, how patternEnd) {
 	for pattern != "" {
 		var name string
 		name, pattern, _ = strings.Cut(pattern, "/")

@@ -1,8 +1,11 @@
 package facts
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+
+	"wicket/rules/argv"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -10,9 +13,10 @@ import (
 // Knowledge is what rule files say about paths, programs and names. Its
 // fields are top-level tables of a rule file.
 type Knowledge struct {
-	Paths      []PathKind `toml:"paths"`
-	Actors     Actors     `toml:"actors"`
-	Production Names      `toml:"production"`
+	Paths      []PathKind      `toml:"paths"`
+	Actors     Actors          `toml:"actors"`
+	Production Names           `toml:"production"`
+	Contexts   []ContextSource `toml:"context"`
 }
 
 // A PathKind gives a tag to the paths that it matches, and to all below them.
@@ -89,6 +93,11 @@ const kindTags = loosening&^privateTags | Disk | System | Vital | CI | Startup |
 
 // Check returns the first fault in k.
 func (k *Knowledge) Check() error {
+	for _, source := range k.Contexts {
+		if source.Name == "" || len(source.Variables)+len(source.Files) == 0 {
+			return errors.New("each [[context]] needs a name, and variables or files")
+		}
+	}
 	for _, kind := range k.Paths {
 		if kindTag(kind.Kind) == 0 {
 			return fmt.Errorf("[[paths]] has kind %q; use one of: build-output build-marker tool-state precious %s", kind.Kind, kindTags)
@@ -97,7 +106,7 @@ func (k *Knowledge) Check() error {
 			if pattern == "" || !doublestar.ValidatePattern(pattern) {
 				return fmt.Errorf("[[paths]] of kind %q has the broken pattern %q; close its brackets or remove it", kind.Kind, pattern)
 			}
-			if len(pattern) > longestPattern || len(expandBraces(pattern)) >= mostAlternatives {
+			if _, err := argv.CompileGlob(pattern); err != nil {
 				return fmt.Errorf("[[paths]] of kind %q has a pattern that is too long, starting %.40q; split it", kind.Kind, pattern)
 			}
 		}
@@ -107,7 +116,7 @@ func (k *Knowledge) Check() error {
 
 // Add puts a later layer on top of k.
 func (k *Knowledge) Add(later Knowledge) {
-	k.Paths = slices.Concat(k.Paths, later.Paths)
+	k.Paths, k.Contexts = slices.Concat(k.Paths, later.Paths), slices.Concat(k.Contexts, later.Contexts)
 	a, p := &k.Actors, &k.Production
 	a.Print = slices.Concat(a.Print, later.Actors.Print)
 	a.Send = slices.Concat(a.Send, later.Actors.Send)

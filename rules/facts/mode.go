@@ -6,12 +6,12 @@ import (
 	"wicket/internal/action"
 )
 
-func (v *View) changeMode(e action.Effect, by *who) []Outcome {
+func (v *View) changeMode(e action.Effect, by *knownActor) []Outcome {
 	p := v.locateThrough(e.Target, by)
 	if p.tags.Any(disposable) || v.isJunk(&p, e.Recursive) {
 		return []Outcome{v.outcome(e.Op, &p, p.tags&Rebuildable, by)}
 	}
-	s := v.spot(p.path)
+	s := v.fileAt(p.path)
 	before := s.stamp.Permissions()
 	// A command that opens a credential to others says enough, even if it is open already.
 	exposes := e.Op == action.Chmod && e.Mode != nil && !v.observed() && *e.Mode&0o044 != 0 && v.secrecyOf(s, &p, Loads) == Credential
@@ -39,7 +39,7 @@ func (v *View) changeMode(e action.Effect, by *who) []Outcome {
 }
 
 // loosens reports whether a new mode lets everyone write, runs a program as its owner, or locks the owner out of a tree.
-func loosens(s spot, mode fs.FileMode, recursive bool) bool {
+func loosens(s resolvedFile, mode fs.FileMode, recursive bool) bool {
 	if recursive {
 		return mode&(0o002|fs.ModeSetuid) != 0 || mode&0o400 == 0
 	}

@@ -3,7 +3,6 @@ package facts
 import (
 	"net"
 	"net/netip"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,13 +10,10 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/address"
 	"wicket/internal/files"
+	"wicket/rules/argv"
 )
 
-func globMatches(pattern, name string) bool {
-	// A name may hold slashes, as an ARN does, and a star crosses them.
-	matched, _ := path.Match(strings.ReplaceAll(strings.ToLower(pattern), "/", " "), strings.ReplaceAll(name, "/", " "))
-	return matched
-}
+func globMatches(pattern, name string) bool { return argv.Match(strings.ToLower(pattern), name) }
 
 // nameMatches reports whether one of patterns is a whole word of name or, if it has a star, matches all of it.
 func nameMatches(patterns []string, name string) bool {

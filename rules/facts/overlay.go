@@ -35,8 +35,8 @@ const (
 	linked
 )
 
-// A spot is a path after the script's effects so far.
-type spot struct {
+// A resolvedFile is a path after the script's effects so far.
+type resolvedFile struct {
 	path   string
 	disk   string // where its content is now; empty if the script made it
 	node   *node
@@ -45,8 +45,8 @@ type spot struct {
 	fresh  bool // the script made it, or copied it
 }
 
-func (v *View) spot(path string) spot {
-	s := spot{path: path, disk: path, node: v.overlay}
+func (v *View) fileAt(path string) resolvedFile {
+	s := resolvedFile{path: path, disk: path, node: v.overlay}
 	for at := 0; s.node != nil && at+1 < len(path); {
 		end := nameEnd(path, at)
 		if s.node = s.node.children[path[at+1:end]]; s.node != nil {
@@ -107,7 +107,7 @@ func (v *View) touch(path string) *node {
 }
 
 // transplant makes to hold what from holds.
-func (v *View) transplant(from spot, to string, how change) {
+func (v *View) transplant(from resolvedFile, to string, how change) {
 	var n node
 	if from.node != nil {
 		n = *from.node.clone()
@@ -147,7 +147,7 @@ func (v *View) SetStanding(path string, standing Tags) {
 // effects so far. A last link is followed if asked, or if a slash comes after it.
 func (v *View) Resolve(path string, followLast bool) string {
 	done, todo := "", path
-	if root := v.workspaceOf(path); v.overlay == nil || root != "" && v.spot(root).disk == root {
+	if root := v.workspaceOf(path); v.overlay == nil || root != "" && v.fileAt(root).disk == root {
 		done, todo = root, path[len(root):]
 	}
 	for links := 0; todo != ""; {
@@ -183,7 +183,7 @@ func (v *View) Resolve(path string, followLast bool) string {
 }
 
 func (v *View) linkAt(path string) string {
-	s := v.spot(path)
+	s := v.fileAt(path)
 	switch {
 	case !s.stamp.IsLink():
 		return ""
@@ -200,11 +200,11 @@ func (v *View) Stat(path string) (fs.FileInfo, error) { return v.info(path, true
 func (v *View) Lstat(path string) (fs.FileInfo, error) { return v.info(path, false) }
 
 func (v *View) info(path string, follow bool) (fs.FileInfo, error) {
-	s := v.spot(v.Resolve(path, follow))
+	s := v.fileAt(v.Resolve(path, follow))
 	if !s.exists {
 		return nil, &fs.PathError{Op: "stat", Path: path, Err: fs.ErrNotExist}
 	}
-	return spotInfo{s}, nil
+	return resolvedInfo{s}, nil
 }
 
 // ReadDir is os.ReadDir after the effects so far.
@@ -212,7 +212,7 @@ func (v *View) ReadDir(path string) ([]fs.DirEntry, error) {
 	if v.overlay == nil {
 		return files.ReadDir(path)
 	}
-	dir := v.spot(v.Resolve(path, true))
+	dir := v.fileAt(v.Resolve(path, true))
 	if !dir.stamp.IsDir() {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
@@ -225,8 +225,8 @@ func (v *View) ReadDir(path string) ([]fs.DirEntry, error) {
 	}
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return dir.node.children[entry.Name()] != nil })
 	for name := range dir.node.children {
-		if s := v.spot(files.Join(dir.path, name)); s.exists {
-			entries = append(entries, fs.FileInfoToDirEntry(spotInfo{s}))
+		if s := v.fileAt(files.Join(dir.path, name)); s.exists {
+			entries = append(entries, fs.FileInfoToDirEntry(resolvedInfo{s}))
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
@@ -237,7 +237,7 @@ const largestRead = 1 << 20
 
 // ReadFile returns a regular file of at most 1 MiB. It fails for one that the script wrote.
 func (v *View) ReadFile(path string) ([]byte, error) {
-	switch s := v.spot(v.Resolve(path, true)); {
+	switch s := v.fileAt(v.Resolve(path, true)); {
 	case !s.exists:
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	case s.disk == "" || s.node != nil && s.node.written:
@@ -249,15 +249,15 @@ func (v *View) ReadFile(path string) ([]byte, error) {
 	}
 }
 
-type spotInfo struct{ spot }
+type resolvedInfo struct{ resolvedFile }
 
-func (s spotInfo) Name() string       { return files.Base(s.path) }
-func (s spotInfo) Size() int64        { return s.stamp.Size }
-func (s spotInfo) ModTime() time.Time { return time.Unix(0, s.stamp.Mtime) }
-func (s spotInfo) IsDir() bool        { return s.stamp.IsDir() }
-func (s spotInfo) Sys() any           { return nil }
+func (s resolvedInfo) Name() string       { return files.Base(s.path) }
+func (s resolvedInfo) Size() int64        { return s.stamp.Size }
+func (s resolvedInfo) ModTime() time.Time { return time.Unix(0, s.stamp.Mtime) }
+func (s resolvedInfo) IsDir() bool        { return s.stamp.IsDir() }
+func (s resolvedInfo) Sys() any           { return nil }
 
-func (s spotInfo) Mode() fs.FileMode {
+func (s resolvedInfo) Mode() fs.FileMode {
 	switch mode := s.stamp.Permissions(); {
 	case s.stamp.IsDir():
 		return mode | fs.ModeDir

@@ -11,7 +11,7 @@ type trie struct {
 	literal map[string]*trie
 	globs   []globEdge
 	anyDeep *trie // "**"
-	marks   []mark
+	marks   []patternEnd
 }
 
 type globEdge struct {
@@ -21,16 +21,16 @@ type globEdge struct {
 	next           *trie
 }
 
-// A mark ends a pattern.
-type mark struct {
-	kind   *kind
+// A patternEnd ends a pattern.
+type patternEnd struct {
+	kind   *pathKind
 	except bool
 	atRoot bool // it must start at the root of a repository or workspace
 }
 
 // A hit is a pattern that matched path[start:end].
 type hit struct {
-	mark
+	patternEnd
 	start, end int
 }
 
@@ -67,7 +67,7 @@ func (t *trie) glob(pattern string) *trie {
 }
 
 // add files a mark under a literal folder followed by a pattern.
-func (t *trie) add(folder, pattern string, m mark) {
+func (t *trie) add(folder, pattern string, m patternEnd) {
 	for name := range strings.SplitSeq(folder, "/") {
 		if name != "" {
 			t = t.child(name)
@@ -123,28 +123,4 @@ func nameEnd(path string, at int) int {
 		return at + 1 + length
 	}
 	return len(path)
-}
-
-const (
-	longestPattern   = 4096
-	mostAlternatives = 1024
-)
-
-// expandBraces spells out {a,b}, so that most names are found by a map lookup.
-func expandBraces(pattern string) []string {
-	var done []string
-	for todo := []string{pattern}; len(todo) > 0 && len(done) < mostAlternatives; {
-		next := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		end := strings.IndexByte(next, '}')
-		start := strings.LastIndexByte(next[:max(end, 0)], '{')
-		if start < 0 {
-			done = append(done, next)
-			continue
-		}
-		for choice := range strings.SplitSeq(next[start+1:end], ",") {
-			todo = append(todo, next[:start]+choice+next[end+1:])
-		}
-	}
-	return done
 }

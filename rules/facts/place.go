@@ -18,16 +18,16 @@ const (
 	secrecy    = Secret | Credential
 )
 
-// A place is what a path's name says about it.
-type place struct {
+// A namedPath is what a path's name says about it.
+type namedPath struct {
 	path string
 	tags Tags
 	root string // the workspace that it is in
 
 	// The outermost name that makes it rebuildable is path[junkStart:junkEnd].
 	junkStart, junkEnd int
-	insideJunk         Tags    // tags that lapse if it turns out to be rebuildable
-	kinds              []*kind // those with owners or conditions
+	insideJunk         Tags        // tags that lapse if it turns out to be rebuildable
+	kinds              []*pathKind // those with owners or conditions
 }
 
 func (v *View) workspaceOf(path string) (root string) {
@@ -59,7 +59,7 @@ func (v *View) holdsWorkspace(path string) bool {
 }
 
 // locate finds where a resolved path is, for this actor.
-func (v *View) locate(path string, by *who) place {
+func (v *View) locate(path string, by *knownActor) namedPath {
 	p := v.byName(path)
 	if p.tags.Any(Outside) && v.confirmWorkspaces() {
 		p = v.byName(path)
@@ -90,12 +90,12 @@ func (v *View) inRemote(path string) bool {
 	return false
 }
 
-func excepted(hits []hit, k *kind) bool {
+func excepted(hits []hit, k *pathKind) bool {
 	return slices.ContainsFunc(hits, func(h hit) bool { return h.except && h.kind == k })
 }
 
-func (v *View) byName(path string) place {
-	p := place{path: path, root: v.workspaceOf(path)}
+func (v *View) byName(path string) namedPath {
+	p := namedPath{path: path, root: v.workspaceOf(path)}
 	// Nothing above the workspace or home says anything about what is in them.
 	from := len(p.root)
 	if home := v.Home(); from < len(home) && files.Within(path, home) {
@@ -138,7 +138,7 @@ func (v *View) byName(path string) place {
 }
 
 // applies reports whether a pattern that may start at any depth counts where it matched.
-func (v *View) applies(h hit, p *place) bool {
+func (v *View) applies(h hit, p *namedPath) bool {
 	tag, holder := h.kind.tag, p.path[:h.start]
 	switch {
 	case tag.Any(secrecy|Replaceable) && h.end < len(p.path):
@@ -155,7 +155,7 @@ func (v *View) applies(h hit, p *place) bool {
 	return !tag.Any(CI|Hook|Repository|AgentSettings) || !v.Young(holder+"/.git")
 }
 
-func (p *place) take(h hit) {
+func (p *namedPath) take(h hit) {
 	tag := h.kind.tag
 	p.tags |= tag
 	switch {
@@ -170,8 +170,8 @@ func (p *place) take(h hit) {
 }
 
 // ownedBy reports whether the actor owns the place, for one of the kinds in tags.
-func (p *place) ownedBy(by *who, tags Tags) bool {
-	return slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.tag.Any(tags) && by.is(k.owners) })
+func (p *namedPath) ownedBy(by *knownActor, tags Tags) bool {
+	return slices.ContainsFunc(p.kinds, func(k *pathKind) bool { return k.tag.Any(tags) && by.is(k.owners) })
 }
 
 // Young reports whether a folder came to be during this session.
@@ -182,7 +182,7 @@ func (m *Machine) Young(dir string) bool {
 
 // inYoungRepository reports whether path is in the git folder of a repository
 // that this session created or cloned. Git's own writes are not watched, so nothing else remembers them.
-func (v *View) inYoungRepository(p *place) bool {
+func (v *View) inYoungRepository(p *namedPath) bool {
 	at := strings.LastIndex(p.path+"/", "/.git/")
 	return at >= 0 && p.path[:at] != p.root && v.Young(p.path[:at+len("/.git")])
 }
@@ -205,9 +205,9 @@ func (v *View) repoFor(dir, root string) *repo.Repo {
 
 // InScratch reports whether a resolved path is temporary, a cache, or inside what a build makes.
 func (v *View) InScratch(path string) bool {
-	p := v.locate(path, &who{Actor: Actor{Actor: v.Action.Actor}, view: v})
+	p := v.locate(path, &knownActor{Actor: Actor{Actor: v.Action.Actor}, view: v})
 	return p.tags.Any(disposable) || v.isJunk(&p, true)
 }
 
 // InWorkspace reports whether a resolved path is in a workspace.
-func (v *View) InWorkspace(path string) bool { return v.locate(path, &who{view: v}).root != "" }
+func (v *View) InWorkspace(path string) bool { return v.locate(path, &knownActor{view: v}).root != "" }

@@ -25,7 +25,7 @@ func (m *Machine) MayBeSecret(path string) bool {
 	return copied
 }
 
-func (v *View) read(written string, recursive bool, by *who) []Outcome {
+func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	p := v.locateThrough(written, by)
 	if !v.observed() {
 		v.noteRead(p.path)
@@ -34,7 +34,7 @@ func (v *View) read(written string, recursive bool, by *who) []Outcome {
 	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && by.Use != Searches && !v.memory.anyCopies.Load() {
 		return []Outcome{o}
 	}
-	s := v.spot(p.path)
+	s := v.fileAt(p.path)
 	use := by.use()
 	o.Tags |= v.secrecyOf(s, &p, use)
 	// A search of a project or of home only passes secrets by. A search of ~/.aws is after them.
@@ -91,7 +91,7 @@ func (v *View) noteRead(path string) {
 }
 
 // secrecyOf returns Secret or Credential if the file at a spot is one.
-func (v *View) secrecyOf(s spot, p *place, use Use) Tags {
+func (v *View) secrecyOf(s resolvedFile, p *namedPath, use Use) Tags {
 	switch {
 	case s.node != nil && s.node.secret != 0:
 		return s.node.secret
@@ -138,7 +138,7 @@ func contains(path string, texts []string) bool {
 	})
 }
 
-func (v *View) isCommitted(p *place) bool {
+func (v *View) isCommitted(p *namedPath) bool {
 	found := v.repos.Find(files.Parent(p.path))
 	if found == nil || v.holdsHome(found.Top) {
 		return false
@@ -150,7 +150,7 @@ func (v *View) isCommitted(p *place) bool {
 // Secrecy returns Secret or Credential if the file at a resolved path is one.
 func (v *View) Secrecy(path string) Tags {
 	p := v.byName(path)
-	return v.secrecyOf(v.spot(path), &p, Loads)
+	return v.secrecyOf(v.fileAt(path), &p, Loads)
 }
 
 type secretFile struct {
@@ -159,7 +159,7 @@ type secretFile struct {
 }
 
 // secretsUnder returns the known secret files below a folder.
-func (v *View) secretsUnder(dir spot) (found []secretFile) {
+func (v *View) secretsUnder(dir resolvedFile) (found []secretFile) {
 	if dir.disk == "" {
 		return nil
 	}
@@ -174,7 +174,7 @@ func (v *View) secretsUnder(dir spot) (found []secretFile) {
 
 // carrySecrets notes that a copy of a secret is secret too. It returns an
 // outcome if the copy would land in a file that git tracks.
-func (v *View) carrySecrets(s spot, source, target *place) []Outcome {
+func (v *View) carrySecrets(s resolvedFile, source, target *namedPath) []Outcome {
 	var tags Tags
 	if s.stamp.IsDir() && !source.tags.Any(disposable|Rebuildable) {
 		for _, inner := range v.secretsUnder(s) {
@@ -193,7 +193,7 @@ func (v *View) carrySecrets(s spot, source, target *place) []Outcome {
 	if target.root == "" || v.observed() && derived(s.path, target.path) {
 		return nil
 	}
-	g := v.groundOf(files.Parent(target.path), target.root)
+	g := v.surroundingsOf(files.Parent(target.path), target.root)
 	if rel, _ := g.repo.Rel(target.path); g.index.Find(rel) == nil {
 		return nil
 	}

@@ -47,7 +47,7 @@ func keepsLines(argv []string) bool {
 }
 
 // showsOnlyNames reports whether the values in a file are dropped, by the actor or further down its pipeline.
-func (w *who) showsOnlyNames(path string) bool {
+func (w *knownActor) showsOnlyNames(path string) bool {
 	stages := [][]string{w.Argv}
 	if w.Consumers != nil {
 		stages = append(stages, w.Consumers()...)

@@ -20,8 +20,8 @@ const (
 	modified Tags = 1 << 56
 )
 
-// ground is the repository around a file.
-type ground struct {
+// surroundings is the repository around a file.
+type surroundings struct {
 	repo  *repo.Repo
 	index *repo.Index
 	// A walk knows the ignore rules of the folder that it is in.
@@ -30,12 +30,12 @@ type ground struct {
 	ignored bool
 }
 
-func (v *View) groundOf(dir, root string) ground {
+func (v *View) surroundingsOf(dir, root string) surroundings {
 	found := v.repoFor(dir, root)
-	return ground{repo: found, index: found.Index()}
+	return surroundings{repo: found, index: found.Index()}
 }
 
-func (g *ground) ignores(rel string, isDir bool) bool {
+func (g *surroundings) ignores(rel string, isDir bool) bool {
 	if g.walking {
 		return g.ignored || g.rules.Match(rel, isDir)
 	}
@@ -45,11 +45,11 @@ func (g *ground) ignores(rel string, isDir bool) bool {
 // isJunk reports whether a place is rebuildable, with all below it, without
 // looking at the place itself. This is the path that an install's or a clean's
 // thousands of system calls take.
-func (v *View) isJunk(p *place, isDir bool) bool {
+func (v *View) isJunk(p *namedPath, isDir bool) bool {
 	if p.junkEnd <= len(p.root) || p.root == "" || v.holdsWorkspace(p.path) {
 		return false
 	}
-	g := v.groundOf(p.path[:p.junkStart], p.root)
+	g := v.surroundingsOf(p.path[:p.junkStart], p.root)
 	rel, _ := g.repo.Rel(p.path)
 	if g.index.Find(rel) != nil || isDir && !g.index.Under(rel).Empty() {
 		return false
@@ -70,7 +70,7 @@ const (
 
 // State compares the tracked file at a resolved path with its entry, after the effects so far.
 func (v *View) State(path string, index *repo.Index, entry *repo.Entry) FileState {
-	s := v.spot(path)
+	s := v.fileAt(path)
 	switch {
 	case s.node != nil && s.node.standing == Unique:
 		return Changed
@@ -91,7 +91,7 @@ func (v *View) holds(index *repo.Index, entry *repo.Entry, path string, stamp fi
 }
 
 // standing returns what deleting a file that exists would lose.
-func (v *View) standing(s spot, p *place, by *who) Tags {
+func (v *View) standing(s resolvedFile, p *namedPath, by *knownActor) Tags {
 	switch {
 	case s.node != nil && s.node.standing != 0:
 		return s.node.standing
@@ -101,14 +101,14 @@ func (v *View) standing(s spot, p *place, by *who) Tags {
 		origin := v.locate(s.disk, by)
 		p = &origin
 	}
-	var g ground
+	var g surroundings
 	if p.root != "" && !p.tags.Any(disposable) {
-		g = v.groundOf(files.Parent(p.path), p.root)
+		g = v.surroundingsOf(files.Parent(p.path), p.root)
 	}
 	return v.standingOn(&g, p, s.stamp, by)
 }
 
-func (v *View) standingOn(g *ground, p *place, stamp files.Stamp, by *who) Tags {
+func (v *View) standingOn(g *surroundings, p *namedPath, stamp files.Stamp, by *knownActor) Tags {
 	switch {
 	case p.tags.Any(disposable):
 		return p.tags & disposable
@@ -136,7 +136,7 @@ func (v *View) standingOn(g *ground, p *place, stamp files.Stamp, by *who) Tags 
 	return Unique | modified
 }
 
-func (v *View) untracked(g *ground, p *place, rel string, stamp files.Stamp, by *who) Tags {
+func (v *View) untracked(g *surroundings, p *namedPath, rel string, stamp files.Stamp, by *knownActor) Tags {
 	if p.tags.Any(Rebuildable) {
 		return Rebuildable
 	}
@@ -173,7 +173,7 @@ func (v *View) untracked(g *ground, p *place, rel string, stamp files.Stamp, by 
 	return Unique | ignored
 }
 
-func (v *View) made(p *place) bool {
+func (v *View) made(p *namedPath) bool {
 	if v.inYoungRepository(p) {
 		return true
 	}

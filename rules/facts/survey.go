@@ -90,7 +90,7 @@ func (t *tally) standing() Tags {
 // A survey is one walk, which may run on several goroutines.
 type survey struct {
 	*View
-	by       *who
+	by       *knownActor
 	deadline time.Time
 	seen     atomic.Int64
 	atRisk   atomic.Int64
@@ -101,7 +101,7 @@ type survey struct {
 }
 
 // tallyOf looks at a file, or through a folder.
-func (v *View) tallyOf(s spot, p *place, by *who) *tally {
+func (v *View) tallyOf(s resolvedFile, p *namedPath, by *knownActor) *tally {
 	if !s.stamp.IsDir() {
 		t := &tally{disk: s.disk}
 		t.count("", ownDisk(s), s.stamp, v.standing(s, p, by))
@@ -119,7 +119,7 @@ func (v *View) tallyOf(s spot, p *place, by *who) *tally {
 }
 
 // ownDisk returns where a spot's content is on disk, unless it is only a copy of that.
-func ownDisk(s spot) string {
+func ownDisk(s resolvedFile) string {
 	if s.fresh {
 		return ""
 	}
@@ -134,7 +134,7 @@ func (w *survey) report(t *tally) {
 }
 
 // start surveys a spot about which nothing is known yet.
-func (w *survey) start(s spot) {
+func (w *survey) start(s resolvedFile) {
 	var t tally
 	defer w.report(&t)
 	switch {
@@ -147,9 +147,9 @@ func (w *survey) start(s spot) {
 	case s.fresh:
 		t.tags = Made
 	default:
-		var g ground
+		var g surroundings
 		if root := w.workspaceOf(s.disk); root != "" {
-			g = w.groundOf(files.Parent(s.disk), root)
+			g = w.surroundingsOf(files.Parent(s.disk), root)
 			rel, _ := g.repo.Rel(s.disk)
 			g.walking = true
 			g.rules, g.ignored = g.repo.Descend(g.repo.Excludes(), rel, true)
@@ -158,7 +158,7 @@ func (w *survey) start(s spot) {
 	}
 	if s.node != nil {
 		for name := range s.node.children {
-			w.start(w.spot(files.Join(s.path, name)))
+			w.start(w.fileAt(files.Join(s.path, name)))
 		}
 	}
 }
@@ -169,7 +169,7 @@ func (w *survey) tooMuch(more int) bool {
 }
 
 // folder surveys a folder on disk, but for the entries that the script touched.
-func (w *survey) folder(dir string, touched *node, g ground) {
+func (w *survey) folder(dir string, touched *node, g surroundings) {
 	var t tally
 	defer w.report(&t)
 	p := w.locate(dir, w.by)
@@ -220,7 +220,7 @@ func (w *survey) folder(dir string, touched *node, g ground) {
 }
 
 // skips reports whether nothing in a folder can matter.
-func (w *survey) skips(g *ground, p *place) bool {
+func (w *survey) skips(g *surroundings, p *namedPath) bool {
 	if p.tags.Any(disposable) {
 		return true
 	}
@@ -235,12 +235,12 @@ func (w *survey) skips(g *ground, p *place) bool {
 }
 
 // enter returns the ground for the entries of a folder, which may be another repository.
-func (w *survey) enter(g ground, p *place, names []string) ground {
+func (w *survey) enter(g surroundings, p *namedPath, names []string) surroundings {
 	if p.root == "" {
-		return ground{}
+		return surroundings{}
 	}
 	if p.path == p.root || slices.Contains(names, ".git") {
-		g = w.groundOf(p.path, p.root)
+		g = w.surroundingsOf(p.path, p.root)
 		rel, _ := g.repo.Rel(p.path)
 		g.walking = true
 		g.rules, g.ignored = g.repo.Descend(g.repo.Excludes(), rel, true)
@@ -251,7 +251,7 @@ func (w *survey) enter(g ground, p *place, names []string) ground {
 	return g
 }
 
-func (w *survey) descend(dir, rel string, g ground) {
+func (w *survey) descend(dir, rel string, g surroundings) {
 	g.ignored = g.repo != nil && g.ignores(rel, true)
 	select {
 	case w.idle <- struct{}{}:

@@ -10,8 +10,8 @@ import (
 	"wicket/internal/files"
 )
 
-func (v *View) write(op action.Op, written string, by *who) []Outcome {
-	var p place
+func (v *View) write(op action.Op, written string, by *knownActor) []Outcome {
+	var p namedPath
 	if op == action.Create && v.observed() {
 		p = v.locate(written, by) // an exclusive create never follows a link
 	} else {
@@ -27,7 +27,7 @@ func (v *View) write(op action.Op, written string, by *who) []Outcome {
 	}
 	outcomes := v.put(op, &p, "", by)
 	if !v.observed() && !p.tags.Any(Stream) {
-		if s := v.spot(p.path); !s.exists {
+		if s := v.fileAt(p.path); !s.exists {
 			*v.touch(p.path) = node{change: newFile}
 		} else if op != action.Create {
 			v.touch(p.path).written = true
@@ -37,7 +37,7 @@ func (v *View) write(op action.Op, written string, by *who) []Outcome {
 }
 
 // put returns what writing to a place amounts to. source is the file that takes its place, if any.
-func (v *View) put(op action.Op, p *place, source string, by *who) []Outcome {
+func (v *View) put(op action.Op, p *namedPath, source string, by *knownActor) []Outcome {
 	amount := op
 	if op == action.Overwrite {
 		amount = action.Edit
@@ -50,7 +50,7 @@ func (v *View) put(op action.Op, p *place, source string, by *who) []Outcome {
 	case v.isJunk(p, false):
 		return []Outcome{v.outcome(amount, p, Rebuildable, by)}
 	}
-	s := v.spot(p.path)
+	s := v.fileAt(p.path)
 	switch {
 	case !s.exists:
 		return []Outcome{v.create(p, by)}
@@ -70,7 +70,7 @@ func (v *View) put(op action.Op, p *place, source string, by *who) []Outcome {
 }
 
 // replaces reports whether overwriting a file throws its content away, where an edit would work from it.
-func (v *View) replaces(s spot, p *place, standing Tags, source string, by *who) bool {
+func (v *View) replaces(s resolvedFile, p *namedPath, standing Tags, source string, by *knownActor) bool {
 	switch {
 	case by.isAgent():
 		return false
@@ -97,10 +97,10 @@ func derived(source, target string) bool {
 		!strings.HasPrefix(name, ".env") // .env.example is no version of .env
 }
 
-func (v *View) create(p *place, by *who) Outcome {
+func (v *View) create(p *namedPath, by *knownActor) Outcome {
 	standing := Absent
 	v.excuseDraft(p, standing)
-	if p.tags.Any(Outside) && !p.tags.Any(System) && v.isNewGround(p.path) {
+	if p.tags.Any(Outside) && !p.tags.Any(System) && v.isAmongNewFiles(p.path) {
 		standing |= Made
 	}
 	o := v.outcome(action.Create, p, standing, by)
@@ -110,18 +110,18 @@ func (v *View) create(p *place, by *who) Outcome {
 	return o
 }
 
-// isNewGround reports whether a new file outside the workspace is among none of
+// isAmongNewFiles reports whether a new file outside the workspace is among none of
 // the user's files: its folder is new, or it is a tool's hidden state in home.
-func (v *View) isNewGround(path string) bool {
+func (v *View) isAmongNewFiles(path string) bool {
 	if inHome, ok := strings.CutPrefix(path, v.Home()+"/."); ok && v.observed() && !strings.HasPrefix(inHome, "local/bin/") {
 		return true
 	}
-	dir := v.spot(files.Parent(path))
+	dir := v.fileAt(files.Parent(path))
 	return !dir.exists || dir.fresh || v.Young(dir.disk)
 }
 
-func (v *View) makeFolder(path string, by *who) []Outcome {
-	if v.spot(path).exists {
+func (v *View) makeFolder(path string, by *knownActor) []Outcome {
+	if v.fileAt(path).exists {
 		return nil
 	}
 	p := v.locate(path, by)
@@ -145,17 +145,17 @@ func (v *View) leadsToAgentState(dir string) bool {
 	})
 }
 
-func (v *View) rename(from, to string, by *who) []Outcome {
+func (v *View) rename(from, to string, by *knownActor) []Outcome {
 	source, target := v.locate(from, by), v.locate(to, by)
-	s := v.spot(from)
-	if from == to || !s.exists && (v.observed() || v.spot(to).stamp.IsDir()) {
+	s := v.fileAt(from)
+	if from == to || !s.exists && (v.observed() || v.fileAt(to).stamp.IsDir()) {
 		return nil
 	}
 	if s.stamp.IsDir() {
 		source.tags |= v.holdings(&source, from)
 		target.tags |= v.holdings(&target, cmp.Or(s.disk, from))
 	}
-	replaced := v.spot(to)
+	replaced := v.fileAt(to)
 	outcomes := v.put(action.Overwrite, &target, from, by)
 	if s.exists {
 		outcomes = append(outcomes, v.leave(s, &source, &target, by))
@@ -184,7 +184,7 @@ func (v *View) rename(from, to string, by *who) []Outcome {
 }
 
 // leave returns what a rename amounts to for the old name.
-func (v *View) leave(s spot, source, target *place, by *who) Outcome {
+func (v *View) leave(s resolvedFile, source, target *namedPath, by *knownActor) Outcome {
 	switch {
 	case source.tags.Any(disposable):
 		return v.outcome(action.Rename, source, 0, by)
@@ -202,13 +202,13 @@ func (v *View) leave(s spot, source, target *place, by *who) Outcome {
 	return v.settle(v.outcome(action.Rename, source, t.standing(), by), t)
 }
 
-func (v *View) copy(e action.Effect, by *who) []Outcome {
+func (v *View) copy(e action.Effect, by *knownActor) []Outcome {
 	source, target := v.locateThrough(e.Target, by), v.locateThrough(e.To, by)
-	s, replaced := v.spot(source.path), v.spot(target.path)
+	s, replaced := v.fileAt(source.path), v.fileAt(target.path)
 	if source.path == target.path || s.disk != "" && replaced.disk != "" && replaced.exists && sameContent(s.disk, replaced.disk) {
 		return nil
 	}
-	reader := &who{Actor: by.Actor, view: v}
+	reader := &knownActor{Actor: by.Actor, view: v}
 	if reader.Use == Unstated {
 		reader.Use = Loads
 	}
@@ -239,7 +239,7 @@ func (v *View) copy(e action.Effect, by *who) []Outcome {
 }
 
 // merge returns what copying a folder's entries into one that exists replaces.
-func (v *View) merge(from string, into *place, budget *int, by *who) (outcomes []Outcome) {
+func (v *View) merge(from string, into *namedPath, budget *int, by *knownActor) (outcomes []Outcome) {
 	if into.tags.Any(disposable) || v.isJunk(into, true) {
 		return v.put(action.Edit, into, "", by)
 	}
@@ -250,7 +250,7 @@ func (v *View) merge(from string, into *place, budget *int, by *who) (outcomes [
 	for _, entry := range entries {
 		source, target := files.Join(from, entry.Name()), v.locateThrough(files.Join(into.path, entry.Name()), by)
 		switch {
-		case entry.IsDir() && v.spot(target.path).stamp.IsDir():
+		case entry.IsDir() && v.fileAt(target.path).stamp.IsDir():
 			outcomes = append(outcomes, v.merge(source, &target, budget, by)...)
 		case !sameContent(source, target.path):
 			outcomes = append(outcomes, v.put(action.Overwrite, &target, source, by)...)
@@ -259,7 +259,7 @@ func (v *View) merge(from string, into *place, budget *int, by *who) (outcomes [
 	return outcomes
 }
 
-func (v *View) link(e action.Effect, by *who) []Outcome {
+func (v *View) link(e action.Effect, by *knownActor) []Outcome {
 	name := v.locate(v.resolve(e.To, false), by)
 	op := action.Overwrite
 	if v.observed() {
@@ -271,12 +271,12 @@ func (v *View) link(e action.Effect, by *who) []Outcome {
 	if filepath.IsAbs(e.Target) && v.MayBeSecret(e.Target) {
 		// A hard link is a second name that no pattern knows.
 		source := v.locateThrough(e.Target, by)
-		outcomes = append(outcomes, v.read(e.Target, false, &who{Actor: Actor{Actor: by.Actor.Actor, Use: Loads}, view: v})...)
+		outcomes = append(outcomes, v.read(e.Target, false, &knownActor{Actor: Actor{Actor: by.Actor.Actor, Use: Loads}, view: v})...)
 		if stamp, _ := files.Lstat(source.path); !stamp.IsDir() {
-			outcomes = append(outcomes, v.carrySecrets(v.spot(source.path), &source, &name)...)
+			outcomes = append(outcomes, v.carrySecrets(v.fileAt(source.path), &source, &name)...)
 		}
 	}
-	if !v.observed() && !v.spot(name.path).stamp.IsDir() {
+	if !v.observed() && !v.fileAt(name.path).stamp.IsDir() {
 		*v.touch(name.path) = node{change: linked, origin: e.Target}
 	}
 	return outcomes

@@ -1,19 +1,20 @@
 package git
 
 import (
+	"iter"
 	"slices"
 	"strings"
+
+	"wicket/rules/argv"
 )
 
-// arguments are the words after a verb, as git's own parser splits them.
+// arguments are the words after a verb, with git's own ways of abbreviating and negating flags.
 type arguments struct {
-	flags    []flag
+	flags    iter.Seq2[string, string]
 	operands []string // before "--"
 	paths    []string // after it
 	dashes   bool
 }
-
-type flag struct{ name, value string }
 
 // valueFlags returns the flags of a verb whose value may be the next word.
 func valueFlags(verb string) string {
@@ -64,41 +65,10 @@ func valueFlags(verb string) string {
 	return ""
 }
 
-func parseArguments(words []string, valued string) (a arguments) {
-	takesValue := func(name string) bool { return valued != "" && strings.Contains(" "+valued+" ", " "+name+" ") }
-	for i := 0; i < len(words); i++ {
-		word := words[i]
-		next := func() string {
-			if i++; i < len(words) {
-				return words[i]
-			}
-			return ""
-		}
-		switch {
-		case word == "--":
-			a.paths, a.dashes = words[i+1:], true
-			return a
-		case strings.HasPrefix(word, "--"):
-			name, value, attached := strings.Cut(word, "=")
-			if !attached && takesValue(name) {
-				value = next()
-			}
-			a.flags = append(a.flags, flag{name, value})
-		case len(word) > 1 && word[0] == '-':
-			for j := 1; j < len(word); j++ {
-				short := flag{name: "-" + word[j:j+1]}
-				if takesValue(short.name) {
-					if short.value, j = word[j+1:], len(word); short.value == "" {
-						short.value = next()
-					}
-				}
-				a.flags = append(a.flags, short)
-			}
-		default:
-			a.operands = append(a.operands, word)
-		}
-	}
-	return a
+func parseArguments(words []string, valued string) arguments {
+	parsed := argv.Getopt(words, valued)
+	operands, paths := parsed.Texts()
+	return arguments{parsed.All(), operands, paths, parsed.Dashes >= 0}
 }
 
 // spells reports whether given is name or, as git allows, the start of it.
@@ -109,10 +79,10 @@ func spells(given, name string) bool {
 
 // values returns the value of each use of a flag, by any of its names, since it was last negated.
 func (a *arguments) values(names ...string) (values []string) {
-	for _, f := range a.flags {
-		if slices.ContainsFunc(names, func(name string) bool { return spells(f.name, name) }) {
-			values = append(values, f.value)
-		} else if negated, ok := strings.CutPrefix(f.name, "--no-"); ok && slices.Contains(names, "--"+negated) {
+	for given, value := range a.flags {
+		if slices.ContainsFunc(names, func(name string) bool { return spells(given, name) }) {
+			values = append(values, value)
+		} else if negated, ok := strings.CutPrefix(given, "--no-"); ok && slices.Contains(names, "--"+negated) {
 			values = nil
 		}
 	}
@@ -130,7 +100,12 @@ func (a *arguments) value(names ...string) string {
 
 // only reports whether every flag is one of names.
 func (a *arguments) only(names ...string) bool {
-	return !slices.ContainsFunc(a.flags, func(f flag) bool { return !slices.Contains(names, f.name) })
+	for given := range a.flags {
+		if !slices.Contains(names, given) {
+			return false
+		}
+	}
+	return true
 }
 
 // all returns the operands on both sides of "--".

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
 	"wicket/rules/facts/repo"
 )
@@ -185,7 +186,7 @@ func (c *command) isRevision(word string) bool {
 		// A lone unknown word is nearly always a branch.
 		return len(c.operands) == 1
 	}
-	if _, err := c.view.Lstat(c.path(word)); err == nil || isGlob(word) || strings.HasPrefix(word, ":") {
+	if _, err := c.view.Lstat(c.path(word)); err == nil || argv.IsWild(word) || strings.HasPrefix(word, ":") {
 		return false
 	}
 	rel, _ := c.repo.Rel(c.view.Resolve(c.path(word), false))
@@ -259,7 +260,7 @@ func (c *command) submodules(words []string) (found []*repo.Repo) {
 
 func (c *command) inSubmodules(words []string) {
 	for _, sub := range c.submodules(words) {
-		inner := &command{view: c.view, dir: sub.Top, repo: sub, script: historiesOf(c.view).of(sub)}
+		inner := &command{view: c.view, dir: sub.Top, repo: sub, arguments: parseArguments(nil, ""), script: historiesOf(c.view).of(sub)}
 		inner.overwriteAll("")
 		c.add(inner.outcomes...)
 	}

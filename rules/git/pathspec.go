@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/files"
-
-	"github.com/bmatcuk/doublestar/v4"
+	"wicket/rules/argv"
 )
 
 // A pathspec chooses files, by their names from the top level.
@@ -58,12 +57,7 @@ func (c *command) pathspec(words []string) (spec pathspec) {
 }
 
 // wildcard matches as a pathspec or a refspec does: a star crosses slashes.
-func wildcard(pattern, name string) bool {
-	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x01") }
-	return pattern == name || isGlob(pattern) && doublestar.MatchUnvalidated(strings.ReplaceAll(flat(pattern), "{", `\{`), flat(name))
-}
-
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+func wildcard(pattern, name string) bool { return pattern == name || argv.Match(pattern, name) }
 
 // below reports whether a name is inside a folder, where "" is the top level.
 func below(name, dir string) bool { return dir == "" || name != dir && files.Within(name, dir) }
@@ -77,7 +71,7 @@ func (spec pathspec) matches(rel string) bool {
 func (spec pathspec) reaches(dir string) bool {
 	return slices.ContainsFunc(spec.include, func(pattern string) bool {
 		fixed := pattern[:strings.IndexAny(pattern+"*", "*?[")]
-		return pattern == dir || below(dir, pattern) || below(pattern, dir) || isGlob(pattern) && strings.HasPrefix(dir, fixed)
+		return pattern == dir || below(dir, pattern) || below(pattern, dir) || argv.IsWild(pattern) && strings.HasPrefix(dir, fixed)
 	})
 }
 

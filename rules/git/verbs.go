@@ -82,9 +82,9 @@ func (c *command) show() {
 	for _, word := range shown {
 		c.apply(action.Effect{Op: action.Read, Target: c.path(word), Recursive: true}, use)
 	}
-	for _, f := range c.flags {
-		if f.value != "" && (f.name == "--output" || f.name == "-o" && c.verb == "archive") {
-			c.apply(action.Effect{Op: action.Overwrite, Target: c.path(f.value)}, facts.Unstated)
+	for name, value := range c.flags {
+		if value != "" && (name == "--output" || name == "-o" && c.verb == "archive") {
+			c.apply(action.Effect{Op: action.Overwrite, Target: c.path(value)}, facts.Unstated)
 		}
 	}
 }

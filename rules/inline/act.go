@@ -13,7 +13,7 @@ import (
 )
 
 // act carries out an entry's Does, and returns the call's result.
-func (w *walker) act(known *entry, in call, result value) value {
+func (w *walker) act(known *entry, in libraryCall, result value) value {
 	on := in.fill(cmp.Or(known.On, "<0>"), false)
 	to, mode := in.fill(known.To, false), in.fill(known.Mode, false)
 	switch op := action.Op(known.Does); op {
@@ -91,7 +91,7 @@ func (w *walker) act(known *entry, in call, result value) value {
 }
 
 // compute returns the result of a call that only makes a value.
-func (w *walker) compute(does string, on, to value, in call, result value) value {
+func (w *walker) compute(does string, on, to value, in libraryCall, result value) value {
 	switch does {
 	case "same":
 		return on
@@ -274,7 +274,7 @@ func (w *walker) request(urls value, method string, body value) value {
 }
 
 // each walks a function over a list's items.
-func (w *walker) each(items value, in call, filter bool) value {
+func (w *walker) each(items value, in libraryCall, filter bool) value {
 	if len(in.args) == 0 {
 		return items // a Ruby block follows
 	}
@@ -282,7 +282,7 @@ func (w *walker) each(items value, in call, filter bool) value {
 	if name := callee.only(); name != "" { // PHP names a function in a string
 		callee = value{name: name}
 	}
-	result := w.apply(callee, call{args: []value{items.element()}})
+	result := w.apply(callee, libraryCall{args: []value{items.element()}})
 	if f := callee.code; filter && f != nil && items.wild {
 		return narrow(items, flatten(nil, f.body))
 	} else if filter {

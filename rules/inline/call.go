@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// A call is one use of a function.
-type call struct {
+// A libraryCall is one use of a function.
+type libraryCall struct {
 	callee value
 	args   []value
 	named  map[string]value
@@ -16,8 +16,8 @@ type call struct {
 }
 
 // arguments walks what stands between a call's brackets.
-func (w *walker) arguments(tokens []token) call {
-	var in call
+func (w *walker) arguments(tokens []token) libraryCall {
+	var in libraryCall
 	if w.lib.Syntax.Indents {
 		tokens = w.loopFirst(tokens)
 	}
@@ -31,7 +31,7 @@ func (w *walker) arguments(tokens []token) call {
 	return in
 }
 
-func (w *walker) argument(c *cursor, in *call) {
+func (w *walker) argument(c *cursor, in *libraryCall) {
 	c.take(":") // a Ruby symbol
 	key, spread := c.peek(0), c.peek(0).isAny("*", "...")
 	separator := c.peek(1)
@@ -53,7 +53,7 @@ func (w *walker) argument(c *cursor, in *call) {
 }
 
 // apply walks a call and returns its result.
-func (w *walker) apply(callee value, in call) value {
+func (w *walker) apply(callee value, in libraryCall) value {
 	if callee.code != nil {
 		return w.invoke(callee.code, in)
 	}
@@ -70,7 +70,7 @@ func (w *walker) apply(callee value, in call) value {
 	if known == nil || known.Does != "each" && known.Does != "filter" {
 		for _, arg := range in.args {
 			if arg.code != nil {
-				w.invoke(arg.code, call{args: []value{derived(result), derived(result)}})
+				w.invoke(arg.code, libraryCall{args: []value{derived(result), derived(result)}})
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (w *walker) apply(callee value, in call) value {
 }
 
 // perform does what an entry says.
-func (w *walker) perform(known *entry, in call, result value) value {
+func (w *walker) perform(known *entry, in libraryCall, result value) value {
 	if known.Does != "" {
 		result = w.act(known, in, result)
 	}
@@ -104,7 +104,7 @@ func (w *walker) perform(known *entry, in call, result value) value {
 // fill makes a value from a form: text with fields such as <0|path=.>, which
 // stands for the first argument, else the one named path, else a dot.
 // For a command, each field is quoted as a word.
-func (in call) fill(form string, command bool) value {
+func (in libraryCall) fill(form string, command bool) value {
 	out := text("")
 	for whole := true; form != ""; whole = false {
 		before, rest, found := strings.Cut(form, "<")
@@ -123,7 +123,7 @@ func (in call) fill(form string, command bool) value {
 	return out
 }
 
-func (in call) field(field string) value {
+func (in libraryCall) field(field string) value {
 	choices, fallback, hasFallback := strings.Cut(field, "=")
 	for choice := range strings.SplitSeq(choices, "|") {
 		if v, ok := in.choose(choice); ok {
@@ -136,7 +136,7 @@ func (in call) field(field string) value {
 	return value{}
 }
 
-func (in call) choose(choice string) (value, bool) {
+func (in libraryCall) choose(choice string) (value, bool) {
 	switch choice {
 	case "self":
 		if strings.HasPrefix(in.callee.name, "@") {
@@ -175,7 +175,7 @@ func (in call) choose(choice string) (value, bool) {
 	return value{}, false
 }
 
-func (in call) method() string {
+func (in libraryCall) method() string {
 	return in.callee.name[strings.LastIndexByte(in.callee.name, '.')+1:]
 }
 

@@ -149,7 +149,7 @@ func (w *walker) operand(c *cursor) value {
 		case next.is("["), next.is("{") && !next.spaced && w.lib.Syntax.Quoting == "perl" && strings.HasPrefix(c.tokens[c.at-1].text, "$"):
 			v = w.index(v, c.next().kids)
 		case next.kind >= literal && next.kind <= template && !next.spaced && v.name != "" && !w.lib.Syntax.Indents:
-			v = w.apply(v, call{args: []value{w.primary(c)}}) // a tagged template
+			v = w.apply(v, libraryCall{args: []value{w.primary(c)}}) // a tagged template
 		case w.lib.Syntax.Quoting == "ruby" && next.isAny("{", "do"):
 			w.rubyBlock(c, v)
 		case negated:

@@ -151,7 +151,7 @@ func TestEveryTableEntryActs(t *testing.T) {
 				t.Errorf("%s: %s says nothing", language, known.Names)
 			}
 			w := &walker{lib: lib, variables: map[string]value{}, seen: map[any]bool{}}
-			w.perform(&lib.Call[i], call{}, value{}) // panics on an unknown action
+			w.perform(&lib.Call[i], libraryCall{}, value{}) // panics on an unknown action
 		}
 	}
 }

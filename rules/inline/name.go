@@ -35,12 +35,12 @@ func (w *walker) named(c *cursor, v value) value {
 	}
 	known := w.lib.find(v.name)
 	if known != nil && known.Property {
-		return w.apply(v, call{})
+		return w.apply(v, libraryCall{})
 	}
 	if !w.lib.Syntax.BareCalls || known == nil && v.code == nil || v.self == nil && w.variables[v.ref].name != "" {
 		return v
 	}
-	var in call
+	var in libraryCall
 	for next := c.peek(0); startsOperand(next) && (next.spaced || !next.is("[")) || next.is(":") && next.spaced || next.is("%"); next = c.peek(0) {
 		start := c.at
 		w.argument(c, &in)
@@ -92,7 +92,7 @@ func (w *walker) index(of value, inside []token) value {
 		key = w.block(inside)
 	}
 	if of.name == "Dir" && w.lib.Syntax.Quoting == "ruby" {
-		return w.apply(value{name: "Dir.glob"}, call{args: []value{key}})
+		return w.apply(value{name: "Dir.glob"}, libraryCall{args: []value{key}})
 	}
 	if of.name == "@env" {
 		var each []value

@@ -213,7 +213,7 @@ func (w *walker) define(c *cursor) {
 }
 
 // invoke walks a function's body with its parameters set.
-func (w *walker) invoke(f *function, in call) value {
+func (w *walker) invoke(f *function, in libraryCall) value {
 	if f.running || f.used && w.fuel <= 0 {
 		return value{}
 	}

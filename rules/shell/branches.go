@@ -6,15 +6,15 @@ import (
 	"mvdan.cc/sh/v3/expand"
 )
 
-// A mark is a moment that the shell can be put back to.
-type mark struct {
+// A branchPoint is a moment that the shell can be put back to.
+type branchPoint struct {
 	frame
 	trail int
 }
 
-func (s *state) mark() mark { return mark{s.frame, len(s.trail)} }
+func (s *state) mark() branchPoint { return branchPoint{s.frame, len(s.trail)} }
 
-func (s *state) undo(to mark) {
+func (s *state) undo(to branchPoint) {
 	for _, old := range slices.Backward(s.trail[to.trail:]) {
 		s.bind(old)
 	}

@@ -1,7 +1,10 @@
 package shell
 
 import (
+	"slices"
 	"strings"
+
+	"wicket/rules/argv"
 )
 
 // flags holds single-letter flags and their values. The key '-' holds the last long flag.
@@ -24,31 +27,15 @@ func (f flags) only(letters string) bool {
 
 // getopt splits args into flags and operands. The letters of valued take a value.
 func getopt(args []string, valued string) (flags, []string) {
-	found := flags{}
-	var rest []string
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case arg == "--":
-			return found, append(rest, args[i+1:]...)
-		case strings.HasPrefix(arg, "--"):
-			found['-'] = arg[2:]
-		case len(arg) < 2 || arg[0] != '-':
-			rest = append(rest, arg)
-		default:
-			for at := 1; at < len(arg); at++ {
-				letter, value := arg[at], ""
-				if strings.IndexByte(valued, letter) >= 0 {
-					if value, at = arg[at+1:], len(arg); value == "" && i+1 < len(args) {
-						i++
-						value = args[i]
-					}
-					if found.has(letter) {
-						found['+'] = "" // a repeated flag: the earlier value is lost
-					}
-				}
-				found[letter] = value
-			}
+	parsed, found := argv.Getopt(args, strings.TrimSuffix(strings.ReplaceAll(valued, "", " -"), " -")), flags{}
+	for name, value := range parsed.All() {
+		letter := name[1]
+		if letter == '-' {
+			value = strings.TrimSuffix(name[2:]+"="+value, "=")
+		} else if found.has(letter) && strings.IndexByte(valued, letter) >= 0 {
+			found['+'] = "" // a repeated flag: the earlier value is lost
 		}
+		found[letter] = value
 	}
-	return found, rest
+	return found, slices.Concat(parsed.Texts())
 }

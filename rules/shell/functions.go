@@ -23,11 +23,11 @@ func (s *state) define(decl *syntax.FuncDecl) {
 }
 
 func (s *state) invoke(f function, args []string) {
-	if i := slices.IndexFunc(s.calling, func(c call) bool { return c.name == args[0] }); i >= 0 && args[0] != "" {
+	if i := slices.IndexFunc(s.calling, func(c activeFunction) bool { return c.name == args[0] }); i >= 0 && args[0] != "" {
 		if s.forks > s.calling[i].forks && len(args) == 1 {
 			s.stop(ErrForkBomb)
 		}
-		if slices.ContainsFunc(s.calling[i+1:], func(c call) bool { return c.name == args[0] }) {
+		if slices.ContainsFunc(s.calling[i+1:], func(c activeFunction) bool { return c.name == args[0] }) {
 			return
 		}
 		args = []string{args[0], Hole} // one more round stands for all the deeper ones
@@ -37,7 +37,7 @@ func (s *state) invoke(f function, args []string) {
 	}
 	defer s.Leave()
 	params, source, locals, exits := s.params, s.source, len(s.locals), s.exits
-	s.params, s.source, s.calling = args[1:], f.source, append(s.calling, call{args[0], s.forks})
+	s.params, s.source, s.calling = args[1:], f.source, append(s.calling, activeFunction{args[0], s.forks})
 	s.stmt(f.body)
 	s.restore(s.locals[locals:])
 	s.params, s.source, s.calling, s.locals = params, source, s.calling[:len(s.calling)-1], s.locals[:locals]

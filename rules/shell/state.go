@@ -26,7 +26,7 @@ type state struct {
 	optional []string  // variables that the word being expanded tests for being set
 
 	functions map[string]function
-	calling   []call
+	calling   []activeFunction
 	aliases   map[string]string
 	traps     []string
 
@@ -64,7 +64,7 @@ type function struct {
 	source string
 }
 
-type call struct {
+type activeFunction struct {
 	name  string
 	forks int
 }

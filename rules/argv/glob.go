@@ -1,26 +1,29 @@
-package rules
+package argv
 
 import (
 	"fmt"
 	"strings"
 )
 
-// A glob matches a word. It holds its {a,b} alternatives spelled out, and its * matches a slash too.
-type glob []string
+// A Glob matches a word. It holds its {a,b} alternatives spelled out, and its * matches a slash too.
+type Glob []string
 
 const maxAlternatives = 4096
 
-func isWild(text string) bool { return strings.ContainsAny(text, "*?[") }
+func IsWild(text string) bool { return strings.ContainsAny(text, "*?[") }
 
-func compileGlob(text string) (glob, error) {
+func CompileGlob(text string) (Glob, error) {
 	var done []string
 	for pending := []string{text}; len(pending) > 0; {
 		word := pending[0]
 		pending = pending[1:]
 		start := strings.IndexByte(word, '{')
-		if start < 0 {
+		if start < 0 && len(word) <= maxAlternatives {
 			done = append(done, word)
 			continue
+		}
+		if len(word) > maxAlternatives {
+			return nil, fmt.Errorf("%.40q is too long; split it", text)
 		}
 		var parts []string
 		from, end := start+1, -1
@@ -39,7 +42,7 @@ func compileGlob(text string) (glob, error) {
 		if end < 0 {
 			return nil, fmt.Errorf("%q has a { with no }; alternatives are written {a,b}, with no space", text)
 		}
-		if len(done)+len(pending)+len(parts) > maxAlternatives || len(word) > maxAlternatives {
+		if len(done)+len(pending)+len(parts) > maxAlternatives {
 			return nil, fmt.Errorf("%.40q has too many alternatives; split it", text)
 		}
 		for _, part := range parts {
@@ -49,17 +52,17 @@ func compileGlob(text string) (glob, error) {
 	return done, nil
 }
 
-func (g glob) match(word string) bool {
+func (g Glob) Match(word string) bool {
 	for _, alternative := range g {
-		if matchOne(alternative, word) {
+		if Match(alternative, word) {
 			return true
 		}
 	}
 	return false
 }
 
-// matchOne matches a pattern with *, ? and [sets] of ASCII. A [ that is never closed is a letter.
-func matchOne(pattern, word string) bool {
+// Match matches a pattern with *, ? and [sets] of ASCII. A [ that is never closed is a letter.
+func Match(pattern, word string) bool {
 	p, w, star, resume := 0, 0, -1, 0
 	for w < len(word) {
 		if p < len(pattern) && pattern[p] == '*' {
@@ -108,9 +111,9 @@ func matchLetter(pattern string, letter byte) int {
 	return 0
 }
 
-func matchAny(globs []glob, word string) bool {
+func MatchAny(globs []Glob, word string) bool {
 	for _, g := range globs {
-		if g.match(word) {
+		if g.Match(word) {
 			return true
 		}
 	}

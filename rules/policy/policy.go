@@ -1,4 +1,5 @@
-package rules
+// Package policy loads the rules: the built-in packs and the files over them, as far as each is trusted.
+package policy
 
 import (
 	"crypto/sha256"
@@ -9,38 +10,38 @@ import (
 	"sync/atomic"
 
 	"wicket/internal/action"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
 )
 
-// A policy is the built-in packs with the layers over them. It never changes.
-type policy struct {
+// A Policy is the built-in packs with the layers over them. It never changes.
+type Policy struct {
 	layers   []*file
-	settings Settings
-	version  string
+	Settings Settings
+	Version  string
 
-	effectRules func() map[action.Op][]*rule
-	toolRules   func() []*rule
+	EffectRules func() map[action.Op][]*Rule
+	ToolRules   func() []*Rule
 	tools       sync.Map // by program name
 	cached      atomic.Int32
 }
 
-func newPolicy(layers []*file) *policy {
-	p := &policy{layers: layers, settings: defaultSettings()}
+func newPolicy(layers []*file) *Policy {
+	p := &Policy{layers: layers, Settings: DefaultSettings()}
 	sum := sha256.New()
-	fmt.Fprint(sum, builtIn().sum)
+	_, packsSum := builtIn()
+	fmt.Fprint(sum, packsSum)
 	for _, layer := range layers {
-		p.settings.add(layer)
+		p.Settings.add(layer)
 		fmt.Fprintln(sum, layer.trusted, len(layer.text), layer.text)
 	}
-	p.version = fmt.Sprintf("%x", sum.Sum(nil)[:6])
-	p.toolRules = sync.OnceValue(func() []*rule { return p.rules("tool") })
-	p.effectRules = sync.OnceValue(func() map[action.Op][]*rule {
-		byOp := map[action.Op][]*rule{}
-		var outlines []*rule
-		for _, b := range builtIn().blocks {
-			if b.key == "effect" {
-				outlines = append(outlines, b.outline())
-			}
+	p.Version = fmt.Sprintf("%x", sum.Sum(nil)[:6])
+	p.ToolRules = sync.OnceValue(func() []*Rule { return p.Rules("tool") })
+	p.EffectRules = sync.OnceValue(func() map[action.Op][]*Rule {
+		byOp := map[action.Op][]*Rule{}
+		var outlines []*Rule
+		for t := range builtInTables("effect") {
+			outlines = append(outlines, t.outline())
 		}
 		for _, r := range p.layered(outlines) {
 			for _, op := range r.Effect {
@@ -52,11 +53,8 @@ func newPolicy(layers []*file) *policy {
 	return p
 }
 
-func (p *policy) knowledge() facts.Knowledge {
-	var all facts.Knowledge
-	for _, b := range builtIn().rest {
-		all.Add(b.decoded().Knowledge)
-	}
+func (p *Policy) Knowledge() facts.Knowledge {
+	all := builtInKnowledge()
 	for _, layer := range p.layers {
 		if layer.trusted {
 			all.Add(layer.Knowledge)
@@ -67,20 +65,18 @@ func (p *policy) knowledge() facts.Knowledge {
 	return all
 }
 
-// rules returns the rules in force that have the key match, effect or tool; with "", all.
-func (p *policy) rules(key string) []*rule {
-	var list []*rule
-	for _, b := range builtIn().blocks {
-		if b.key == key || key == "" && b.key != "name" {
-			list = append(list, b.decoded().Rules...)
-		}
+// Rules returns the rules in force of some kinds: match, effect or tool.
+func (p *Policy) Rules(kinds ...string) []*Rule {
+	var list []*Rule
+	for t := range builtInTables(kinds...) {
+		list = append(list, t.decoded().Rules...)
 	}
-	return slices.DeleteFunc(p.layered(list), func(r *rule) bool { return key != "" && r.summary().Kind != key })
+	return slices.DeleteFunc(p.layered(list), func(r *Rule) bool { return !slices.Contains(kinds, r.summary().Kind) })
 }
 
 // layered applies the layers to some built-in rules. Later layers come first,
 // so that their words are the ones shown where levels tie.
-func (p *policy) layered(list []*rule) []*rule {
+func (p *Policy) layered(list []*Rule) []*Rule {
 	for _, layer := range p.layers {
 		if !layer.trusted {
 			list = append(list, tightening(layer.Rules)...)
@@ -90,20 +86,20 @@ func (p *policy) layered(list []*rule) []*rule {
 		for _, r := range layer.Rules {
 			replaced[r.ID] = true
 		}
-		list = slices.Concat(layer.Rules, slices.DeleteFunc(list, func(r *rule) bool { return replaced[r.ID] || matchAny(layer.disabled, r.ID) }))
+		list = slices.Concat(layer.Rules, slices.DeleteFunc(list, func(r *Rule) bool { return replaced[r.ID] || argv.MatchAny(layer.disabled, r.ID) }))
 	}
 	return list
 }
 
 // tightening returns what is left of an untrusted file's rules: they can only add a question.
-func tightening(list []*rule) []*rule {
-	var strict []*rule
+func tightening(list []*Rule) []*Rule {
+	var strict []*Rule
 	for _, r := range list {
-		if r.inProduction >= action.L2 && (r.level >= action.L2 || r.level < r.inProduction) {
+		if r.InProduction >= action.L2 && (r.Level >= action.L2 || r.Level < r.InProduction) {
 			bare := *r
 			bare.Marks, bare.Relaxes, bare.untrusted = nil, nil, true
-			if r.level < action.L2 {
-				bare.level, bare.when = r.inProduction, append(slices.Clip(r.when), []condition{{name: "production", tags: facts.Production}})
+			if r.Level < action.L2 {
+				bare.Level, bare.when = r.InProduction, append(slices.Clip(r.when), []Condition{{Name: "production", Tags: facts.Production}})
 			}
 			strict = append(strict, &bare)
 		}
@@ -114,10 +110,10 @@ func tightening(list []*rule) []*rule {
 // maxCached bounds the cache of tools, since builds make up program names without end.
 const maxCached = 4096
 
-// tool returns what is known of a program, by its base name.
-func (p *policy) tool(name string) *tool {
+// Tool returns what is known of a program, by its base name.
+func (p *Policy) Tool(name string) *Tool {
 	if cached, ok := p.tools.Load(name); ok {
-		return cached.(*tool)
+		return cached.(*Tool)
 	}
 	t := p.gather(strings.Clone(name))
 	if p.cached.Add(1) <= maxCached {
@@ -141,8 +137,8 @@ func withoutVersion(name string) string {
 }
 
 // gather builds a tool from what is said of its name, of the name without a version, and of what it stands for.
-func (p *policy) gather(name string) *tool {
-	t := &tool{name: name, level: action.L1, aliases: map[string]string{}}
+func (p *Policy) gather(name string) *Tool {
+	t := &Tool{Name: name, Level: action.L1, Aliases: map[string]string{}}
 	var programs []*program
 	for next, hops := name, 0; next != "" && hops < 8; hops++ {
 		own, rules := p.about(next)
@@ -150,15 +146,15 @@ func (p *policy) gather(name string) *tool {
 			break // test2 is not test
 		}
 		for _, r := range rules {
-			match, except := r.match.naming(next), r.except.naming(next)
-			specific := slices.ContainsFunc(match, func(p *pattern) bool { return p.singlesOut(next) })
+			match, except := r.match.Naming(next), r.except.Naming(next)
+			specific := slices.ContainsFunc(match, func(p *argv.Pattern) bool { return p.SinglesOut(next) })
 			if match != nil && (hops == 0 || specific) {
-				t.bind(boundRule{r, match, except})
-				t.named = t.named || specific && !r.untrusted
+				t.bind(BoundRule{r, match, except})
+				t.Named = t.Named || specific && !r.untrusted
 			}
 		}
 		if own != nil {
-			t.name = next
+			t.Name = next
 		}
 		programs = append(slices.DeleteFunc(slices.Clone(own), func(p *program) bool { return slices.Contains(programs, p) }), programs...)
 		at := slices.IndexFunc(own, func(p *program) bool { return p.StandsFor != nil })
@@ -174,23 +170,23 @@ func (p *policy) gather(name string) *tool {
 		t.describe(described)
 	}
 	// A rule for unlisted verbs comes last, once it is known whether another has listed this one.
-	slices.SortStableFunc(t.rules, func(a, b boundRule) int { return order(a.fallback) - order(b.fallback) })
+	slices.SortStableFunc(t.Rules, func(a, b BoundRule) int { return order(a.Fallback) - order(b.Fallback) })
 	return t
 }
 
 // about returns the descriptions of a program, and the rules that may name it.
-func (p *policy) about(name string) (programs []*program, rules []*rule) {
-	blocks := blocksAbout(name)
-	described := slices.ContainsFunc(blocks, func(b *block) bool { return b.key == "name" })
-	for _, b := range blocks {
-		if !described || b.key == "name" || !slices.Contains(b.words("when"), "undescribed") {
-			f := b.decoded()
+func (p *Policy) about(name string) (programs []*program, rules []*Rule) {
+	tables := tablesAbout(name)
+	described := slices.ContainsFunc(tables, func(t *builtInTable) bool { return t.Kind == "program" })
+	for _, t := range tables {
+		if !described || !slices.Contains(strings.Fields(t.When), "undescribed") {
+			f := t.decoded()
 			programs, rules = append(programs, f.Programs...), append(rules, f.Rules...)
 		}
 	}
 	for _, layer := range p.layers {
 		for _, described := range layer.Programs {
-			if layer.trusted && matchAny(described.names, name) {
+			if layer.trusted && argv.MatchAny(described.names, name) {
 				programs = append(programs, described)
 			}
 		}
@@ -207,4 +203,29 @@ func order(later bool) int {
 		return 1
 	}
 	return 0
+}
+
+// A Layer is a rules file in use.
+type Layer struct {
+	Path    string
+	Rules   int
+	Trusted bool // if not, it can only tighten
+}
+
+// Layers lists the rule files in use, the last on top.
+func (p *Policy) Layers() []Layer {
+	var list []Layer
+	for _, layer := range p.layers {
+		list = append(list, Layer{layer.path, len(layer.Rules), layer.trusted})
+	}
+	return list
+}
+
+// Summaries lists the rules in force.
+func (p *Policy) Summaries() []Summary {
+	var list []Summary
+	for _, r := range p.Rules("match", "effect", "tool") {
+		list = append(list, r.summary())
+	}
+	return list
 }

@@ -1,4 +1,4 @@
-package rules
+package argv
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 	"wicket/internal/action"
 )
 
-// A pattern matches a command's words.
-type pattern struct {
-	program glob // nil in a program's own description
+// A Pattern matches a command's words.
+type Pattern struct {
+	Program Glob // nil in a program's own description
 	env     []envTest
 	steps   []step // those that may take an operand, in order
 	tests   []step // flags, and negations
@@ -22,12 +22,12 @@ type pattern struct {
 
 type envTest struct {
 	name  string
-	value glob
+	value Glob
 }
 
 // A step is one word of a pattern. Its alternatives may mix flags and operands.
 type step struct {
-	operands glob
+	operands Glob
 	flags    []flagTest
 	negated  bool
 	skips    bool
@@ -38,7 +38,7 @@ type flagTest struct {
 	valued      bool
 }
 
-func splitWords(text string) ([]string, error) {
+func SplitWords(text string) ([]string, error) {
 	parser := shellwords.NewParser()
 	parser.ParseEnv, parser.ParseBacktick = false, false
 	list, err := parser.Parse(strings.ReplaceAll(text, "\u00a0", " ")) // a pasted no-break space would leave a rule dead
@@ -51,17 +51,17 @@ func splitWords(text string) ([]string, error) {
 	return list, nil
 }
 
-// compileCommand compiles a pattern that starts with a program.
-func compileCommand(text string) (*pattern, error) {
-	list, err := splitWords(text)
+// CompileCommand compiles a pattern that starts with a program.
+func CompileCommand(text string) (*Pattern, error) {
+	list, err := SplitWords(text)
 	if err != nil {
 		return nil, err
 	}
-	p := &pattern{}
+	p := &Pattern{}
 	for ; len(list) > 0 && strings.Contains(list[0], "="); list = list[1:] {
 		name, value, _ := strings.Cut(list[0], "=")
 		test := envTest{name: name}
-		if test.value, err = compileGlob(strings.ToLower(value)); err != nil {
+		if test.value, err = CompileGlob(strings.ToLower(value)); err != nil {
 			return nil, err
 		}
 		p.env = append(p.env, test)
@@ -69,28 +69,28 @@ func compileCommand(text string) (*pattern, error) {
 	if len(list) == 0 || list[0] == "" {
 		return nil, fmt.Errorf("pattern %q names no program", text)
 	}
-	if p.program, err = compileGlob(list[0]); err != nil {
+	if p.Program, err = CompileGlob(list[0]); err != nil {
 		return nil, err
 	}
-	for i, name := range p.program {
-		p.program[i] = name[strings.LastIndexByte(name, '/')+1:]
+	for i, name := range p.Program {
+		p.Program[i] = name[strings.LastIndexByte(name, '/')+1:]
 	}
 	return p, p.addWords(list[1:])
 }
 
 // compileWords compiles a pattern of the words after a program.
-func compileWords(text string) (*pattern, error) {
-	list, err := splitWords(text)
+func compileWords(text string) (*Pattern, error) {
+	list, err := SplitWords(text)
 	if err != nil {
 		return nil, err
 	}
-	p := &pattern{}
+	p := &Pattern{}
 	return p, p.addWords(list)
 }
 
 const maxSteps = 12
 
-func (p *pattern) addWords(list []string) error {
+func (p *Pattern) addWords(list []string) error {
 	for i, word := range list {
 		if word == "$" {
 			p.closed = true
@@ -98,7 +98,7 @@ func (p *pattern) addWords(list []string) error {
 		}
 		s := step{skips: word == "..."}
 		word, s.negated = strings.CutPrefix(word, "!")
-		alternatives, err := compileGlob(word)
+		alternatives, err := CompileGlob(word)
 		if err != nil {
 			return err
 		}
@@ -127,14 +127,14 @@ func (p *pattern) addWords(list []string) error {
 	return nil
 }
 
-func (t flagTest) holds(a *arguments) bool {
-	for i := range a.flags {
-		f := &a.flags[i]
-		value, ok := a.is(f, t.name)
+func (t flagTest) holds(a *Arguments) bool {
+	for i := range a.Flags {
+		f := &a.Flags[i]
+		value, ok := a.Is(f, t.name)
 		switch {
 		case !ok:
 		case t.valued:
-			if (f.valued || value != "") && matchOne(t.value, strings.ToLower(value)) {
+			if (f.valued || value != "") && Match(t.value, strings.ToLower(value)) {
 				return true
 			}
 		case !f.joined || f.spec != nil && f.spec.values > 0 || value != "false" && value != "none":
@@ -145,19 +145,19 @@ func (t flagTest) holds(a *arguments) bool {
 }
 
 // holdsAsCluster reads a pattern's -rf as -r and -f.
-func (t flagTest) holdsAsCluster(a *arguments) bool {
-	if len(t.name) < 3 || len(t.name) > 6 || t.valued || t.name[1] == '-' || len(a.flags) == 0 || a.style == styleGo || a.lookup(t.name) != nil {
+func (t flagTest) holdsAsCluster(a *Arguments) bool {
+	if len(t.name) < 3 || len(t.name) > 6 || t.valued || t.name[1] == '-' || len(a.Flags) == 0 || a.Style == StyleGo || a.lookup(t.name) != nil {
 		return false
 	}
 	for _, letter := range []byte(t.name[1:]) {
-		if !isAlphanumeric(letter) || !a.has(shortFlag(letter)) {
+		if !isAlphanumeric(letter) || !a.Has(shortFlag(letter)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *step) hasFlag(a *arguments) bool {
+func (s *step) hasFlag(a *Arguments) bool {
 	for _, test := range s.flags {
 		if test.holds(a) {
 			return true
@@ -166,12 +166,12 @@ func (s *step) hasFlag(a *arguments) bool {
 	return false
 }
 
-func (s *step) isAnywhere(a *arguments) bool {
-	return s.hasFlag(a) || s.operands != nil && slices.ContainsFunc(a.operands, func(o operand) bool { return s.operands.match(o.text) })
+func (s *step) isAnywhere(a *Arguments) bool {
+	return s.hasFlag(a) || s.operands != nil && slices.ContainsFunc(a.Operands, func(o Operand) bool { return s.operands.Match(o.Text) })
 }
 
 // match reports whether the words fit, and how many operands the pattern took.
-func (p *pattern) match(a *arguments) (int, bool) {
+func (p *Pattern) match(a *Arguments) (int, bool) {
 	taken, ok := p.follow(a, p.steps, 0)
 	if !ok {
 		return 0, false
@@ -182,7 +182,7 @@ func (p *pattern) match(a *arguments) (int, bool) {
 		}
 	}
 	for _, test := range p.env {
-		if value := action.Getenv(a.env, test.name); value == "" || !test.value.match(strings.ToLower(value)) {
+		if value := action.Getenv(a.Env, test.name); value == "" || !test.value.Match(strings.ToLower(value)) {
 			return 0, false
 		}
 	}
@@ -192,38 +192,38 @@ func (p *pattern) match(a *arguments) (int, bool) {
 // maxSkipped is how far into the operands a pattern's words are looked for.
 const maxSkipped = 32
 
-func (p *pattern) follow(a *arguments, steps []step, at int) (int, bool) {
+func (p *Pattern) follow(a *Arguments, steps []step, at int) (int, bool) {
 	if len(steps) == 0 {
-		return at, !p.closed || !slices.ContainsFunc(a.operands[at:], func(o operand) bool { return !o.loose || at == 0 })
+		return at, !p.closed || !slices.ContainsFunc(a.Operands[at:], func(o Operand) bool { return !o.Loose || at == 0 })
 	}
 	s := &steps[0]
-	if s.skips || s.hasFlag(a) || a.anyOrder && s.isAnywhere(a) {
+	if s.skips || s.hasFlag(a) || a.AnyOrder && s.isAnywhere(a) {
 		if taken, ok := p.follow(a, steps[1:], at); ok {
 			return taken, true
 		}
 	}
-	if at == len(a.operands) || at > maxSkipped {
+	if at == len(a.Operands) || at > maxSkipped {
 		return 0, false
 	}
-	if !s.skips && s.operands.match(a.operands[at].text) {
+	if !s.skips && s.operands.Match(a.Operands[at].Text) {
 		if taken, ok := p.follow(a, steps[1:], at+1); ok {
 			return taken, true
 		}
 	}
-	if s.skips || a.operands[at].loose {
+	if s.skips || a.Operands[at].Loose {
 		return p.follow(a, steps, at+1)
 	}
 	return 0, false
 }
 
-// singlesOut reports whether the pattern is about this program, not about any or any script.
-func (p *pattern) singlesOut(name string) bool {
-	return slices.ContainsFunc(p.program, func(glob string) bool { return glob != "*" && !strings.HasPrefix(glob, "*.") && matchOne(glob, name) })
+// SinglesOut reports whether the pattern is about this program, not about any or any script.
+func (p *Pattern) SinglesOut(name string) bool {
+	return slices.ContainsFunc(p.Program, func(glob string) bool { return glob != "*" && !strings.HasPrefix(glob, "*.") && Match(glob, name) })
 }
 
-type patterns []*pattern
+type Patterns []*Pattern
 
-func (list patterns) match(a *arguments) (int, bool) {
+func (list Patterns) Match(a *Arguments) (int, bool) {
 	for _, p := range list {
 		if taken, ok := p.match(a); ok {
 			return taken, true
@@ -232,16 +232,16 @@ func (list patterns) match(a *arguments) (int, bool) {
 	return 0, false
 }
 
-func (list patterns) holds(a *arguments) bool {
-	_, ok := list.match(a)
+func (list Patterns) Holds(a *Arguments) bool {
+	_, ok := list.Match(a)
 	return ok
 }
 
-// naming returns the patterns that are about a program.
-func (list patterns) naming(name string) patterns {
-	var kept patterns
+// Naming returns the patterns that are about a program.
+func (list Patterns) Naming(name string) Patterns {
+	var kept Patterns
 	for _, p := range list {
-		if p.program.match(name) {
+		if p.Program.Match(name) {
 			kept = append(kept, p)
 		}
 	}
@@ -249,17 +249,38 @@ func (list patterns) naming(name string) patterns {
 }
 
 // UnmarshalTOML reads patterns without a program; true is the one that always holds.
-func (list *patterns) UnmarshalTOML(value any) error {
+func (list *Patterns) UnmarshalTOML(value any) error {
 	if always, ok := value.(bool); ok {
 		if always {
-			*list = patterns{{}}
+			*list = Patterns{{}}
 		}
 		return nil
 	}
-	var texts phrases
+	var texts Phrases
 	err := texts.UnmarshalTOML(value)
 	if err == nil {
-		*list, err = compileEach(texts, compileWords)
+		*list, err = CompileEach(texts, compileWords)
 	}
 	return err
+}
+
+// After returns the patterns for a command that has these words put before its own.
+func (list Patterns) After(words []string) Patterns {
+	list = slices.Clone(list)
+	for i, p := range list {
+		longer := &Pattern{Program: p.Program, env: p.env, closed: p.closed}
+		if longer.addWords(words) == nil && p.Program[0] != "*" {
+			longer.steps, longer.tests = append(longer.steps, p.steps...), p.tests
+			list[i] = longer
+		}
+	}
+	return list
+}
+
+// Programs returns the names and globs of the programs that the patterns are about.
+func (list Patterns) Programs() (names []string) {
+	for _, p := range list {
+		names = append(names, p.Program...)
+	}
+	return names
 }

@@ -1,4 +1,4 @@
-package rules
+package policy
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wicket/probe"
+	"wicket/rules/argv"
 )
 
 // Settings are what rule files say beyond rules. Those that run a command or
@@ -45,7 +46,7 @@ type Loan struct {
 	Programs []string `toml:"programs"`
 }
 
-func defaultSettings() Settings {
+func DefaultSettings() Settings {
 	return Settings{
 		Statement: "known", WatchReads: true, ApprovalWindow: time.Hour, PendingAfter: 15 * time.Minute,
 		LogDays: 90, UndoBytes: 2 << 30, UndoFileBytes: 100 << 20, UndoDays: 14,
@@ -70,10 +71,10 @@ type commandLine []string
 
 func (c *commandLine) UnmarshalTOML(value any) (err error) {
 	if text, ok := value.(string); ok {
-		*c, err = splitWords(text)
+		*c, err = argv.SplitWords(text)
 		return err
 	}
-	return (*phrases)(c).UnmarshalTOML(value)
+	return (*argv.Phrases)(c).UnmarshalTOML(value)
 }
 
 type duration time.Duration

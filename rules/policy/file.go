@@ -1,4 +1,4 @@
-package rules
+package policy
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 
 	"wicket/internal/files"
 	"wicket/probe"
+	"wicket/rules/argv"
 	"wicket/rules/facts"
 )
 
@@ -29,37 +30,19 @@ type file struct {
 	Reviewer *Reviewer    `toml:"reviewer"`
 	Lend     []Loan       `toml:"lend"`
 	Probe    []probe.Rule `toml:"probe"`
-	Rules    []*rule      `toml:"rule"`
+	Rules    []*Rule      `toml:"rule"`
 	Programs []*program   `toml:"program"`
 
 	path, text       string
 	trusted, project bool
-	disabled         []glob
-}
-
-// phrases is a list of strings, which TOML may give as just one.
-type phrases []string
-
-func (p *phrases) UnmarshalTOML(value any) error {
-	list, ok := value.([]any)
-	if !ok {
-		list = []any{value}
-	}
-	for _, item := range list {
-		text, ok := item.(string)
-		if !ok {
-			return fmt.Errorf("%v is not text; write a quoted string, or a list of them", item)
-		}
-		*p = append(*p, text)
-	}
-	return nil
+	disabled         []argv.Glob
 }
 
 // words is a list of single words, several of which may share a string.
 type words []string
 
 func (w *words) UnmarshalTOML(value any) error {
-	var list phrases
+	var list argv.Phrases
 	err := list.UnmarshalTOML(value)
 	*w = strings.Fields(strings.Join(list, " "))
 	return err
@@ -98,8 +81,8 @@ func (f *file) compile() error {
 		return err
 	}
 	var err error
-	if f.disabled, err = compileEach(f.Disable, compileGlob); err == nil {
-		err = errors.Join(f.Check(), f.checkSettings())
+	if f.disabled, err = argv.CompileEach(f.Disable, argv.CompileGlob); err == nil {
+		err = errors.Join(f.Check(), f.checkSettings(), f.checkContexts())
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.path, err)
@@ -125,17 +108,6 @@ func (f *file) compileTables() error {
 		}
 	}
 	return nil
-}
-
-func compileEach[T any](texts []string, compile func(string) (T, error)) ([]T, error) {
-	compiled := make([]T, len(texts))
-	for i, text := range texts {
-		var err error
-		if compiled[i], err = compile(text); err != nil {
-			return nil, err
-		}
-	}
-	return compiled, nil
 }
 
 // The decoder keeps no positions, so errors of meaning are placed by searching the text.
@@ -177,4 +149,23 @@ func (f *file) errorAt(line int, err error) error {
 		return fmt.Errorf("%s:%d: %s %q: %w", f.path, line, strings.Trim(lines[start], "[] \t\r"), name[1], err)
 	}
 	return fmt.Errorf("%s:%d: %w", f.path, line, err)
+}
+
+// checkContexts makes sure that each target which names a context names one that this file or wicket describes.
+func (f *file) checkContexts() error {
+	for _, p := range f.Programs {
+		for _, form := range append([]*Form{&p.Form}, p.Forms...) {
+			for _, s := range slices.Concat(form.Target, form.Hints) {
+				if s.Source != FromState {
+					continue
+				}
+				known := builtInKnowledge()
+				known.Add(f.Knowledge)
+				if names := known.ContextNames(); !slices.Contains(names, s.Name) {
+					return fmt.Errorf("state.%s names no context; use one of %s, or add a [[context]]", s.Name, strings.Join(names, ", "))
+				}
+			}
+		}
+	}
+	return nil
 }

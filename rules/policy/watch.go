@@ -1,4 +1,4 @@
-package rules
+package policy
 
 import (
 	"context"
@@ -15,16 +15,14 @@ import (
 // settleTime lets an editor finish saving: many empty the file first, or rename it away.
 const settleTime = 100 * time.Millisecond
 
-// Watch reloads the rules when a file is saved, until ctx ends. It returns at
-// once. After each reload it calls report with nil, or with the reason that the
-// last good rules stay.
-func (e *Engine) Watch(ctx context.Context, report func(error)) {
+// Watch calls reload when a file is saved, until ctx ends, and reports each change and each new fault. It returns at once.
+func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err error), report func(error)) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		report(fmt.Errorf("changes to rule files will not apply in this session: %w", err))
 		return
 	}
-	watched := e.watchFolders(watcher)
+	watched := s.watchFolders(watcher)
 	go func() {
 		defer watcher.Close()
 		settled := time.NewTimer(settleTime) // a file may have changed since Open
@@ -41,8 +39,8 @@ func (e *Engine) Watch(ctx context.Context, report func(error)) {
 			case <-watcher.Errors: //nolint:errcheck // events were lost, whatever the cause
 				settled.Reset(settleTime)
 			case <-settled.C:
-				watched = e.watchFolders(watcher)
-				changed, err := e.reload()
+				watched = s.watchFolders(watcher)
+				changed, err := reload()
 				if fault := fmt.Sprint(err); changed || fault != lastFault && (err != nil || lastFault != "") {
 					report(err)
 					lastFault = fault
@@ -54,31 +52,18 @@ func (e *Engine) Watch(ctx context.Context, report func(error)) {
 
 // watchFolders watches the nearest existing folder of each file, since a save
 // may replace the file itself, and returns the files.
-func (e *Engine) watchFolders(watcher *fsnotify.Watcher) []string {
-	files := append(e.paths(), e.trustFile())
-	for _, path := range files {
+func (s Sources) watchFolders(watcher *fsnotify.Watcher) []string {
+	paths := append(s.paths(), s.trustFile())
+	for _, path := range paths {
 		if actual, err := filepath.EvalSymlinks(path); err == nil && actual != path {
-			files = append(files, actual)
+			paths = append(paths, actual)
 		}
 	}
-	for _, path := range files {
+	for _, path := range paths {
 		dir := filepath.Dir(path)
 		for watcher.Add(dir) != nil && dir != filepath.Dir(dir) {
 			dir = filepath.Dir(dir)
 		}
 	}
-	return files
-}
-
-func (e *Engine) reload() (changed bool, err error) {
-	p, err := e.load()
-	if err != nil || p.version == e.Version() {
-		return false, err
-	}
-	if err := e.checkPatterns(p); err != nil {
-		return false, err
-	}
-	e.machine.Learn(p.knowledge)
-	e.policy.Store(p)
-	return true, nil
+	return paths
 }
