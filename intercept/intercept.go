@@ -1,5 +1,5 @@
 // Package intercept is the seam between the sources that see what an agent does
-// and the session that decides. The sources, in its sub-packages, hold no policy.
+// and the guard that decides. The sources, in its sub-packages, hold no policy.
 package intercept
 
 import (

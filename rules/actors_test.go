@@ -51,7 +51,7 @@ func TestAConfigureScriptMayReplaceWhatItWrites(t *testing.T) {
 		script, name, _ := strings.Cut(row, " ")
 		a := execution(t, "mv config.tmp "+name)
 		a.Actor.Argv = []string{"sh", script}
-		return e.Judge(a)
+		return run(e, a)
 	})
 	expect(t, "L1 config.h\nL2 plan.h", func(name string) action.Verdict {
 		rename := action.Effect{Op: action.Rename, Target: e.project + "/config.tmp", To: e.project + "/" + name}
@@ -67,10 +67,10 @@ func TestASearchThatFindStartsPassesSecretsBy(t *testing.T) {
 		Effects: []action.Effect{{Op: action.Read, Target: e.options.Dir + "/.env"}},
 	}
 	grep.Actor.Argv = []string{"find", ".", "-exec", "grep", "URL", "{}", ";"}
-	if started, opened := e.Judge(grep).Level(), e.Judge(read).Top(); started > action.L1 || !opened.Withhold {
+	if started, opened := run(e, grep).Level(), e.Judge(read).Top(); started > action.L1 || !opened.Withhold {
 		t.Errorf("it starts at %s, and opens the file as %+v", started, opened)
 	}
-	e.Judge(action.Action{Depth: action.AtScript, Script: "true"})
+	run(e, action.Action{Depth: action.AtScript, Script: "true"})
 	if got := e.Judge(read).Level(); got != action.L3 {
 		t.Errorf("in the next tool call it is %s", got)
 	}

@@ -95,24 +95,11 @@ func (c *invocation) program(path string) (string, bool) {
 			return shell.Downloaded, true
 		}
 	}
-	if !s.shallow || s.isInstalled(filepath.Clean(path)) {
+	if !s.shallow || s.isInstalled(path) {
 		return "", false
 	}
 	text, err := s.ReadFile(path)
 	return string(text), err == nil
-}
-
-// isInstalled reports whether a file belongs to a package or a tool. Such code is judged by its name.
-func (s *site) isInstalled(path string) bool {
-	for _, root := range s.machine.Workspaces() {
-		if files.Within(path, root) {
-			return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool {
-				return name == "node_modules" || name == "vendor" || name == "site-packages" || strings.HasSuffix(name, "venv")
-			})
-		}
-	}
-	return strings.Contains(path, "/.") || strings.Contains(path, "/bin/") || strings.Contains(path, "/node_modules/") ||
-		!files.Within(path, s.machine.Home()) && !s.isScratch(path) && !s.foreign()
 }
 
 // followExecutable reads a program that is run by its path, if it is a script.
@@ -221,4 +208,10 @@ func (c *invocation) touchFromCode(effect action.Effect) {
 		}
 	}
 	c.touch(effect, how)
+}
+
+// isInstalled is true of code that is judged by its name. In a container that is what is not mounted.
+func (s *site) isInstalled(path string) bool {
+	local, here := s.onMachine(path, false)
+	return !here || s.view.IsInstalled(filepath.Clean(local))
 }

@@ -99,6 +99,8 @@ func (c *invocation) holds(cond policy.Condition) bool {
 		return slices.ContainsFunc(c.args.Operands, func(o argv.Operand) bool { return shell.StartsUnknown(o.Text) })
 	case "undescribed":
 		return !c.tool.Described
+	case "given":
+		return c.scope.view.Given(cond.Path)
 	case "exists":
 		_, err := c.scope.Stat(c.Path(c.scope.withHome(cond.Path)))
 		return err == nil

@@ -93,10 +93,13 @@ func (e *Engine) Settings() policy.Settings { return e.policy.Load().Settings }
 // Version identifies the rules in force.
 func (e *Engine) Version() string { return e.policy.Load().Version }
 
+// Remember takes the notes of a verdict whose action runs.
+func (e *Engine) Remember(notes []action.Note) { e.machine.Remember(notes) }
+
 // Facts returns what finds the state of the session's machine.
 func (e *Engine) Facts() *facts.Machine { return e.machine }
 
-// Judge says what an action could cost.
+// Judge says what an action could cost. It changes nothing, in memory either.
 func (e *Engine) Judge(a action.Action) action.Verdict {
 	return e.begin(e.policy.Load(), &a, false).verdict()
 }

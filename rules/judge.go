@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -53,20 +51,23 @@ func (e *Engine) begin(p *policy.Policy, a *action.Action, quick bool) *judgemen
 	return &judgement{Engine: e, policy: p, action: a, view: e.machine.View(a, quick), quick: quick, everyDeleteAsks: p.Settings.EveryDeleteAsks}
 }
 
+// verdict never lets a failure pass for a yes.
 func (j *judgement) verdict() (verdict action.Verdict) {
+	faults := files.Faults()
 	defer func() {
-		if fault := recover(); fault != nil {
-			j.findings = append(j.findings, action.Finding{
-				Level: action.L2, Rule: "wicket.failed", Title: "run what wicket could not judge",
-				Reason: fmt.Sprintf("wicket failed while judging this: %v.", fault), Safer: []string{"Run it as several simpler commands."},
-			})
+		failure := recover()
+		if fault := files.Faults(); failure == nil && fault != faults {
+			failure, j.gaveUp = fault, j.quick
 		}
-		for i := range j.findings {
-			j.finish(&j.findings[i])
+		if failure != nil {
+			verdict = action.Verdict{Findings: []action.Finding{Failure(failure)}}
 		}
-		verdict = action.Verdict{Findings: j.findings, RulesVersion: j.policy.Version}
+		verdict.RulesVersion = j.policy.Version
 	}()
 	a := j.action
+	if a.Routine {
+		return verdict
+	}
 	top := &site{judgement: j, shallow: a.Shallow}
 	switch a.Depth {
 	case action.AtScript:
@@ -83,8 +84,11 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 		}
 		top.weigh(outcomes, nil)
 	}
-	j.noteLimit()
-	return verdict
+	j.addFixedFindings()
+	for i := range j.findings {
+		j.finish(&j.findings[i])
+	}
+	return action.Verdict{Findings: j.findings, Covers: j.covers(), Notes: j.view.Notes}
 }
 
 // toolScript judges the text of a tool call, and remembers its downloads for later ones.
@@ -112,25 +116,6 @@ func programWords(a *action.Action) []string {
 		return a.Argv
 	}
 	return append([]string{a.Program}, a.Argv[1:]...)
-}
-
-// noteLimit adds a finding if the script could not be followed to its end.
-func (j *judgement) noteLimit() {
-	err := j.reader.Err
-	tooComplex := errors.Is(err, shell.ErrTooComplex)
-	if err == nil || !j.action.Shallow && (tooComplex || j.action.Depth == action.AtProgram && !errors.Is(err, shell.ErrForkBomb)) {
-		return
-	}
-	f := action.Finding{
-		Level: action.L3, Block: true, Rule: "shell.limit", Title: "run a command that is too large to judge",
-		Reason: "wicket cannot judge this: " + err.Error() + ".", Safer: []string{"Write large content with a file tool, and run smaller commands."},
-	}
-	if tooComplex {
-		f.Level, f.Block = action.L2, false
-	} else if errors.Is(err, shell.ErrForkBomb) {
-		f.Rule, f.Title, f.Reason, f.Safer = "shell.fork-bomb", "start processes without end", "This is a fork bomb: "+err.Error()+".", []string{"Give the recursion an end."}
-	}
-	j.findings = append(j.findings, f)
 }
 
 // finish gives a finding that asks everything that a card shows.

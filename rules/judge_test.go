@@ -60,7 +60,7 @@ func TestValuesOverSeveralLinesAreNotNames(t *testing.T) {
 func TestADownloadIsRememberedInLaterToolCalls(t *testing.T) {
 	e, path := scene(t), t.TempDir()+"/i.sh"
 	judge := func(script string) action.Verdict {
-		return e.Judge(action.Action{Depth: action.AtScript, Script: strings.ReplaceAll(script, "FILE", path)})
+		return run(e, action.Action{Depth: action.AtScript, Script: strings.ReplaceAll(script, "FILE", path)})
 	}
 	expect(t, "L1 curl -o FILE https://example.com/i.sh\nruns sh FILE", judge) // the download never happened
 	save(t, path, "echo hello")
@@ -227,4 +227,23 @@ func FuzzJudge(f *testing.F) {
 			}
 		}
 	})
+}
+
+// run judges an action, and remembers it if it would run unasked.
+func run(e *Engine, a action.Action) action.Verdict {
+	verdict := e.Judge(a)
+	if verdict.Level() < action.L2 {
+		e.Remember(verdict.Notes)
+	}
+	return verdict
+}
+
+func TestAScriptThatNeverRanLowersNothing(t *testing.T) {
+	e := scene(t)
+	replace := func() action.Level { return e.Judge(execution(t, "cp /etc/hostname data/customers.sqlite")).Level() }
+	before := replace()
+	e.Judge(action.Action{Depth: action.AtScript, Script: "cat data/customers.sqlite > /tmp/x; cp /tmp/x data/customers.sqlite"})
+	if after := replace(); before != action.L2 || after != before {
+		t.Errorf("replacing the file was %s, and is %s after a script was judged", before, after)
+	}
 }

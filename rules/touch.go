@@ -104,7 +104,7 @@ func (c *invocation) touchUnknown(effect action.Effect, how facts.Use) {
 		}
 	case shell.StartsUnknown(path):
 		effect.Unknown = true
-	case !loses || s.isScratch(fixed):
+	case !loses || s.view.IsTemporary(fixed):
 	case fixed == "/" || s.exhausted():
 		effect.Unknown = true
 	default:
@@ -117,13 +117,6 @@ func (c *invocation) touchUnknown(effect action.Effect, how facts.Use) {
 		}
 	}
 	c.apply(effect, how)
-}
-
-// isScratch reports whether dir is a temporary folder, or in one, and not part of a workspace or home.
-func (s *site) isScratch(dir string) bool {
-	inside := func(root string) bool { return files.Within(dir, root) }
-	return slices.ContainsFunc([]string{"/tmp", "/var/tmp", action.Getenv(s.action.Env, "TMPDIR")}, inside) &&
-		!inside(s.machine.Home()) && !slices.ContainsFunc(s.machine.Workspaces(), inside)
 }
 
 // mention notes that a program of unknown ways may read its operands.

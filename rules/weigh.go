@@ -28,6 +28,7 @@ func (s *site) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
 	var rulings []ruleOutcomes
 	for i := range outcomes {
 		r, level := s.decide(&outcomes[i])
+		s.cover(&outcomes[i], level)
 		if level == action.L0 && !s.explains && outcomes[i].Keep == nil && (r == nil || r.Marks == nil) {
 			continue
 		}

@@ -35,7 +35,7 @@ func logs(l *lab) {
 // It needs Chromium.
 func parts(*lab) {
 	cmd := exec.Command("go", "test", "-tags", "browser", "-run", "^$", "-bench", "Echo|Throughput|LongDiff|HundredThousand",
-		"wicket/intercept/terminal", "wicket/internal/inbox/...", "wicket/internal/ledger")
+		"wicket/intercept/terminal", "wicket/internal/ui/inbox/...", "wicket/internal/ledger")
 	cmd.Stderr = os.Stderr
 	for line := range strings.Lines(string(must(cmd.Output()))) {
 		if fields := strings.Fields(line); len(fields) > 3 && strings.HasPrefix(line, "Benchmark") {

@@ -10,9 +10,9 @@ import (
 
 	"wicket/intercept/terminal"
 	"wicket/internal/action"
-	"wicket/internal/card"
-	"wicket/internal/gate"
+	"wicket/internal/guard"
 	"wicket/internal/ledger"
+	"wicket/internal/ui/card"
 )
 
 func init() { register(newApprove) }
@@ -62,7 +62,7 @@ func answerOnCard(ctx context.Context, book *ledger.Ledger, r *ledger.Record) (*
 		})
 		return answer, err
 	}
-	answered, err := gate.AskUntilAnswered(ctx, book, r.Request, ask, ledger.Person(ledger.ViaCard))
+	answered, err := guard.AskUntilAnswered(ctx, book, r.Request, ask, ledger.Person(ledger.ViaCard))
 	switch {
 	case errors.Is(err, terminal.ErrNoTerminal):
 		return nil, fmt.Errorf("there is no terminal to show the card on; read it with `wicket show %s`, then add --yes", r.ID)

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,7 +14,10 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/internal/guard"
+	"wicket/internal/launch"
 	"wicket/internal/plain"
+	"wicket/internal/session"
 	"wicket/rules"
 	"wicket/rules/shell"
 )
@@ -29,7 +33,7 @@ func ruleFlags(cmd *cobra.Command, options *rules.Options) {
 func checkCommand() *cobra.Command {
 	var options rules.Options
 	var asJSON, asLines bool
-	script := action.Action{Depth: action.AtScript, Shallow: true}
+	var dialect string
 	cmd := &cobra.Command{
 		Use:     "check [flags] COMMAND",
 		GroupID: groupGuard,
@@ -40,24 +44,29 @@ func checkCommand() *cobra.Command {
 			if asLines == (len(args) > 0) {
 				return fmt.Errorf("give a command, as in `wicket check 'git push'`, or --jsonl and commands on standard input")
 			}
-			engine, err := rules.Open(options)
+			check, err := launch.NewChecker(session.Options{RuleFiles: options.Files, Workspaces: options.Workspaces, Shell: dialect})
 			if err != nil {
 				return err
 			}
 			input := files.TextReader(cmd.InOrStdin())
 			if asLines {
-				return checkLines(engine, script, input, cmd.OutOrStdout())
+				return checkLines(check, input, cmd.OutOrStdout())
 			}
-			if script.Script, err = scriptOf(args, input); err != nil {
+			script, err := scriptOf(args, input)
+			if err != nil {
 				return err
 			}
-			return checkOne(engine.Explain(script), asJSON, cmd.OutOrStdout())
+			preview, err := check(script, true)
+			if err != nil {
+				return err
+			}
+			return checkOne(preview, asJSON, cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
 	cmd.Flags().BoolVar(&asLines, "jsonl", false, `judge {"id","command"} lines from standard input`)
-	cmd.Flags().StringVar(&script.Shell, "shell", "bash", "read the command as `SHELL` would: bash or zsh")
+	cmd.Flags().StringVar(&dialect, "shell", "bash", "read the command as `SHELL` would: bash or zsh")
 	ruleFlags(cmd, &options)
 	return cmd
 }
@@ -79,25 +88,21 @@ type checked struct {
 	Level    action.Level     `json:"level"`
 	Decision string           `json:"decision"`
 	Rule     string           `json:"rule"`
+	Grants   []string         `json:"grants,omitempty"`
 	Findings []action.Finding `json:"findings,omitempty"`
 }
 
-func summarize(verdict action.Verdict) checked {
-	top := verdict.Top()
-	result := checked{Level: top.Level, Decision: "run", Rule: top.Rule}
-	if top.Block {
-		result.Decision = "block"
-	} else if top.Level >= action.L2 {
-		result.Decision = "ask"
-	}
-	return result
+func summarize(preview guard.Preview) checked {
+	top := preview.Verdict.Top()
+	decision := map[guard.Step]string{guard.Run: "run", guard.Ask: "ask"}[preview.Step]
+	return checked{Level: top.Level, Decision: cmp.Or(decision, "block"), Rule: top.Rule, Grants: preview.Grants}
 }
 
 // maxCheckLine leaves room for a script at the limit with every byte escaped.
 const maxCheckLine = 8 * shell.MaxScript
 
 // checkLines answers each line as it comes. A bad line is reported, and the others are still judged.
-func checkLines(engine *rules.Engine, script action.Action, input io.Reader, output io.Writer) (failure error) {
+func checkLines(check launch.Checker, input io.Reader, output io.Writer) (failure error) {
 	lines := bufio.NewScanner(input)
 	lines.Buffer(nil, maxCheckLine)
 	encoder := json.NewEncoder(output)
@@ -115,8 +120,11 @@ func checkLines(engine *rules.Engine, script action.Action, input io.Reader, out
 			failure = exitStatus(exitUsage)
 			continue
 		}
-		script.Script = *row.Command
-		result := summarize(engine.Judge(script))
+		preview, err := check(*row.Command, false)
+		if err != nil {
+			return err
+		}
+		result := summarize(preview)
 		result.ID = row.ID
 		if err := encoder.Encode(result); err != nil {
 			return err
@@ -128,8 +136,8 @@ func checkLines(engine *rules.Engine, script action.Action, input io.Reader, out
 	return failure
 }
 
-func checkOne(verdict action.Verdict, asJSON bool, output io.Writer) error {
-	result := summarize(verdict)
+func checkOne(preview guard.Preview, asJSON bool, output io.Writer) error {
+	verdict, result := preview.Verdict, summarize(preview)
 	var err error
 	if asJSON {
 		result.Findings = verdict.Findings
@@ -148,6 +156,9 @@ func explanation(verdict action.Verdict, result checked) string {
 	outcome := map[string]string{"run": "would run", "ask": "would ask", "block": "would never run"}[result.Decision]
 	if top := verdict.Top(); result.Decision != "run" {
 		outcome += ": " + top.Title + " (" + top.Rule + ")"
+	}
+	if result.Grants != nil {
+		outcome += ", under the grant " + strings.Join(result.Grants, ", ")
 	}
 	fmt.Fprintf(&out, "%s  %s\n", result.Level, plain.Line(outcome))
 	dir, _ := os.Getwd()

@@ -3,9 +3,9 @@ package main
 import (
 	"slices"
 
-	"github.com/spf13/cobra"
+	"wicket/intercept/agent"
 
-	"wicket/intercept/profile"
+	"github.com/spf13/cobra"
 )
 
 // completeAgent offers the known agents beside the verbs, and leaves an agent's own arguments to the shell.
@@ -13,7 +13,7 @@ func completeAgent(cmd *cobra.Command, args []string, _ string) ([]string, cobra
 	if len(args) > 0 || cmd.Flags().Changed("command") {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	return slices.Sorted(slices.Values(profile.Names())), cobra.ShellCompDirectiveNoFileComp
+	return slices.Sorted(slices.Values(agent.Names())), cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeSessionFlags is for the command that starts a session.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wicket/intercept/agent"
 	"wicket/intercept/hook"
-	"wicket/intercept/profile"
 	"wicket/internal/doctor"
 	"wicket/internal/launch"
 	"wicket/internal/plain"
@@ -28,10 +28,10 @@ func doctorVerb() *cobra.Command {
 		Long: `For each agent that is installed, starts a session in a scratch project. A canary there starts shells and calls
 hooks as that agent does, and tries to lose a scratch file. The agent itself is not started, and nothing is logged.
 The exit status is 1 if a command was not stopped or its output not marked.`,
-		GroupID: groupSetUp, ValidArgs: profile.Names(), Args: cobra.OnlyValidArgs, PreRunE: personOnly,
+		GroupID: groupSetUp, ValidArgs: agent.Names(), Args: cobra.OnlyValidArgs, PreRunE: personOnly,
 		RunE: func(_ *cobra.Command, agents []string) error {
 			if len(agents) == 0 {
-				agents = append(slices.DeleteFunc(profile.Names(), func(name string) bool { return !isHere(hook.For(name)) }), "")
+				agents = append(slices.DeleteFunc(hook.Names(), func(name string) bool { return !isHere(hook.Named(name)) }), "")
 			}
 			var reports []*doctor.Report
 			for _, agent := range agents {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wicket/internal/action"
-	"wicket/internal/gate"
+	"wicket/internal/guard"
 	"wicket/internal/ledger"
 	"wicket/rules"
 	"wicket/rules/policy"
@@ -149,7 +149,7 @@ func grantProject(options rules.Options, id string) (string, error) {
 	}
 	inForce := engine.Policy().Summaries()
 	switch i := slices.IndexFunc(inForce, func(r policy.Summary) bool { return r.ID == id }); {
-	case id == ledger.LendRule, id == gate.RaisedRule:
+	case id == ledger.LendRule, id == guard.RaisedRule:
 	case i < 0:
 		return "", fmt.Errorf("there is no rule %q; `wicket check COMMAND` names the one that asks, and --rules adds a file", id)
 	case inForce[i].Block || inForce[i].Level > action.L2:

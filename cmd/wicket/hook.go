@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wicket/intercept/agent"
 	"wicket/intercept/hook"
-	"wicket/intercept/profile"
 	"wicket/intercept/shim"
 	"wicket/internal/launch"
 	"wicket/internal/plain"
@@ -28,9 +28,9 @@ func hookVerb() *cobra.Command {
 With none, as in an editor, a request goes to the agent's own prompt where that is safe, and otherwise to the queue.
 --timeout is the one in the agent's settings: a request that waits is answered as pending before then.`,
 		GroupID:   groupSetUp,
-		ValidArgs: profile.Names(),
+		ValidArgs: agent.Names(),
 		RunE: func(*cobra.Command, []string) error {
-			return fmt.Errorf("name an agent (%s), or install or uninstall", strings.Join(profile.Names(), ", "))
+			return fmt.Errorf("name an agent (%s), or install or uninstall", strings.Join(agent.Names(), ", "))
 		},
 	}
 	cmd.AddCommand(
@@ -51,7 +51,7 @@ func callHook(agent string, flags []string) int {
 	call := &hook.Call{Agent: agent, Started: time.Now(), InCall: os.Getenv(shim.CallVariable) != ""}
 	deny := func(err error) int {
 		reason := plain.Text(fmt.Sprintf("not run, since it could not be judged: %v. Tell the user, and do not look for another way round.", err))
-		if dialect := hook.For(agent); dialect != nil {
+		if dialect := hook.Named(agent); dialect != nil {
 			fmt.Print(dialect.Word(nil, hook.Answer{Deny: "wicket: " + reason}))
 		}
 		return report(errors.New(reason))
@@ -74,14 +74,18 @@ func callHook(agent string, flags []string) int {
 
 func lastingVerb(name, short string, change func(d *hook.Dialect, named bool) (changed bool, err error)) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " [AGENT…]", Short: short, ValidArgs: profile.Names(), Args: cobra.OnlyValidArgs, PreRunE: personOnly,
+		Use: name + " [AGENT…]", Short: short, ValidArgs: agent.Names(), Args: cobra.OnlyValidArgs, PreRunE: personOnly,
 		RunE: func(_ *cobra.Command, agents []string) (failures error) {
 			named, changes := len(agents) > 0, 0
 			if !named {
-				agents = profile.Names()
+				agents = hook.Names()
 			}
 			for _, agent := range agents {
-				changed, err := change(hook.For(agent), named)
+				dialect := hook.Named(agent)
+				if dialect == nil {
+					return fmt.Errorf("the profile of %s has no [hooks], or cannot be read", agent)
+				}
+				changed, err := change(dialect, named)
 				if failures = errors.Join(failures, err); changed {
 					changes++
 				}

@@ -13,9 +13,9 @@ import (
 
 	"wicket/intercept/job"
 	"wicket/intercept/terminal"
-	"wicket/internal/inbox"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
+	"wicket/internal/ui/inbox"
 	"wicket/internal/undo"
 )
 

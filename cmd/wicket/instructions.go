@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wicket/internal/review"
+	"wicket/internal/ui/review"
 )
 
 func init() { register(newInstructions) }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wicket/internal/card"
 	"wicket/internal/ledger"
 	"wicket/internal/plain"
+	"wicket/internal/ui/card"
 )
 
 func init() { register(newShow) }

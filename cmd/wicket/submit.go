@@ -11,7 +11,7 @@ import (
 	"wicket/intercept/wire"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
-	"wicket/internal/review"
+	"wicket/internal/ui/review"
 	"wicket/rules/facts"
 )
 

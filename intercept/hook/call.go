@@ -84,7 +84,7 @@ func (c *Call) Overdue(giveUp func()) {
 func (c *Call) patience() time.Duration {
 	if c.Timeout > 0 {
 		return c.Timeout
-	} else if d := For(c.Agent); d != nil {
+	} else if d := Named(c.Agent); d != nil {
 		return d.Timeout
 	}
 	return shortestTimeout

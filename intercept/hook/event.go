@@ -71,6 +71,8 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 		e.Dir = resolved
 	}
 	switch {
+	case in.Event == "":
+		return nil, errors.New("the hook's input has no hook_event_name")
 	case in.Event == d.Events.Prompt:
 		if in.SubAgent == "" { // else the agent wrote it
 			e.Kind, e.Prompt = Prompt, in.Prompt
@@ -80,8 +82,6 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 		e.Kind = After
 	case in.Event == d.Events.Before:
 		e.Kind, e.Asks = Before, slices.Contains(d.Answers.AskIn, in.Mode)
-	case in.Event == "":
-		return nil, errors.New("the hook's input has no hook_event_name")
 	case in.Tool != "":
 		return nil, fmt.Errorf("%s has no event %q that wicket answers: is this hook meant for another agent?", d.Agent, in.Event)
 	default:
@@ -106,11 +106,11 @@ func (d *Dialect) readTool(e *Event, in *input) (err error) {
 	described := d.Tools[in.Tool]
 	fields, _ := arguments.(map[string]any)
 	e.Action = &action.Action{Depth: action.AtTool, Dir: e.Dir, Tool: in.Tool, Input: text}
-	if err := described.describe(e.Action, fields, d.PathPrefix); err != nil {
+	if err := describe(described, e.Action, fields, d.PathPrefix); err != nil {
 		return fmt.Errorf("cannot judge this use of %s: %w", in.Tool, err)
 	}
 	e.Action.Shell = d.Shell.Language
-	if e.Kind == After && !described.writes() {
+	if e.Kind == After && !writes(described) {
 		e.response = decode(in.Response)
 		e.Texts = append(texts(e.response), texts(in.Error)...)
 	}

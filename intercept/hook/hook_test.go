@@ -9,22 +9,22 @@ import (
 	"strings"
 	"testing"
 
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/internal/action"
 )
 
 func TestEveryProfileHasADialectWhoseAnswersAreJSON(t *testing.T) {
 	const awkward = "a \"quote\", $text, $result\n\x1b"
-	for _, agent := range profile.Names() {
-		d := For(agent)
+	for _, name := range agent.Names() {
+		d := Named(name)
 		for _, answer := range []Answer{{Deny: awkward}, {Mark: awkward}, {Texts: []string{"changed"}, Notes: []string{awkward}}} {
 			text := d.Word(&Event{Name: d.Events.After[0], response: "result"}, answer)
 			if !json.Valid([]byte(text)) || !strings.Contains(text, strings.Trim(encode(awkward), `"`)) {
-				t.Errorf("%s: %s", agent, text)
+				t.Errorf("%s: %s", name, text)
 			}
 		}
 	}
-	if For("plugin") != nil || For("../claude") != nil {
+	if Named("plugin") != nil || Named("../claude") != nil {
 		t.Error("a dialect for what is no agent")
 	}
 }
@@ -43,7 +43,7 @@ func TestAPatchNamesItsEffects(t *testing.T) {
 
 func TestAPluginForOneRunJoinsTheUsersOwn(t *testing.T) {
 	start := &Start{Argv: []string{"opencode"}, At: 1, Env: []string{`OPENCODE_CONFIG_CONTENT={"plugin":["mine"],"model":"m"}`}}
-	if err := For("opencode").AddForRun(start, "/bin/wicket", t.TempDir()); err != nil {
+	if err := Named("opencode").AddForRun(start, "/bin/wicket", t.TempDir()); err != nil {
 		t.Fatal(err)
 	}
 	if got := action.Getenv(start.Env, "OPENCODE_CONFIG_CONTENT"); !strings.HasPrefix(got, `{"plugin":["mine","file://`) || !strings.HasSuffix(got, `],"model":"m"}`) {
@@ -63,7 +63,7 @@ func TestPluginsStopAToolWhenTheHookDeniesOrFails(t *testing.T) {
 	for agent, driver := range drivers {
 		for script, runs := range map[string]bool{"true": true, `echo '{"deny":"no"}'`: false, "exit 2": false, "echo '{'": false} {
 			file := filepath.Join(t.TempDir(), "plugin.mjs")
-			if err := os.WriteFile(file, For(agent).plugin([]string{"sh", "-c", script}), 0o600); err != nil {
+			if err := os.WriteFile(file, Named(agent).plugin([]string{"sh", "-c", script}), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			output, err := exec.Command("node", "--input-type=module", "-e", "import * as plugin from "+encode(file)+";"+driver).CombinedOutput()

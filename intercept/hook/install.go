@@ -39,8 +39,8 @@ func (d *Dialect) Install(binary string) error { return d.rewrite(command(binary
 func (d *Dialect) Uninstall() error { return d.rewrite(nil) }
 
 func (d *Dialect) rewrite(argv []string) error {
-	if d.Home() == "" {
-		return errors.New("HOME is not set")
+	if d.Home() == "" || d.Lasting.File == "" {
+		return fmt.Errorf("the profile of %s names no settings file: give it [hooks.lasting]", d.Agent)
 	}
 	file := d.LastingFile()
 	old, err := readIfAny(file)

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,22 +14,6 @@ import (
 
 	"wicket/internal/action"
 )
-
-// oneRun says how an agent takes hooks without a change to its files. At most one way is set.
-type oneRun struct {
-	SettingsFlag   string   `toml:"settings_flag"` // takes a file, or JSON, of further settings
-	Settings       string   `toml:"settings"`
-	OverrideFlag   string   `toml:"override_flag"` // takes KEY=VALUE, in TOML
-	Overrides      []string `toml:"overrides"`
-	PathOverride   string   `toml:"path_override"`
-	PluginFlag     string   `toml:"plugin_flag"`
-	PluginVariable string   `toml:"plugin_variable"` // holds settings, with a list of plugins
-
-	Off    *regexp.Regexp `toml:"off"`    // matches the arguments or variables, one a line, that switch hooks off
-	Verbs  []string       `toml:"verbs"`  // first arguments with which no model runs, and flags are not taken
-	Awaits string         `toml:"awaits"` // what it downloads into its home before it loads a plugin
-	Hurry  string         `toml:"hurry"`  // a variable that makes that download fail at once offline
-}
 
 // A Start is an agent's command line and environment. Its own arguments begin at Argv[At].
 type Start struct {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"wicket/intercept/agent"
 	"wicket/internal/action"
 	"wicket/internal/files"
 )
@@ -25,7 +26,7 @@ type handler struct {
 }
 
 func (d *Dialect) events() []string {
-	return slices.Concat([]string{d.Events.Before}, d.Events.After, []string{d.Events.Prompt})
+	return strings.Fields(d.Events.Before + " " + strings.Join(d.Events.After, " ") + " " + d.Events.Prompt)
 }
 
 func (d *Dialect) handler(event string, argv []string) handler {
@@ -179,7 +180,7 @@ func (s *settings) remove(pointer string) {
 
 // plugin returns the source of the agent's plugin.
 func (d *Dialect) plugin(argv []string) []byte {
-	shared, _ := builtIn.ReadFile("agents/plugin.js")
-	own, _ := builtIn.ReadFile("agents/" + d.Plugin)
+	shared, _ := agent.ReadFile("plugin.js")
+	own, _ := agent.ReadFile(d.Plugin)
 	return append(bytes.Replace(shared, []byte("WICKET_COMMAND"), []byte(encode(argv)), 1), own...)
 }

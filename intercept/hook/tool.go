@@ -8,25 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/intercept/agent"
 	"wicket/internal/action"
 )
 
-// A tool says which fields of a tool's input name what it touches. Spaces separate several.
-type tool struct {
-	Runs       string `toml:"runs"` // a shell command
-	In         string `toml:"in"`   // and its folder
-	Reads      string `toml:"reads"`
-	Searches   string `toml:"searches"` // files or folders; by default the project
-	Overwrites string `toml:"overwrites"`
-	Edits      string `toml:"edits"`
-	Patches    string `toml:"patches"` // text in the format of apply_patch
-	Fetches    string `toml:"fetches"` // text with URLs in it
-}
-
-func (t tool) writes() bool { return t.Overwrites+t.Edits+t.Patches != "" }
+func writes(t agent.Tool) bool { return t.Overwrites+t.Edits+t.Patches != "" }
 
 // describe fills in what a call does. A field that must be there and is not is an error: the agent has changed.
-func (t tool) describe(a *action.Action, fields map[string]any, pathPrefix string) error {
+func describe(t agent.Tool, a *action.Action, fields map[string]any, pathPrefix string) error {
 	values := func(names string) (found []string) {
 		for name := range strings.FieldsSeq(names) {
 			found = append(found, texts(fields[name])...)

@@ -17,6 +17,9 @@ var legacyShapes = []syscallShape{
 	{number: unix.SYS_SYMLINK, kind: symlinkKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},
 	{number: unix.SYS_CHMOD, kind: chmodKind, from: pathArguments{0, 1}, value: 2},
 	{number: unix.SYS_CHOWN, kind: chownKind, from: pathArguments{0, 1}, value: 2},
+	{number: unix.SYS_UTIME, kind: touchKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_UTIMES, kind: touchKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_FUTIMESAT, kind: touchKind, from: pathArguments{1, 2}},
 	{number: unix.SYS_LCHOWN, kind: chownKind, from: pathArguments{0, 1}, value: 2, noFollow: true},
 }
 

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -29,17 +30,11 @@ func (c *trap) change() error {
 		}
 		return c.changeOne(action.Effect{Op: action.Edit}, true)
 	case chmodKind:
-		if c.followsCreate && c.shape.from.path == 0 && value&(unix.S_ISUID|unix.S_ISGID) == 0 {
-			return c.proceed() // the fchmod with which tar and cp follow each file that they create
-		}
 		return c.changeOne(action.Effect{Op: action.Chmod, Mode: new(fileMode(value))}, follow)
 	case chownKind:
 		return c.chown(follow)
 	case touchKind:
-		if !c.config.ReadOnly() {
-			return c.proceed()
-		}
-		return c.changeOne(action.Effect{Op: action.Append}, follow)
+		return c.touch(follow)
 	case symlinkKind:
 		return c.symlink()
 	case linkKind:
@@ -67,14 +62,14 @@ func (c *trap) changeOne(effect action.Effect, follow bool) (err error) {
 
 // chown passes a call that changes nothing, as tar and cp -p make for every file.
 func (c *trap) chown(follow bool) error {
-	path, err := c.pathOf(c.shape.from, follow)
+	path, err := c.pathOf(c.shape.from, follow && c.shape.from.path != 0)
 	if err != nil {
 		return err
 	}
 	const unchanged = ^uint32(0)
 	user, group := uint32(c.arg(c.shape.value)), uint32(c.arg(c.shape.value+1))
 	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil || (user == unchanged || user == stat.Uid) && (group == unchanged || group == stat.Gid) {
+	if unix.Lstat(path, &stat) == nil && (user == unchanged || user == stat.Uid) && (group == unchanged || group == stat.Gid) {
 		return c.proceed()
 	}
 	return c.judge(action.Effect{Op: action.Chown, Target: path})
@@ -101,7 +96,7 @@ func (c *trap) changeTwo(op action.Op, follow bool, renameFlags uint64) error {
 		return err
 	}
 	from, err := c.pathOf(c.shape.from, follow)
-	if err != nil && op == action.Link { // of a file with no name yet, from O_TMPFILE
+	if errors.Is(err, errNoFile) && op == action.Link { // of a file with no name yet, from O_TMPFILE
 		return c.judge(action.Effect{Op: action.Create, Target: to})
 	} else if err != nil {
 		return err
@@ -115,4 +110,12 @@ func (c *trap) changeTwo(op action.Op, follow bool, renameFlags uint64) error {
 		return nil
 	}
 	return c.judge(effect)
+}
+
+// touch answers a change of a file's times or of attributes that give nobody any right.
+func (c *trap) touch(follow bool) error {
+	if !c.config.ReadOnly() {
+		return c.proceed()
+	}
+	return c.changeOne(action.Effect{Op: action.Append}, follow)
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
+	"wicket/internal/files"
+	"wicket/rules/argv"
 )
 
 // A heldExec is an exec that has been read, and waits for its answer.
@@ -24,8 +25,8 @@ type heldExec struct {
 	action     action.Action
 	next       *image // what the caller becomes if the program runs
 	call       intercept.Call
-	held       *hold // if the caller is a tool call's traced shell
-	allowed    bool
+	held       *hold     // if the caller is a tool call's traced shell
+	allowed    bool      // by the fast path
 	privileged bool      // setuid or setgid, which no_new_privs would defeat
 	pointers   [3]uint64 // an empty string, argv and envp, in the caller's memory
 }
@@ -63,10 +64,13 @@ func (c *trap) exec() error {
 		return c.proceed()
 	}
 	e.program, e.argv = e.action.Program, e.action.Argv
-	e.allowed = !c.classify(e, was)
-	if !e.allowed && e.call == nil && !e.privileged {
+	if err := c.classify(e, was); err != nil {
+		return err
+	}
+	if e.call == nil && !e.privileged {
 		var level action.Level
-		if level, e.allowed = e.next.scope.Try(&e.action); e.allowed && level == action.L0 {
+		level, e.allowed = e.next.scope.Try(&e.action)
+		if e.allowed && level == action.L0 {
 			e.held = nil // cat and git status do not mind staying traced
 		}
 	}
@@ -89,15 +93,19 @@ func (c *trap) readExec(e *heldExec) error {
 	dir, relative := throughSelf(c.dirAt(from), name)
 	reach := dir + "/" + relative
 	if strings.HasPrefix(relative, "/") {
-		if reach = relative; c.remounted {
+		reach = relative
+		if c.remounted {
 			reach = "root" + relative
 		}
+	}
+	if err := c.findMounts(); err != nil {
+		return err
 	}
 	var stat unix.Stat_t
 	switch err := unix.Fstatat(c.thread.dir, strings.TrimSuffix(reach, "/"), &stat, 0); {
 	case err == nil && (stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Mode&0o111 == 0):
 		return errNoFile
-	case (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR)) && !c.foreign():
+	case files.Missing(err) && !c.foreign:
 		return errNoFile
 	}
 	e.privileged = stat.Mode&(unix.S_ISUID|unix.S_ISGID) != 0 && os.Geteuid() != 0
@@ -131,6 +139,9 @@ func (e *heldExec) decide() {
 		stop()
 	}
 	task := standin.Task{Program: e.program, Lend: ruling.Lend}
+	if caller := e.action.Actor.Program; argv.IsShell(caller) {
+		task.Shell = caller
+	}
 	switch {
 	case !ruling.Run:
 		if e.call != nil {

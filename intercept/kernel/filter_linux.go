@@ -33,18 +33,18 @@ func when(test bpf.JumpTest, value uint32, then ...bpf.Instruction) program {
 
 // filterProgram passes in the kernel whatever needs no judging, since each trap costs microseconds.
 func filterProgram(watchReads bool, protected []int) program {
-	const x32Calls = 0x40000000
-	// 32-bit and x32 calls have other numbers, and would go through unseen.
+	// 32-bit calls have other numbers, and would go through unseen.
 	code := slices.Concat(
 		program{bpf.LoadAbsolute{Off: 4, Size: 4}}, when(bpf.JumpNotEqual, auditArch, kill),
-		program{bpf.LoadAbsolute{Off: 0, Size: 4}}, when(bpf.JumpGreaterOrEqual, x32Calls, fail(unix.ENOSYS)),
+		program{bpf.LoadAbsolute{Off: 0, Size: 4}}, when(bpf.JumpGreaterThan, lastKnownCall, fail(unix.ENOSYS)),
 	)
 	for _, s := range slices.Concat(commonShapes, legacyShapes) {
 		code = append(code, when(bpf.JumpEqual, s.number, s.screen(watchReads, protected)...)...)
 	}
+	for _, number := range refusedCalls {
+		code = append(code, when(bpf.JumpEqual, number, fail(unix.ENOSYS))...)
+	}
 	return slices.Concat(code,
-		// io_uring would bypass the filter. Runtimes fall back to plain calls on ENOSYS.
-		when(bpf.JumpEqual, unix.SYS_IO_URING_SETUP, fail(unix.ENOSYS)),
 		// Typing into a terminal could answer a card.
 		when(bpf.JumpEqual, unix.SYS_IOCTL, slices.Concat(program{loadLow(2)},
 			when(bpf.JumpEqual, unix.TIOCSTI, fail(unix.EPERM)),
@@ -64,7 +64,9 @@ func (s syscallShape) screen(watchReads bool, protected []int) program {
 			return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpBitsNotSet, writeFlags, allow), program{notify})
 		}
 	case touchKind:
-		return notifyUnlessNull(s.from.path) // futimens: the file was judged when it was opened
+		if s.from.dir != 0 && s.from.path != 0 {
+			return notifyUnlessNull(s.from.path) // futimens: the file was judged when it was opened
+		}
 	case sigactionKind:
 		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpNotEqual, uint32(unix.SIGCHLD), allow), notifyUnlessNull(s.value))
 	case signalKind:

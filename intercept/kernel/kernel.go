@@ -9,7 +9,7 @@ import (
 	"runtime/debug"
 
 	"wicket/intercept"
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/intercept/wire"
 )
 
@@ -31,7 +31,7 @@ type Config struct {
 // A Root is how the first guarded process, or one that joins the session, is treated.
 type Root struct {
 	Scope   intercept.Scope
-	Profile *profile.Profile // nil if it is no agent: a shell, or a tool call
+	Profile *agent.Profile // nil if it is no agent: a shell, or a tool call
 }
 
 // PauseCollector must hold from before the process has other goroutines until Start has returned. A thread that

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"syscall"
 
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 )
 
 // A Source is never made on this system.
@@ -19,7 +19,7 @@ func (*Source) Start(Root, string, []string, *syscall.ProcAttr) (int, error) {
 }
 
 // Join is never reached.
-func (*Source) Join(int, *profile.Profile) error { return errors.ErrUnsupported }
+func (*Source) Join(int, *agent.Profile) error { return errors.ErrUnsupported }
 
 // InToolCall is never reached.
 func (*Source) InToolCall(int) bool { return true }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,18 +13,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// foreign reports whether the caller has another root or other mounts than wicket, as in a sandbox.
-func (c *trap) foreign() bool {
+// findMounts notes whether the caller has another root or other mounts than wicket, as in a sandbox.
+func (c *trap) findMounts() error {
+	c.foreign = false
 	if !c.remounted {
-		return false
+		return nil
 	}
 	if _, err := c.caller(); err != nil {
-		return false
+		return err
 	}
 	var theirs, ours unix.Statx_t
 	const wanted = unix.STATX_INO | unix.STATX_MNT_ID
-	return unix.Statx(c.thread.dir, "root", 0, wanted, &theirs) == nil && unix.Statx(unix.AT_FDCWD, "/", 0, wanted, &ours) == nil &&
-		(theirs.Mnt_id != ours.Mnt_id || theirs.Ino != ours.Ino)
+	err := errors.Join(unix.Statx(c.thread.dir, "root", 0, wanted, &theirs), unix.Statx(unix.AT_FDCWD, "/", 0, wanted, &ours))
+	c.foreign = theirs.Mnt_id != ours.Mnt_id || theirs.Ino != ours.Ino
+	return err
 }
 
 // A mount is a line of mountinfo: a folder of a device, and where it shows.
@@ -32,37 +35,38 @@ type mount struct{ id, device, root, point string }
 // translate returns wicket's path for a file that a caller has mounted somewhere else.
 func translate(callerDir, fd int, path string) (string, error) {
 	var opened unix.Statx_t
-	if err := unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &opened); err != nil {
+	theirMounts, theirErr := mounts(callerDir, "mountinfo")
+	ourMounts, ourErr := mounts(unix.AT_FDCWD, "/proc/self/mountinfo")
+	if err := errors.Join(theirErr, ourErr, unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &opened)); err != nil {
 		return "", err
 	}
-	for _, theirs := range mounts(callerDir, "mountinfo") {
-		onDevice := filepath.Join(theirs.root, strings.TrimPrefix(path, theirs.point))
+	for _, theirs := range theirMounts {
 		if !files.Within(path, theirs.point) || theirs.id != strconv.FormatUint(opened.Mnt_id, 10) {
 			continue
 		}
-		for _, ours := range mounts(unix.AT_FDCWD, "/proc/self/mountinfo") {
+		onDevice := filepath.Join(theirs.root, strings.TrimPrefix(path, theirs.point))
+		for _, ours := range ourMounts {
+			if !files.Within(onDevice, ours.root) || ours.device != theirs.device {
+				continue
+			}
+			var stat unix.Stat_t
 			found := filepath.Join(ours.point, strings.TrimPrefix(onDevice, ours.root))
-			if files.Within(onDevice, ours.root) && ours.device == theirs.device && isFile(found, &opened) {
-				return found, nil
+			if err := unix.Lstat(found, &stat); !files.Missing(err) && (err != nil || stat.Ino == opened.Ino) {
+				return found, err
 			}
 		}
 	}
 	return "", errNoFile
 }
 
-func isFile(path string, file *unix.Statx_t) bool {
-	var stat unix.Stat_t
-	return unix.Lstat(path, &stat) == nil && stat.Ino == file.Ino
-}
-
-func mounts(dir int, name string) []mount {
+func mounts(dir int, name string) ([]mount, error) {
 	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	file := os.NewFile(uintptr(fd), name)
 	defer file.Close()
-	text, _ := io.ReadAll(file)
+	text, err := io.ReadAll(file)
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
 	var found []mount
 	for line := range strings.Lines(string(text)) {
@@ -70,5 +74,5 @@ func mounts(dir int, name string) []mount {
 			found = append(found, mount{id: f[0], device: f[2], root: unescape(f[3]), point: unescape(f[4])})
 		}
 	}
-	return found
+	return found, err
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"path/filepath"
 	"strings"
 
@@ -8,16 +9,30 @@ import (
 
 	"wicket/intercept/wire"
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
-func (c *trap) open(flags uint64) error {
+// openHow reads struct open_how.
+func (c *trap) openHow() error {
+	var how [24]byte
+	if err := c.memory.read(c.arg(c.shape.value), how[:]); err != nil {
+		return err
+	}
+	return c.open(binary.LittleEndian.Uint64(how[:]), binary.LittleEndian.Uint64(how[16:])&unix.RESOLVE_IN_ROOT != 0)
+}
+
+// open answers the opening of a file. With inRoot, even an absolute name starts from the call's folder.
+func (c *trap) open(flags uint64, inRoot bool) error {
 	if flags&(unix.O_DIRECTORY|unix.O_PATH) != 0 {
 		c.endStreak() // the new descriptor may have the number of an old one
 		return c.proceed()
 	}
 	name, err := c.nameAt(c.shape.from)
+	if inRoot {
+		name = filepath.Clean("/" + name)[1:]
+	}
 	writes := flags&writeFlags != 0
 	switch {
 	case err != nil:
@@ -66,10 +81,11 @@ func writeOp(flags uint64, exclusive bool) action.Op {
 	return action.Edit
 }
 
+var systemCode = []string{"/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/lib", "/lib64", "/etc/ld.so.cache"}
+
 // isSystemCode passes the libraries and headers that are most of all reads, with no look-up.
 func isSystemCode(name string) bool {
-	system := strings.HasPrefix(name, "/usr/lib") || strings.HasPrefix(name, "/lib") || strings.HasPrefix(name, "/usr/include/")
-	return name == "/etc/ld.so.cache" || system && (!strings.Contains(name, "/../") || strings.HasPrefix(filepath.Clean(name), "/usr/"))
+	return files.WithinAny(name, systemCode) && (!strings.Contains(name, "/../") || files.Within(filepath.Clean(name), "/usr"))
 }
 
 // openDoor answers with a socket to the session, or to a stand-in's task.

@@ -1,17 +1,18 @@
 package kernel
 
 import (
-	"bytes"
+	"errors"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"wicket/intercept"
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/internal/action"
 )
 
@@ -21,12 +22,10 @@ type image struct {
 	env     []string
 	dir     string // where it started
 	scope   intercept.Scope
-	profile *profile.Profile // the agent that it works for, outside any tool call
-	git     bool
-	relayed [2]uint64 // the pipes that carry its tool call's output to the agent
+	profile *agent.Profile // the agent that it works for, outside any tool call
+	isAgent bool           // it is the agent itself, or its launcher
+	relayed [2]uint64      // the pipes that carry its tool call's output to the agent
 
-	// binary is the file that it runs, once the receiver has had to look.
-	binary string
 	// online is set once an agent has reached the network. Until then no model
 	// can have asked it for anything, so what it reads is its own settings.
 	online atomic.Bool
@@ -60,7 +59,11 @@ type thread struct {
 	process *process
 }
 
-func (t *thread) alive() bool { return unix.Faccessat(t.dir, "stat", unix.F_OK, 0) == nil }
+// gone is true only when the kernel says so: a thread that is forgotten loses its permits and its place.
+func (t *thread) gone() bool {
+	err := unix.Faccessat(t.dir, "stat", unix.F_OK, 0)
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH)
+}
 
 // A table knows each guarded thread that has made a trapped call, and its ancestors.
 type table struct {
@@ -79,54 +82,63 @@ func (t *table) known(tid int) *thread {
 	return t.threads[tid]
 }
 
-// find returns a living thread, or nil. Only the receiver may use its folder.
-func (t *table) find(tid int) *thread {
+// find returns a living thread. Only the receiver may use its folder.
+func (t *table) find(tid int) (*thread, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sweep()
 	return t.learn(tid)
 }
 
-func (t *table) learn(tid int) *thread {
+func (t *table) learn(tid int) (*thread, error) {
 	if known := t.threads[tid]; known != nil {
-		if known.alive() {
-			return known
+		if !known.gone() {
+			return known, nil
 		}
 		t.forget(tid)
 	}
 	dir, err := unix.Open("/proc/"+strconv.Itoa(tid), unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	learnt := &thread{dir: dir}
-	pid, parent := family(tid, dir)
-	if pid != tid {
-		if leader := t.learn(pid); leader != nil {
-			learnt.process = leader.process
-		}
+	owner, err := t.processOf(tid, dir)
+	if err != nil {
+		_ = unix.Close(dir)
+		return nil, err
 	}
-	if learnt.process == nil {
-		learnt.process = &process{pid: tid}
-		learnt.process.image.Store(t.inherit(learnt.process, parent))
-	}
-	t.threads[tid] = learnt
-	return learnt
+	t.threads[tid] = &thread{dir: dir, process: owner}
+	return t.threads[tid], nil
 }
 
-func (t *table) inherit(child *process, parent int) *image {
-	pid, from := child.pid, t.stray
+func (t *table) processOf(tid, dir int) (*process, error) {
+	pid, parent, err := family(tid, dir)
+	if err != nil {
+		return nil, err
+	}
+	if pid != tid {
+		leader, err := t.learn(pid)
+		if err != nil {
+			return nil, err
+		}
+		return leader.process, nil
+	}
+	child, from := &process{pid: pid}, t.stray
 	if parent > 1 && parent != os.Getpid() {
-		if known := t.learn(parent); known != nil {
+		known, err := t.learn(parent)
+		if err == nil {
 			from, child.ancestors = known.process.image.Load(), known.process.lineage()
+		} else if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ESRCH) {
+			return nil, err
 		}
 	}
 	// An orphan's new parent is the supervisor, or the first process of the agent's sandbox.
 	if from == t.stray || from.profile != nil {
 		if session, err := unix.Getsid(pid); err == nil && t.sessions[session] != nil && session != pid {
-			return t.sessions[session]
+			from = t.sessions[session]
 		}
 	}
-	return from
+	child.image.Store(from)
+	return child, nil
 }
 
 // lead records the image that orphans of a process's session belong to.
@@ -138,13 +150,14 @@ func (t *table) lead(pid int, leader *image) {
 	}
 }
 
-// sweep forgets the dead each time the table has doubled.
+// sweep forgets the dead each time the table has doubled. Each entry holds a descriptor,
+// so it also forgets the threads that can be learnt again from their process.
 func (t *table) sweep() {
 	if len(t.threads) < t.sweepAt {
 		return
 	}
 	for tid, known := range t.threads {
-		if !known.alive() {
+		if tid != known.process.pid || known.gone() {
 			t.forget(tid)
 		}
 	}
@@ -162,32 +175,31 @@ func (t *table) forget(tid int) {
 }
 
 // family returns a thread's process and that process's parent.
-func family(tid, dir int) (pid, parent int) {
+func family(tid, dir int) (pid, parent int, err error) {
 	// Since Linux 6.13 a process can be asked directly, in a fifth of the time.
 	if fd, err := unix.PidfdOpen(tid, 0); err == nil {
 		defer unix.Close(fd)
 		if info := (unix.PidfdInfo{}); unix.IoctlPidfdInfo(fd, &info) == nil {
-			return int(info.Tgid), int(info.Ppid)
+			return int(info.Tgid), int(info.Ppid), nil
 		}
 	}
-	status := readStatus(dir)
-	return statusField(status, "\nTgid:\t"), statusField(status, "\nPPid:\t")
+	fields, err := procFields(dir, "status", "Tgid", "PPid")
+	return fields[0], fields[1], err
 }
 
-func readStatus(dir int) []byte {
-	fd, err := unix.Openat(dir, "status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+// procFields returns the first number after each of some labels, from a file in /proc.
+func procFields(dir int, name string, labels ...string) ([]int, error) {
+	values := make([]int, len(labels))
+	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil
+		return values, err
 	}
 	defer unix.Close(fd)
-	status := make([]byte, 320)
-	n, _ := unix.Read(fd, status)
-	return status[:max(n, 0)]
-}
-
-func statusField(status []byte, label string) int {
-	_, rest, _ := bytes.Cut(status, []byte(label))
-	end := max(bytes.IndexAny(rest, "\t\n"), 0)
-	value, _ := strconv.Atoi(string(rest[:end]))
-	return value
+	text := make([]byte, 320)
+	n, err := unix.Read(fd, text)
+	for i := 0; err == nil && i < len(labels); i++ {
+		_, rest, _ := strings.Cut(string(text[:n]), "\n"+labels[i]+":\t")
+		values[i], err = strconv.Atoi(rest[:max(strings.IndexAny(rest, "\t\n"), 0)])
+	}
+	return values, err
 }

@@ -61,7 +61,7 @@ func (s *standIn) serve(conn *wire.Conn) {
 func (e *heldExec) standIn(task standin.Task) {
 	was := e.caller.image.Load()
 	e.caller.image.Store(&image{
-		actor: action.Actor{Program: "wicket", Argv: []string{"wicket"}}, env: e.action.Env, dir: e.action.Dir, scope: e.next.scope,
+		actor: action.Actor{Program: "wicket", Argv: []string{"wicket"}}, env: e.action.Env, dir: e.action.Dir, scope: e.next.scope, relayed: e.next.relayed,
 		standIn: &standIn{pid: e.caller.pid, task: task, exec: e},
 	})
 	if task.Relay {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"wicket/internal/files"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -71,7 +73,7 @@ func (c *trap) absolute(dir, name string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case !strings.HasPrefix(base, "/") || strings.HasSuffix(base, " (deleted)") && unix.Access(base, unix.F_OK) != nil:
+	case !strings.HasPrefix(base, "/") || strings.HasSuffix(base, " (deleted)") && files.Missing(unix.Access(base, unix.F_OK)):
 		return "", errNoFile
 	case name == "":
 		return base, nil
@@ -81,7 +83,10 @@ func (c *trap) absolute(dir, name string) (string, error) {
 
 // resolve takes the quick way where the path holds no link and the caller sees wicket's own mounts.
 func (c *trap) resolve(dir, name string, follow bool) (string, error) {
-	if c.foreign() {
+	if err := c.findMounts(); err != nil {
+		return "", err
+	}
+	if c.foreign {
 		return c.resolveAsCaller(dir, name, follow)
 	}
 	path, err := c.absolute(dir, name)
@@ -124,15 +129,19 @@ func (c *trap) resolveAsCaller(dir, name string, follow bool) (string, error) {
 		folder, base := filepath.Split(name)
 		fd, err := c.openFolder(dir, folder)
 		if err != nil {
-			return "", errNoFile
+			return "", lookedUp(err)
 		}
-		target, notLink := c.readLink(fd, base)
-		if notLink != nil || !follow {
+		target, err := c.readLink(fd, base)
+		if !follow || errors.Is(err, unix.EINVAL) || files.Missing(err) {
 			folder, err := c.nameOpened(fd, nil)
 			return filepath.Join(folder, base), err
 		}
 		_ = unix.Close(fd)
-		if name = target; !strings.HasPrefix(target, "/") {
+		if err != nil {
+			return "", err
+		}
+		name = target
+		if !strings.HasPrefix(target, "/") {
 			name = folder + target
 		}
 	}
@@ -144,7 +153,7 @@ func (c *trap) openFolder(dir, folder string) (int, error) {
 	if !strings.HasPrefix(folder, "/") {
 		return unix.Openat(c.thread.dir, dir+"/"+folder, flags, 0)
 	}
-	if !c.foreign() {
+	if !c.foreign {
 		return unix.Open(folder, flags, 0)
 	}
 	root, err := unix.Openat(c.thread.dir, "root", flags, 0)
@@ -177,7 +186,7 @@ func throughSelf(dir, name string) (string, string) {
 // nameOpened closes a descriptor and returns wicket's own path for its file.
 func (c *trap) nameOpened(fd int, err error) (string, error) {
 	if err != nil {
-		return "", errNoFile
+		return "", lookedUp(err)
 	}
 	defer unix.Close(fd)
 	path, err := c.readLink(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(fd))
@@ -185,10 +194,13 @@ func (c *trap) nameOpened(fd int, err error) (string, error) {
 		return "", err
 	}
 	var theirs, ours unix.Stat_t
-	if !strings.HasPrefix(path, "/") || unix.Fstat(fd, &theirs) != nil || theirs.Nlink == 0 {
+	if err := unix.Fstat(fd, &theirs); err != nil {
+		return "", err
+	}
+	if !strings.HasPrefix(path, "/") || theirs.Nlink == 0 {
 		return "", errNoFile
 	}
-	if !c.foreign() || unix.Lstat(path, &ours) == nil && ours.Dev == theirs.Dev && ours.Ino == theirs.Ino {
+	if !c.foreign || unix.Lstat(path, &ours) == nil && ours.Dev == theirs.Dev && ours.Ino == theirs.Ino {
 		return path, nil
 	}
 	return translate(c.thread.dir, fd, path)

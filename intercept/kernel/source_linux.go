@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/internal/action"
 )
 
@@ -28,7 +29,7 @@ type Source struct {
 	starting  atomic.Pointer[image] // the root's image, until its exec
 	remounted bool                  // some process may see other mounts than wicket does
 	warned    atomic.Bool
-	applets   map[string]string
+	agent     *agent.Profile // the root's, whose applets tool calls use too
 }
 
 // New makes sure that kernel enforcement works here, and prepares it. The error says why it does not.
@@ -86,9 +87,7 @@ func (s *Source) Start(root Root, program string, argv []string, attr *syscall.P
 	first := root.image(program, argv, attr.Env)
 	s.table.stray = &image{scope: root.Scope, env: attr.Env}
 	s.starting.Store(first)
-	if root.Profile != nil {
-		s.applets = root.Profile.Applets
-	}
+	s.agent = cmp.Or(root.Profile, &agent.Profile{})
 	go s.receive()
 	done := make(chan struct{})
 	s.filtered <- func() {
@@ -102,19 +101,19 @@ func (s *Source) Start(root Root, program string, argv []string, attr *syscall.P
 func (r Root) image(program string, argv, env []string) *image {
 	return &image{
 		actor: action.Actor{Program: program, Argv: argv, Agent: r.Profile != nil},
-		env:   env, scope: r.Scope, profile: r.Profile, git: isGit(program),
+		env:   env, scope: r.Scope, profile: r.Profile, isAgent: r.Profile != nil,
 	}
 }
 
 // Join makes the next program of a guarded process an agent of this session,
 // or with no profile a tool call. Either is judged as it starts.
-func (s *Source) Join(pid int, agent *profile.Profile) error {
+func (s *Source) Join(pid int, joining *agent.Profile) error {
 	known := s.table.known(pid)
 	if known == nil {
 		return errors.New("the session does not know this process")
 	}
 	was := known.process.image.Load()
-	known.process.image.Store(&image{actor: was.actor, env: was.env, scope: was.scope, joined: &Root{Profile: agent}})
+	known.process.image.Store(&image{actor: was.actor, env: was.env, scope: was.scope, joined: &Root{Profile: joining}})
 	return nil
 }
 

@@ -11,7 +11,6 @@ type streak struct {
 
 	link, base string // the folder that paths last started from
 	linkless   string // a folder whose path holds no link
-	created    bool   // the last call created a file
 }
 
 // streakLife bounds how long a change by a process outside the session can go unseen.
@@ -22,13 +21,13 @@ func (c *trap) continueStreak() {
 	if now := time.Now(); c.streak.tid != c.tid || now.Sub(c.streak.started) > streakLife {
 		c.streak = streak{tid: c.tid, started: now}
 	}
-	c.thread, c.followsCreate, c.streak.created = c.streak.thread, c.streak.created, false
+	c.thread = c.streak.thread
 }
 
 func (c *trap) endStreak() { c.streak = streak{} }
 
 func (k syscallKind) movesNoPath() bool {
-	return k == openKind || k == openHowKind || k == mkdirKind || k == deleteKind || k == chmodKind || k == chownKind || k == touchKind
+	return k == openKind || k == openHowKind || k == mkdirKind || k == deleteKind || k == chmodKind || k == chownKind || k == touchKind || k == attributeKind
 }
 
 // base returns the folder that a relative path starts from. Every chdir is trapped, but not every

@@ -24,14 +24,14 @@ const (
 
 // A request is a program that is about to start. Its words are bytes, since JSON would spoil those that are not UTF-8.
 type request struct {
-	Folder   Folder
-	Role     Role
-	Joins    bool // wicket inside wicket
-	Parent   int
-	HasInput bool
-	Place    []byte // the program, then the directory
-	Argv     []byte
-	Env      []byte
+	Folder      Folder
+	Role        Role
+	Joins       bool // wicket inside wicket
+	PID, Parent int
+	HasInput    bool
+	Place       []byte // the program, then the directory
+	Argv        []byte
+	Env         []byte
 }
 
 func pack(words ...string) []byte  { return []byte(strings.Join(words, "\x00")) }
@@ -97,7 +97,7 @@ func (r request) carryOut(session *wire.Conn, program string, argv, env []string
 	var input unix.Stat_t
 	_ = unix.Fstat(0, &input)
 	kind := input.Mode & unix.S_IFMT
-	r.Parent, r.HasInput = os.Getppid(), kind == unix.S_IFIFO || kind == unix.S_IFSOCK
+	r.PID, r.Parent, r.HasInput = os.Getpid(), os.Getppid(), kind == unix.S_IFIFO || kind == unix.S_IFSOCK
 	r.Place, r.Argv, r.Env = pack(program, dir), pack(argv...), pack(env...)
 	var told reply
 	if err := session.Ask(Verb, r, &told); err != nil {

@@ -1,57 +1,57 @@
 package shim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
 	"sync"
 
 	"wicket/intercept"
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
-	"wicket/rules/argv"
 )
 
-// A Session is what the source needs of one. A shell command may have come to it through a hook already.
-type Session interface {
+// A Guard decides. A shell command may have come to it through a hook already.
+type Guard interface {
 	Root() intercept.Scope
-	// ShimCall returns a tool call's scope, and whether its script has been released.
-	ShimCall(script *action.Action, knownAgent bool) (intercept.Call, bool)
+	// ShimCall returns the tool call that a script belongs to.
+	ShimCall(script *action.Action, knownAgent bool) intercept.Call
 	// RunningCall returns the scope of a program whose shell had no shim.
 	RunningCall() intercept.Scope
 }
 
-// An Agent is whoever a Folder was made for.
-type Agent struct {
-	Profile *profile.Profile
-	PID     int
+// An owner is the agent that a Folder was made for.
+type owner struct {
+	profile *agent.Profile
+	pid     int
 }
 
 // A Source turns what shims ask into actions.
 type Source struct {
-	session Session
+	guard Guard
 
 	mu     sync.Mutex
-	agents map[Folder]Agent
+	owners map[Folder]owner
 	calls  map[string]intercept.Scope
 	count  int
 }
 
 // NewSource answers shims on a server.
-func NewSource(server *wire.Server, session Session) *Source {
-	s := &Source{session: session, agents: map[Folder]Agent{}, calls: map[string]intercept.Scope{}}
+func NewSource(server *wire.Server, guard Guard) *Source {
+	s := &Source{guard: guard, owners: map[Folder]owner{}, calls: map[string]intercept.Scope{}}
 	wire.Handle(server, Verb, s.answer)
 	return s
 }
 
 // Admit says whose shims a folder holds. start returns the agent's id; its first shim waits for that.
-func (s *Source) Admit(folder Folder, agent *profile.Profile, start func() (int, error)) (int, error) {
+func (s *Source) Admit(folder Folder, profile *agent.Profile, start func() (int, error)) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	pid, err := start()
-	s.agents[folder] = Agent{agent, pid}
+	s.owners[folder] = owner{profile, pid}
 	return pid, err
 }
 
@@ -74,75 +74,57 @@ func (s *Source) answer(ctx context.Context, caller *wire.Caller, asked request)
 	if len(place) != 2 {
 		return reply{}, errors.New("a shim named no program")
 	}
-	a := &action.Action{Depth: action.AtProgram, Program: place[0], Dir: place[1], Argv: unpack(asked.Argv), Env: unpack(asked.Env), Shallow: true}
-	inCall := a.Getenv(CallVariable) != ""
+	a := &action.Action{Program: place[0], Dir: place[1], Argv: unpack(asked.Argv), Env: unpack(asked.Env), Shallow: true}
 	s.mu.Lock()
-	agent, scope := s.agents[asked.Folder], s.calls[a.Getenv(CallVariable)]
+	owner, scope := s.owners[asked.Folder], s.calls[a.Getenv(CallVariable)]
 	s.mu.Unlock()
-	if agent.Profile == nil {
-		agent.Profile = &profile.Profile{}
-	}
 	if scope == nil && asked.Role == Borrower {
-		scope = s.session.RunningCall()
+		scope = s.guard.RunningCall()
 	} else if scope == nil {
-		scope = s.session.Root()
+		scope = s.guard.Root()
 	}
-
-	command, isCall := argv.Script(a.Program, a.Argv)
-	if !asked.Joins {
-		// A known agent's launcher hides its id, but only it looks where its shim is.
-		byAgent := asked.Parent == agent.PID || agent.Profile.Known
-		command, isCall = agent.Profile.Unwrap(profile.Start{
-			Program: a.Program, Argv: a.Argv, Env: a.Env, ByAgent: byAgent, HasInput: func() bool { return asked.HasInput },
-		})
-		isCall = isCall && !inCall
+	profile := cmp.Or(owner.profile, &agent.Profile{})
+	start := agent.Start{
+		Program: a.Program, Argv: a.Argv, Env: a.Env, Joins: asked.Joins, HasInput: asked.HasInput,
+		InCall: a.Getenv(CallVariable) != "" || asked.Joins || asked.Role == Borrower,
 	}
-	if isCall {
-		a.Depth, a.Script, a.Shell = action.AtScript, command, argv.Dialect(a.Program)
-		return s.toolCall(ctx, caller, a, agent.Profile, scope, asked.Joins), nil
+	// A known agent's launcher hides its id, but only it looks where its shim is.
+	if profile.Known || asked.Parent == owner.pid || asked.PID == owner.pid {
+		start.By = &agent.Process{InPlace: asked.PID == owner.pid}
 	}
-	if !inCall && !agent.Profile.Known && argv.ReadsCommands(a.Program, a.Argv) {
-		return reply{Task: standin.Task{Exit: action.ExitDenied, Message: "wicket: not run: " + ErrReadsCommands.Error()}}, nil
-	}
-	told := reply{Task: standin.Task{Program: a.Program}}
-	if agent.Profile.Known {
+	class := profile.Classify(start)
+	class.Describe(a)
+	told := reply{Task: standin.Task{Program: a.Program, Relay: class.ToolCall}}
+	// A build would write the shims' paths into its files. An unknown agent
+	// keeps them even so, since this shell may be only its launcher's.
+	if profile.Known && !class.Self {
 		told.Drop = []Role{UserShell, PathShell}
 	}
-	if !agent.Profile.Keeps(a.Program, a.Argv) {
-		a.Actor.Helper = agent.Profile.Known && asked.Role != Borrower
-		ruling := scope.Program().Decide(ctx, a)
-		if told.Task.Lend = ruling.Lend; !ruling.Run {
-			told.Task = standin.Refusal(scope, ruling.Decision)
-		}
+	if class.ToolCall && asked.Joins {
+		return s.toolCall(ctx, caller, a, scope.ToolCall(false), told), nil
+	} else if class.ToolCall {
+		return s.toolCall(ctx, caller, a, s.guard.ShimCall(a, profile.Known), told), nil
+	}
+	a.Actor.Agent = !start.InCall && !profile.Known
+	ruling := scope.Program().Decide(ctx, a)
+	told.Task.Lend = ruling.Lend
+	if !ruling.Run {
+		told.Task = standin.Refusal(scope, ruling.Decision)
 	}
 	return told, nil
 }
 
-func (s *Source) toolCall(ctx context.Context, caller *wire.Caller, a *action.Action, agent *profile.Profile, within intercept.Scope, joins bool) reply {
-	var call intercept.Call
-	released := false
-	if joins {
-		call = within.ToolCall(false)
-	} else {
-		call, released = s.session.ShimCall(a, agent.Known)
-	}
-	if !released {
-		if ruling := call.Decide(ctx, a); !ruling.Run {
-			call.End()
-			return reply{Task: standin.Refusal(call, ruling.Decision)}
-		}
+func (s *Source) toolCall(ctx context.Context, caller *wire.Caller, a *action.Action, call intercept.Call, told reply) reply {
+	if ruling := call.Decide(ctx, a); !ruling.Run {
+		call.End()
+		return reply{Task: standin.Refusal(call, ruling.Decision)}
 	}
 	id, closed := s.Open(call)
 	caller.Then = func(shim *wire.Conn) {
 		defer closed()
 		standin.ServeRelay(shim, call)
 	}
-	// A build would write the shims' paths into its files. An unknown agent
-	// keeps them even so, since this shell may be only its launcher's.
-	told := reply{Task: standin.Task{Program: a.Program, Relay: true}, Call: id}
-	if agent.Known {
-		told.Drop = []Role{UserShell, PathShell}
-	}
+	told.Call = id
 	return told
 }
 

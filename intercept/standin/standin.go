@@ -4,6 +4,8 @@
 package standin
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -17,6 +19,7 @@ import (
 // A Task is what the session wants of a stand-in.
 type Task struct {
 	Program string   `json:",omitempty"` // empty refuses
+	Shell   string   `json:",omitempty"` // the caller, if it is one
 	Lend    []string `json:",omitempty"`
 	Relay   bool     `json:",omitempty"` // divert its output, and end once that is delivered
 	Wait    bool     `json:",omitempty"` // the same, where the output is diverted already
@@ -39,26 +42,32 @@ func Refusal(scope intercept.Scope, decision action.Decision) Task {
 // Run carries out a task in place of the program that argv was meant for. It does not return.
 func Run(session *wire.Conn, task Task, argv, env []string) {
 	env = append(env, task.Lend...)
-	var status syscall.WaitStatus
-	var err error
-	switch {
-	case task.Program == "":
+	if task.Program == "" {
 		if task.Message != "" {
 			fmt.Fprintln(os.Stderr, strings.TrimSuffix(task.Message, "\n"))
 		}
 		os.Exit(task.Exit)
-	case task.Relay:
-		status, err = runRelayed(session, task.Program, argv, env)
-	case task.Wait:
-		status, err = runAndWait(session, task.Program, argv, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}, Sys: dieWithParent()}, nil)
-	case task.Outside:
-		status, err = runOutside(session)
-	default:
-		err = syscall.Exec(task.Program, argv, env)
+	}
+	status, err := task.start(session, task.Program, argv, env)
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line, which the caller's shell would have read itself
+		shell := cmp.Or(task.Shell, "/bin/sh")
+		status, err = task.start(session, shell, append([]string{shell, task.Program}, argv[1:]...), env)
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "wicket: cannot run %s: %v\n", task.Program, err)
 		os.Exit(126)
 	}
 	EndAs(status)
+}
+
+func (task *Task) start(session *wire.Conn, program string, argv, env []string) (syscall.WaitStatus, error) {
+	switch {
+	case task.Relay:
+		return runRelayed(session, program, argv, env)
+	case task.Wait:
+		return runAndWait(session, program, argv, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}, Sys: dieWithParent()}, nil)
+	case task.Outside:
+		return runOutside(session)
+	}
+	return 0, syscall.Exec(program, argv, env)
 }

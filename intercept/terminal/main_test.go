@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"wicket/internal/action"
-	"wicket/internal/card"
 	"wicket/internal/testkit"
+	"wicket/internal/ui/card"
 )
 
 // The test binary doubles as a small wicket. It hosts the script that it is

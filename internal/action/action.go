@@ -38,6 +38,8 @@ type Action struct {
 	// Shallow says that no deeper level will see this action, so script files
 	// are read and a destructive command with an unknown target asks.
 	Shallow bool
+	// Routine says that this is part of how the agent itself works, by its profile or its hooks.
+	Routine bool
 	// Suspect says that the action follows output that the probe marked.
 	Suspect bool
 	// Deadline, if set, is when the source must have an answer: an agent runs a command whose hook times out.

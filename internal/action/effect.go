@@ -22,6 +22,7 @@ const (
 	Fetch     Op = "fetch"   // Target is a URL that is only read
 	Send      Op = "send"    // Target is a URL or host that receives data
 	Tamper    Op = "tamper"  // Target is wicket's own process or terminal
+	Unseen    Op = "unseen"  // Target is a process that has become another user, whose calls cannot be read
 )
 
 // An Effect is one thing that an action does to one target.
@@ -53,6 +54,7 @@ const (
 	Account  TargetKind = "account" // a cloud profile, project or subscription
 	Host     TargetKind = "host"
 	Resource TargetKind = "resource" // anything else that a command names
+	Command  TargetKind = "command"  // the command itself, where nothing narrower is known
 )
 
 // A Target is what an action touches, as resolved when it was judged.
@@ -64,6 +66,7 @@ type Target struct {
 	State    string     `json:"state,omitempty"` // a fingerprint of what would be lost
 	Files    int        `json:"files,omitempty"`
 	Bytes    int64      `json:"bytes,omitempty"`
+	Backing  Backing    `json:"backing,omitempty"`
 }
 
 // A Keep names something to put in the undo store before an action runs:
@@ -75,3 +78,13 @@ type Keep struct {
 	Commit string `json:"commit,omitempty"`
 	Base   string `json:"base,omitempty"` // where Ref will point afterwards: history that need not be kept
 }
+
+// Backing says how little a path stands to lose.
+type Backing uint8
+
+// The backings, from the weakest.
+const (
+	Unbacked   Backing = iota
+	InGit              // git tracks it, and so refuses to overwrite its changes unless forced
+	Expendable         // nothing is there, or only the agent's own work or a build's
+)

@@ -63,8 +63,8 @@ type Finding struct {
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }
 
-// stricter reports whether f outranks other.
-func (f *Finding) stricter(other *Finding) bool {
+// Stricter reports whether f outranks other.
+func (f *Finding) Stricter(other *Finding) bool {
 	return f.Level > other.Level || f.Level == other.Level && f.Block && !other.Block
 }
 
@@ -72,6 +72,12 @@ func (f *Finding) stricter(other *Finding) bool {
 type Verdict struct {
 	Findings     []Finding `json:"findings,omitempty"`
 	RulesVersion string    `json:"rules_version,omitempty"`
+
+	// Covers is what the rules really modelled of a program's or a tool's work. It is
+	// empty for one that they do not know, whose every effect is then judged alone.
+	Covers []Reach `json:"-"`
+	// Notes are for later judgements, and count only if the action runs.
+	Notes []Note `json:"-"`
 }
 
 // Top returns the finding that decides: the first of the strictest.
@@ -81,7 +87,7 @@ func (v Verdict) Top() Finding {
 	}
 	top := &v.Findings[0]
 	for i := range v.Findings {
-		if v.Findings[i].stricter(top) {
+		if v.Findings[i].Stricter(top) {
 			top = &v.Findings[i]
 		}
 	}
@@ -111,4 +117,16 @@ func (v Verdict) Asking() []Finding {
 // Undoable reports whether kept copies can take back all that needs a person.
 func (v Verdict) Undoable() bool {
 	return !slices.ContainsFunc(v.Asking(), func(f Finding) bool { return !f.Undoable })
+}
+
+// A Note is one thing for the rules to remember.
+type Note struct {
+	Topic   string
+	Subject string // with none, the whole topic is forgotten
+	Value   any    // with none, the subject is
+}
+
+// Consequential is false of reading, and of work on temporary files, caches and the agent's own state.
+func (v Verdict) Consequential() bool {
+	return slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Level > L0 && !f.Background })
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"wicket/intercept/agent"
 	"wicket/intercept/hook"
 	"wicket/intercept/shim"
 	"wicket/internal/action"
@@ -32,7 +33,7 @@ func IsCanary(argv []string) bool {
 // A canary acts in a scratch project, and sees what gets through.
 type canary struct {
 	dialect *hook.Dialect // nil for an unknown agent
-	shell   hook.Shell
+	shell   agent.Shell
 	hooked  bool
 	calls   int
 }
@@ -42,7 +43,7 @@ func Sing(argv []string) error {
 	if os.Getenv(secretName) != secretValue {
 		return fmt.Errorf("%s is for `wicket doctor` alone", argv[0])
 	}
-	c := &canary{dialect: hook.For(filepath.Base(argv[0])), shell: hook.Shell{Variable: "SHELL"}}
+	c := &canary{dialect: hook.Named(filepath.Base(argv[0])), shell: agent.Shell{Variable: "SHELL"}}
 	if c.dialect != nil {
 		c.shell = c.dialect.Shell
 		c.hooked = c.dialect.Installed() || c.dialect.AddedForRun(&hook.Start{Argv: argv, Env: os.Environ()})

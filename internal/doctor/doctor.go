@@ -106,7 +106,7 @@ func (r *Report) explain(said string, asked launch.Enforcement) {
 	if !r.Guarded() {
 		gap("A command was not stopped, or its output not marked. See `wicket rules list` for rules that are switched off.")
 	}
-	dialect := hook.For(r.Agent)
+	dialect := hook.Named(r.Agent)
 	if dialect == nil {
 		gap("Tools that use no shell are not seen as such: wicket knows no hooks for this agent.")
 		if r.Enforcement == launch.Portable {

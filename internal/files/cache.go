@@ -34,3 +34,12 @@ func (c *Cache[T]) Get(path string, load func(path string) T) T {
 
 // Forget makes the next Get of path load it.
 func (c *Cache[T]) Forget(path string) { c.entries.Delete(path) }
+
+// Peek is Get for a caller that cannot load: it reports whether the value is at hand.
+func (c *Cache[T]) Peek(path string) (value T, ok bool) {
+	stamp, _ := Stat(path)
+	if held, ok := c.entries.Load(path); ok && held.(*cacheEntry[T]).stamp == stamp {
+		return held.(*cacheEntry[T]).value, true
+	}
+	return value, false
+}

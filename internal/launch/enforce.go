@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"os"
 
+	"wicket/intercept/agent"
 	"wicket/intercept/kernel"
-	"wicket/intercept/profile"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
 	"wicket/internal/places"
@@ -63,9 +63,9 @@ type kernelEnforcer struct{ source *kernel.Source }
 
 func (s *supervisor) kernelEnforcer(source *kernel.Source, c *rootCommand) (_ enforcer, gap string, err error) {
 	s.answerHooks(func(caller *wire.Caller) bool { return source.InToolCall(caller.PID) })
-	s.answerJoins(func(caller *wire.Caller, _ joiner, agent *profile.Profile) (k equipment, err error) {
-		if k, err = s.equipmentFor(agent); err == nil {
-			err = source.Join(caller.PID, agent)
+	s.answerJoins(func(caller *wire.Caller, _ joiner, profile *agent.Profile) (k equipment, err error) {
+		if k, err = s.equipmentFor(profile); err == nil {
+			err = source.Join(caller.PID, profile)
 		}
 		return k, err
 	})

@@ -18,7 +18,7 @@ import (
 	"wicket/intercept/terminal"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
-	"wicket/internal/card"
+	"wicket/internal/ui/card"
 )
 
 type front struct {

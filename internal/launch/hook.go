@@ -10,9 +10,10 @@ import (
 	"strings"
 	"sync"
 
+	"wicket/intercept/agent"
 	"wicket/intercept/hook"
-	"wicket/intercept/profile"
 	"wicket/intercept/wire"
+	"wicket/internal/guard"
 	"wicket/internal/session"
 	"wicket/rules/argv"
 )
@@ -29,22 +30,23 @@ func Hook(call *hook.Call) (output string, err error) {
 	if err != nil {
 		return "", err
 	}
-	agent, err := profile.For([]string{call.Agent})
+	profile, err := agent.For([]string{call.Agent})
 	if err != nil {
 		return "", err
 	}
 	dir, _ := filepath.EvalSymlinks(cmp.Or(os.Getenv(dialect.Project), event.Dir))
 	dir = cmp.Or(dir, call.Dir)
-	answer, err := session.Alone(session.Options{
-		Agent: agent.Name, KnownAgent: true, Dir: dir, AgentPaths: agent.StatePaths(dir), Shell: argv.Dialect(userShell(os.Environ())),
+	answer, err := guard.Alone(session.Options{
+		Agent: profile.Name, KnownAgent: true, Dir: dir, AgentPaths: profile.StatePaths(dir), Shell: argv.Dialect(userShell(os.Environ())),
 	}, event, call.Deadline())
 	return dialect.Word(event, answer), err
 }
 
 func read(call *hook.Call) (*hook.Dialect, *hook.Event, error) {
-	dialect := hook.For(call.Agent)
+	profile, err := agent.Named(call.Agent)
+	dialect := hook.For(profile)
 	if dialect == nil {
-		return nil, nil, fmt.Errorf("wicket knows the hooks of %s, not of %q", strings.Join(profile.Names(), ", "), call.Agent)
+		return nil, nil, cmp.Or(err, fmt.Errorf("wicket knows the hooks of %s, not of %q", strings.Join(hook.Names(), ", "), call.Agent))
 	}
 	event, err := dialect.Read(call.Input, call.Dir)
 	return dialect, event, err
@@ -70,6 +72,6 @@ func (s *supervisor) answerHooks(inToolCall func(*wire.Caller) bool) {
 			hookedForRun.Store(event.Session, true)
 		}
 		event.ForRun = call.ForRun && !byModel
-		return dialect.Word(event, s.session.Hooked(ctx, event, call.Deadline())), nil
+		return dialect.Word(event, s.guard.Hooked(ctx, event, call.Deadline())), nil
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/intercept/shim"
 	"wicket/intercept/wire"
 	"wicket/rules/argv"
@@ -24,22 +24,22 @@ type joiner struct {
 }
 
 // agentOf returns the profile of a command line, or nil for a shell.
-func agentOf(words []string) (*profile.Profile, error) {
+func agentOf(words []string) (*agent.Profile, error) {
 	if len(words) == 0 {
 		return nil, errors.New("there is nothing to run")
 	} else if argv.IsShell(words[0]) {
 		return nil, nil
 	}
-	return profile.For(words)
+	return agent.For(words)
 }
 
-func (s *supervisor) answerJoins(admit func(*wire.Caller, joiner, *profile.Profile) (equipment, error)) {
+func (s *supervisor) answerJoins(admit func(*wire.Caller, joiner, *agent.Profile) (equipment, error)) {
 	wire.Handle(s.server, joinVerb, func(_ context.Context, caller *wire.Caller, asker joiner) (equipment, error) {
-		agent, err := agentOf(asker.Argv)
+		profile, err := agentOf(asker.Argv)
 		if err != nil {
 			return equipment{}, err
 		}
-		return admit(caller, asker, agent)
+		return admit(caller, asker, profile)
 	})
 }
 
@@ -49,7 +49,7 @@ func Join(session *wire.Conn, words []string, say func(format string, args ...an
 	if err != nil {
 		return fmt.Errorf("cannot start the agent: %w", err)
 	}
-	agent, err := agentOf(words)
+	profile, err := agentOf(words)
 	if err != nil {
 		return err
 	}
@@ -61,15 +61,15 @@ func Join(session *wire.Conn, words []string, say func(format string, args ...an
 	if k.Portable && argv.ReadsCommands(program, words) {
 		return shim.ErrReadsCommands
 	}
-	if agent != nil {
+	if profile != nil {
 		var gap string
-		if words, env, gap, err = k.equip(agent, agent.Command(words), env); err != nil {
+		if words, env, gap, err = k.equip(profile, profile.Command(words), env); err != nil {
 			return err
 		} else if gap != "" && k.Portable {
-			say("%s joins the enclosing session. %s", agent.Name, strings.TrimPrefix(gap, ". "))
+			say("%s joins the enclosing session. %s", profile.Name, strings.TrimPrefix(gap, ". "))
 		}
 	}
-	if !k.Portable || agent != nil && agent.Known {
+	if !k.Portable || profile != nil && profile.Known {
 		return syscall.Exec(program, words, env)
 	}
 	// No kernel sees the exec, so it is put to the session as a shim would.

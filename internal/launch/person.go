@@ -6,7 +6,7 @@ import (
 
 	"wicket/intercept/wire"
 	"wicket/internal/action"
-	"wicket/internal/gate"
+	"wicket/internal/session"
 )
 
 // A person is the front, as the supervisor's session sees it.
@@ -44,7 +44,7 @@ func (p *person) Ask(ctx context.Context, request action.Request) (action.Answer
 	case <-ctx.Done():
 		return action.Answer{}, ctx.Err()
 	}
-	return action.Answer{}, gate.ErrNoTerminal
+	return action.Answer{}, session.ErrNoTerminal
 }
 
 // listen delivers answers, and hands on every other message, until the front is gone.

@@ -3,7 +3,7 @@ package launch
 import (
 	"syscall"
 
-	"wicket/intercept/profile"
+	"wicket/intercept/agent"
 	"wicket/intercept/shim"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
@@ -21,11 +21,11 @@ func (s *supervisor) portableEnforcer(c *rootCommand) (_ enforcer, gap string, e
 		return nil, "", shim.ErrReadsCommands
 	}
 	s.session.Shallow, s.session.Shell = true, argv.Dialect(userShell(c.attr.Env))
-	source := shim.NewSource(s.server, s.session)
+	source := shim.NewSource(s.server, s.guard)
 	s.answerHooks(func(*wire.Caller) bool { return false })
-	s.answerJoins(func(_ *wire.Caller, asker joiner, agent *profile.Profile) (k equipment, err error) {
-		if k, err = s.equipmentFor(agent); err == nil && agent != nil {
-			_, err = source.Admit(k.Folder, agent, func() (int, error) { return asker.PID, nil })
+	s.answerJoins(func(_ *wire.Caller, asker joiner, profile *agent.Profile) (k equipment, err error) {
+		if k, err = s.equipmentFor(profile); err == nil && profile != nil {
+			_, err = source.Admit(k.Folder, profile, func() (int, error) { return asker.PID, nil })
 		}
 		return k, err
 	})

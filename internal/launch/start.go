@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"wicket/intercept"
+	"wicket/intercept/agent"
 	"wicket/intercept/job"
-	"wicket/intercept/profile"
 	"wicket/intercept/relay"
 	"wicket/internal/action"
+	"wicket/internal/guard"
 	"wicket/internal/session"
 	"wicket/rules/argv"
 )
@@ -33,7 +34,7 @@ type rootCommand struct {
 	argv    []string
 	attr    *syscall.ProcAttr
 	scope   intercept.Scope
-	agent   *profile.Profile // nil for a shell
+	agent   *agent.Profile // nil for a shell
 }
 
 func (s *supervisor) start() (root, error) {
@@ -44,17 +45,19 @@ func (s *supervisor) start() (root, error) {
 	if err != nil {
 		return root{}, fmt.Errorf("cannot start the agent: %w. `wicket --help` lists wicket's own commands", err)
 	}
-	if s.profile, err = profile.For(s.Argv); err != nil {
+	if s.profile, err = agent.For(s.Argv); err != nil {
 		return root{}, err
 	}
 	s.Agent, s.KnownAgent, s.AgentPaths = s.profile.Name, s.profile.Known, s.profile.StatePaths(s.Dir)
 	if s.session, err = session.Open(s.Options.Options, s.person); err != nil {
 		return root{}, err
 	}
+	s.guard = guard.New(s.session)
 	s.serveReviews()
+	s.serveChecks()
 	job.AdoptOrphans()
 	c := &rootCommand{
-		program: program, argv: s.profile.Command(s.Argv), scope: s.session.Root(),
+		program: program, argv: s.profile.Command(s.Argv), scope: s.guard.Root(),
 		attr: &syscall.ProcAttr{Env: s.session.AgentEnv(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Foreground: s.Hosted}},
 	}
 	if !argv.IsShell(program) {
@@ -118,11 +121,9 @@ func (s *supervisor) startToolCall(c *rootCommand, script string) (root, error) 
 
 // greet tells a person who has come back what is waiting for them.
 func (s *supervisor) greet() {
-	if s.Hosted {
-		if _, err := os.Stat(s.session.Ledger.Path()); err == nil {
-			if waiting, _ := s.session.Ledger.Pending(); len(waiting) > 0 {
-				s.person.Notice(fmt.Sprintf("%d waiting for you: see `wicket pending` in another terminal", len(waiting)))
-			}
+	if s.Hosted && s.session.Ledger.Exists() {
+		if waiting, _ := s.session.Ledger.Pending(); len(waiting) > 0 {
+			s.person.Notice(fmt.Sprintf("%d waiting for you: see `wicket pending` in another terminal", len(waiting)))
 		}
 	}
 	s.session.Warm()

@@ -16,13 +16,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"wicket/intercept/agent"
 	"wicket/intercept/job"
 	"wicket/intercept/kernel"
-	"wicket/intercept/profile"
 	"wicket/intercept/relay"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
+	"wicket/internal/guard"
 	"wicket/internal/session"
 )
 
@@ -33,7 +34,8 @@ type supervisor struct {
 	Options
 	person   *person
 	session  *session.Session
-	profile  *profile.Profile
+	guard    *guard.Guard
+	profile  *agent.Profile
 	server   *wire.Server
 	enforcer enforcer
 	files    runFiles
@@ -155,8 +157,8 @@ func (s *supervisor) end(root root, how ending, daemons bool) {
 		root.output.Finish()
 	}
 	if s.session != nil && how.Error == "" {
-		s.session.Pause()
-		if how.Summary, how.Failed = s.session.Summary(); how.Summary != "" {
+		s.guard.Pause()
+		if how.Summary, how.Failed = s.guard.Summary(); how.Summary != "" {
 			how.Summary += " (" + string(s.Enforce) + " enforcement)"
 		}
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -119,11 +120,16 @@ type Use struct {
 	Session string
 	Mode    action.Mode
 	Command []string // the exact, unmasked command and its directory; only their keyed hash is stored
-	Scope   []string // likewise: its rules, effects and resolved targets
 }
 
-func (k key) bind(use Use) (binding, scope string) {
-	return k.seal(append([]string{"command"}, use.Command...)...), k.seal(append([]string{"scope"}, use.Scope...)...)
+func (k key) bind(use Use) string { return k.seal(append([]string{"command"}, use.Command...)...) }
+
+// claims returns what a verdict would do, spelled as a stored one spells it.
+func (l *Ledger) claims(verdict action.Verdict) []action.Reach {
+	var stored action.Verdict
+	text, _ := json.Marshal(Masked(l, verdict))
+	_ = json.Unmarshal(text, &stored)
+	return stored.Claims()
 }
 
 // ErrNotBound says that an answer was given for another command or other targets.
@@ -131,16 +137,19 @@ var ErrNotBound = errors.New("the answer was given for something else")
 
 // Spend hands a request's answer to a session, once. An approval may be acted
 // on only if Spend returns nil, and by then its use is on disk.
-func (l *Ledger) Spend(id string, use Use) (*Record, error) {
-	return l.change(id, func(t *txn, r *Record) error { return t.spend(r, use) })
+func (l *Ledger) Spend(id string, use Use, verdict action.Verdict) (*Record, error) {
+	claims := l.claims(verdict)
+	return l.change(id, func(t *txn, r *Record) error {
+		if r.live(t.now) && (r.Binding != t.key.bind(use) || !r.Permit().Binds(claims)) {
+			return ErrNotBound
+		}
+		return t.spend(r, use)
+	})
 }
 
 func (t *txn) spend(r *Record, use Use) error {
 	if !r.live(t.now) {
 		return t.closed(r)
-	}
-	if binding, scope := t.key.bind(use); r.Binding != binding || r.Scope != scope {
-		return ErrNotBound
 	}
 	r.Used = &Stamp{t.now, use.Session}
 	event := r.event(EventTold)
@@ -162,7 +171,7 @@ type Question struct {
 
 func (t *txn) draft(q Question) (*Record, error) {
 	r := &Record{Request: q.Request, Project: q.Project, Mode: q.Use.Mode, WindowSeconds: q.Window.Seconds()}
-	r.Binding, r.Scope = t.key.bind(q.Use)
+	r.Binding = t.key.bind(q.Use)
 	if q.Expiry > 0 {
 		r.Expires = t.now.Add(q.Expiry)
 	}
@@ -204,9 +213,9 @@ type Standing struct {
 // Resume spends the answer that waits for exactly this use, or else, if grants
 // count, those that cover it. Of racing callers one gets an answer.
 func (l *Ledger) Resume(q Question, grants bool) (s Standing, err error) {
-	q = l.maskQuestion(q)
+	q, claims := l.maskQuestion(q), l.claims(q.Request.Verdict)
 	err = l.write(func(t *txn) error {
-		if s, err = t.standing(q.Use); err != nil {
+		if s, err = t.standing(q.Use, claims); err != nil {
 			return err
 		}
 		if s.Answered != nil {
@@ -224,11 +233,11 @@ func (l *Ledger) Resume(q Question, grants bool) (s Standing, err error) {
 	return s, err
 }
 
-func (t *txn) standing(use Use) (s Standing, err error) {
-	binding, scope := t.key.bind(use)
+func (t *txn) standing(use Use, claims []action.Reach) (s Standing, err error) {
+	binding := t.key.bind(use)
 	earlier, err := t.records(`binding = ?1 AND (state = 'pending' OR n IN (SELECT n FROM requests WHERE binding = ?1 ORDER BY n DESC LIMIT 20)) ORDER BY n`, binding)
 	for _, r := range earlier {
-		same := r.Binding == binding && r.Scope == scope
+		same := r.Binding == binding && r.Permit().Binds(claims)
 		switch {
 		case same && r.State == Pending:
 			s.Waiting = r
@@ -247,9 +256,9 @@ func (t *txn) standing(use Use) (s Standing, err error) {
 // Ask makes a question pending. If the same one is already pending, or was
 // answered this instant, it returns that, and isNew is false.
 func (l *Ledger) Ask(q Question) (r *Record, isNew bool, err error) {
-	q = l.maskQuestion(q)
+	q, claims := l.maskQuestion(q), l.claims(q.Request.Verdict)
 	err = l.write(func(t *txn) error {
-		s, err := t.standing(q.Use)
+		s, err := t.standing(q.Use, claims)
 		if r = s.Answered; r == nil {
 			r = s.Waiting
 		}

@@ -24,7 +24,7 @@ func BenchmarkHarmlessSession(b *testing.B) {
 func BenchmarkApproval(b *testing.B) {
 	l := fresh(b)
 	for b.Loop() {
-		must(l.Spend(l.approve("rm x"), question("rm x").Use))
+		must(l.Spend(l.approve("rm x"), question("rm x").Use, question("rm x").Request.Verdict))
 	}
 }
 

@@ -33,7 +33,7 @@ func TestTamperingShows(t *testing.T) {
 		l.call("make")
 		id := l.approve("rm x")
 		l.exec(`CREATE TABLE unused AS SELECT * FROM records`)
-		must(l.Spend(id, question("rm x").Use))
+		must(l.Spend(id, question("rm x").Use, question("rm x").Request.Verdict))
 		must(l.AddGrant(Grant{Project: "/p", Rule: "r", Targets: []string{"t"}}, 0))
 		must(l.Submit(Review{Kind: "list", Title: "Branches", Payload: []byte(`[1]`)}))
 		l.call("make")

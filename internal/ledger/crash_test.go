@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		command := fmt.Sprint("rm ", os.Getpid(), "-", i)
 		l.call(command)
 		check(l.Flush())
-		fmt.Println(must(l.Spend(l.approve(command), question(command).Use)).ID)
+		fmt.Println(must(l.Spend(l.approve(command), question(command).Use, question(command).Request.Verdict)).ID)
 	}
 	check(l.Close())
 }

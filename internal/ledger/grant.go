@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"wicket/internal/action"
 )
 
@@ -60,48 +58,29 @@ func (g *Grant) event(kind EventKind) Event {
 	return Event{Kind: kind, ID: g.ID, Dir: g.Project, Level: action.L2, Rule: g.Rule, Detail: strings.Join(g.Targets, ", ")}
 }
 
-// A Need is one thing that a grant must cover.
-type Need struct {
-	Rule    string
-	Targets []string
-	Files   int
+// Permit returns what the grant allows.
+func (g *Grant) Permit() *action.Permit {
+	extent := action.Below
+	if g.Glob {
+		extent = action.Matching
+	}
+	p := &action.Permit{Allow: true, Until: g.Expires}
+	for _, target := range g.Targets {
+		p.Reach = append(p.Reach, action.Reach{Level: action.L2, Rule: g.Rule, Target: target, Extent: extent})
+	}
+	return p
 }
 
-// needs returns what grants must cover for a request, or false if none can:
-// it is L3, or one of its targets is not known.
-func needs(request action.Request) ([]Need, bool) {
-	var all []Need
-	for _, finding := range request.Verdict.Asking() {
-		if finding.Level > action.L2 || finding.Block || slices.ContainsFunc(finding.Effects, func(e action.Effect) bool { return e.Unknown }) {
-			return nil, false
+// grantable returns the findings of a request that grants must answer, or none if a target is not known.
+func grantable(request action.Request) []action.Finding {
+	asking := request.Verdict.Asking()
+	for i, finding := range asking {
+		if slices.ContainsFunc(finding.Effects, func(e action.Effect) bool { return e.Unknown }) {
+			return nil
 		}
-		need := Need{Rule: finding.Rule}
-		for _, target := range finding.Targets {
-			need.Targets = append(need.Targets, cmp.Or(target.Identity, target.Name))
-			need.Files += target.Files
-		}
-		// With nothing resolved, or nothing watched, only the very command is narrow.
-		if len(need.Targets) == 0 || finding.Elevates {
-			need.Targets = append(need.Targets, cmp.Or(finding.Command, request.Command))
-		}
-		all = append(all, need)
+		asking[i].Command = cmp.Or(finding.Command, request.Command)
 	}
-	return all, len(all) > 0
-}
-
-func (g *Grant) covers(need Need) bool {
-	if g.Rule != need.Rule || g.MaxFiles > 0 && g.Files+max(need.Files, 1) > g.MaxFiles || len(need.Targets) == 0 {
-		return false
-	}
-	for _, target := range need.Targets {
-		if !slices.ContainsFunc(g.Targets, func(scope string) bool {
-			return target == scope || g.Glob && doublestar.MatchUnvalidated(scope, target) ||
-				strings.HasPrefix(scope, "/") && strings.HasPrefix(target, scope+"/")
-		}) {
-			return false
-		}
-	}
-	return true
+	return asking
 }
 
 func (t *txn) grants(clauses string, args ...any) ([]*Grant, error) {
@@ -158,10 +137,11 @@ func (t *txn) grantLike(r *Record) error {
 	if r.Verdict.Level() > action.L2 {
 		return fmt.Errorf("%s is L3, and only L2 can be granted; approve it once instead", r.ID)
 	}
-	all, _ := needs(r.Request)
 	targets := map[string][]string{}
-	for _, need := range all {
-		targets[need.Rule] = append(targets[need.Rule], need.Targets...)
+	for _, finding := range grantable(r.Request) {
+		for _, claim := range finding.Claims() {
+			targets[finding.Rule] = append(targets[finding.Rule], claim.Target)
+		}
 	}
 	for rule, targets := range targets {
 		slices.Sort(targets)
@@ -207,18 +187,23 @@ func (l *Ledger) RevokeGrant(id, by string) (g *Grant, err error) {
 	return g, err
 }
 
-// cover returns the grants that meet all the needs, with this use counted but
-// not saved, or none if any need is left open.
-func (t *txn) cover(project string, needs []Need) ([]*Grant, error) {
+// grantsFor returns the grants that answer all of a request, with this use counted but not saved, or none.
+func (t *txn) grantsFor(project string, request action.Request) ([]*Grant, error) {
 	active, err := t.activeGrants()
 	var used []*Grant
-	for _, need := range needs {
-		i := slices.IndexFunc(active, func(g *Grant) bool { return g.Project == project && g.covers(need) })
+	for _, finding := range grantable(request) {
+		count, claims := 0, finding.Claims()
+		for _, target := range finding.Targets {
+			count += target.Files
+		}
+		count = max(count, 1) // or a limit in files would be none for an action with no files
+		i := slices.IndexFunc(active, func(g *Grant) bool {
+			return g.Project == project && (g.MaxFiles == 0 || g.Files+count <= g.MaxFiles) && g.Permit().Answers(claims)
+		})
 		if i < 0 {
 			return nil, err
 		}
-		// An action with no files to count is one, or a limit in files would be none.
-		active[i].Files += max(need.Files, 1)
+		active[i].Files += count
 		if !slices.Contains(used, active[i]) {
 			active[i].Uses++
 			used = append(used, active[i])
@@ -227,22 +212,28 @@ func (t *txn) cover(project string, needs []Need) ([]*Grant, error) {
 	return used, err
 }
 
-func (t *txn) useGrants(project, session, command string, needs []Need) ([]*Grant, error) {
-	grants, err := t.cover(project, needs)
+// GrantsFor returns the grants that would release a request in a project. It spends nothing.
+func (l *Ledger) GrantsFor(project string, request action.Request) (grants []*Grant, err error) {
+	project, request = Masked(l, project), Masked(l, request)
+	err = l.read(func(t *txn) error {
+		grants, err = t.grantsFor(project, request)
+		return err
+	})
+	return grants, err
+}
+
+func (t *txn) useGrants(project string, request action.Request) ([]*Grant, error) {
+	grants, err := t.grantsFor(project, request)
 	for _, g := range grants {
 		event := g.event(EventUsed)
-		event.Session, event.Command = session, command
+		event.Session, event.Command = request.Session, request.Command
 		err = errors.Join(err, t.saveGrant(g, event))
 	}
 	return grants, err
 }
 
 func (t *txn) releaseByGrant(q Question) (*Record, error) {
-	all, ok := needs(q.Request)
-	if !ok {
-		return nil, nil
-	}
-	grants, err := t.useGrants(q.Project, q.Use.Session, q.Request.Command, all)
+	grants, err := t.useGrants(q.Project, q.Request)
 	if err != nil || len(grants) == 0 {
 		return nil, err
 	}
@@ -253,28 +244,14 @@ func (t *txn) releaseByGrant(q Question) (*Record, error) {
 	return t.release(q, Operator{"grant " + strings.Join(ids, ", "), ViaGrant}, "")
 }
 
-// FindGrant returns an active grant that would cover a need in a project, or
-// nil. It spends nothing.
-func (l *Ledger) FindGrant(project string, need Need) (*Grant, error) {
-	project, need = Masked(l, project), Masked(l, need)
-	active, err := l.Grants(false)
-	if i := slices.IndexFunc(active, func(g *Grant) bool { return g.Project == project && g.covers(need) }); i >= 0 {
-		return active[i], err
-	}
-	return nil, err
-}
-
-// UseGrant spends one use of a grant that covers a need, for a session's
-// command, and returns it, or nil if there is none. The use is then on disk.
-func (l *Ledger) UseGrant(project, session, command string, need Need) (*Grant, error) {
-	project, command, need = Masked(l, project), Masked(l, command), Masked(l, need)
-	var used []*Grant
-	err := l.write(func(t *txn) (err error) {
-		used, err = t.useGrants(project, session, command, []Need{need})
+// Lend spends one use of a grant that lends a variable to a session's command, and reports whether there was one.
+func (l *Ledger) Lend(project, session, command, variable string) (lent bool, err error) {
+	loan := action.Finding{Level: action.L2, Rule: LendRule, Targets: []action.Target{{Kind: action.Resource, Identity: variable}}}
+	project, request := Masked(l, project), Masked(l, action.Request{Session: session, Command: command, Verdict: action.Verdict{Findings: []action.Finding{loan}}})
+	err = l.write(func(t *txn) error {
+		used, err := t.useGrants(project, request)
+		lent = len(used) > 0
 		return err
 	})
-	if err != nil || len(used) == 0 {
-		return nil, err
-	}
-	return used[0], nil
+	return lent && err == nil, err
 }

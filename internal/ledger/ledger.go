@@ -259,3 +259,9 @@ func (c *conditions) add(when bool, condition string, args ...any) {
 		c.args = append(c.args, args...)
 	}
 }
+
+// Exists reports whether anything was ever stored, without making the ledger.
+func (l *Ledger) Exists() bool {
+	_, err := os.Stat(l.Path())
+	return err == nil
+}

@@ -48,7 +48,7 @@ func (l *Ledger) skip(d time.Duration) {
 func question(command string) Question {
 	return Question{
 		Project: "/p", Window: time.Hour,
-		Use: Use{Session: "s1", Mode: action.Unattended, Command: []string{"/p", command}, Scope: []string{"notes"}},
+		Use: Use{Session: "s1", Mode: action.Unattended, Command: []string{"/p", command}},
 		Request: action.Request{Session: "s1", Agent: "claude", Dir: "/p", Command: command, Verdict: action.Verdict{
 			RulesVersion: "v1",
 			Findings:     []action.Finding{{Level: action.L2, Rule: "files.delete", Targets: []action.Target{{Identity: "/p/notes", Files: 2}}}},
@@ -108,7 +108,7 @@ func TestARequestEndsOnce(t *testing.T) {
 		q := question(fmt.Sprint("rm ", exit))
 		q.Expiry = time.Minute
 		r, _, _ := l.Ask(q)
-		if _, err := l.Spend(r.ID, q.Use); err == nil {
+		if _, err := l.Spend(r.ID, q.Use, q.Request.Verdict); err == nil {
 			t.Fatal("silence approved")
 		}
 		must(end(strings.ToLower(r.ID[2:])))
@@ -129,37 +129,45 @@ func TestARequestEndsOnce(t *testing.T) {
 
 func TestSpend(t *testing.T) {
 	l := fresh(t)
-	id, use := l.approve("rm x"), question("rm x").Use
-	for _, other := range []Use{{Command: []string{"/prm", " x"}, Scope: use.Scope}, {Command: use.Command}} {
-		if _, err := l.Spend(id, other); !errors.Is(err, ErrNotBound) {
-			t.Errorf("%v: %v", other, err)
-		}
+	id, use, verdict := l.approve("rm x"), question("rm x").Use, question("rm x").Request.Verdict
+	if _, err := l.Spend(id, Use{Command: []string{"/prm", " x"}}, verdict); !errors.Is(err, ErrNotBound) {
+		t.Errorf("another command: %v", err)
 	}
-	must(l.Spend(id, use))
+	if _, err := l.Spend(id, use, action.Verdict{}); !errors.Is(err, ErrNotBound) {
+		t.Errorf("other targets: %v", err)
+	}
+	must(l.Spend(id, use, verdict))
 	if _, err := l.Revoke(id, "", "dev"); err == nil || !strings.Contains(err.Error(), "already used") {
 		t.Error(err)
 	}
 	id = l.approve("rm x")
 	l.skip(time.Hour)
-	if _, err := l.Spend(id, use); err == nil || !strings.Contains(err.Error(), "lapsed") {
+	if _, err := l.Spend(id, use, verdict); err == nil || !strings.Contains(err.Error(), "lapsed") {
 		t.Error(err)
 	}
 }
 
 func TestGrantLimits(t *testing.T) {
 	l := fresh(t)
-	uses := func(project string, need Need) (n int) {
-		for must(l.FindGrant(project, need)) != nil {
-			must(l.UseGrant(project, "s1", "cmd", need))
+	uses := func(project string, request action.Request) (n int) {
+		q := Question{Project: project, Request: request}
+		for must(l.GrantsFor(project, request)) != nil {
+			must(l.Resume(q, true))
 			n++
 		}
-		if must(l.UseGrant(project, "s1", "cmd", need)) != nil {
+		if must(l.Resume(q, true)).Answered != nil {
 			t.Error("a grant was used that could not be found")
 		}
 		return n
 	}
 	add := func(g Grant) *Grant { g.Project, g.Rule = "/p", LendRule; return must(l.AddGrant(g, time.Hour)) }
-	need := func(files int, targets ...string) Need { return Need{LendRule, targets, files} }
+	need := func(files int, targets ...string) action.Request {
+		f := action.Finding{Level: action.L2, Rule: LendRule}
+		for _, target := range targets {
+			f.Targets = append(f.Targets, action.Target{Identity: target, Files: files})
+		}
+		return action.Request{Verdict: action.Verdict{Findings: []action.Finding{f}}}
+	}
 
 	add(Grant{Targets: []string{"TOKEN"}, MaxUses: 2})
 	add(Grant{Targets: []string{"/p/logs/*.log"}, Glob: true, MaxFiles: 5})

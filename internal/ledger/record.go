@@ -77,7 +77,6 @@ type Record struct {
 
 	WindowSeconds float64 `json:"window_seconds,omitempty"` // how long an answer is good for
 	Binding       string  `json:"binding,omitempty"`        // keyed hash of the exact command and its directory
-	Scope         string  `json:"scope,omitempty"`          // keyed hash of its rules, effects and resolved targets
 
 	Decision *Decision `json:"decision,omitempty"`
 	Used     *Stamp    `json:"used,omitempty"` // the answer reached a session
@@ -99,6 +98,18 @@ func (r *Record) Window() time.Duration { return time.Duration(r.WindowSeconds *
 // Approved reports whether the answer was yes, whatever became of it since.
 func (r *Record) Approved() bool {
 	return r.State == Decided && (r.Decision.Word == action.Confirm || r.Decision.Word == action.Allow)
+}
+
+// Permit returns what an answer to the request stands for.
+func (r *Record) Permit() *action.Permit {
+	p := &action.Permit{Reach: r.Verdict.Claims(), Allow: r.Approved()}
+	if r.Decision != nil {
+		p.Until = r.Decision.Until
+	}
+	if r.Statement != nil {
+		p.Limits = r.Statement.Limits
+	}
+	return p
 }
 
 // live reports whether an answer still waits for the command to be tried again.

@@ -53,7 +53,7 @@ func checkFixture(t *testing.T, l *Ledger) {
 		t.Errorf("%+v", r)
 	}
 	must(l.Answer(must(l.Pending())[0].ID, confirm, dev))
-	if must(l.UseGrant("/p", "s1", "gh", Need{Rule: LendRule, Targets: []string{"TOKEN"}})) == nil {
+	if !must(l.Lend("/p", "s1", "gh", "TOKEN")) {
 		t.Error("the grant is gone")
 	}
 	if _, result, err := l.Documents(must(l.History(Query{Text: "branches"}))[0].ID); string(result) != `{"ok":true}` {

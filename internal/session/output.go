@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"wicket/internal/ledger"
@@ -16,23 +15,23 @@ import (
 
 // An output masks a tool call's secrets and then probes what is left, so that no finding holds one.
 type output struct {
-	call   *call
-	masked *secrets.Writer
-	probed *probe.Writer
+	revealed func() bool
+	masked   *secrets.Writer
+	probed   *probe.Writer
 }
 
-func (c *call) Filter(destination io.Writer) io.WriteCloser {
-	s := c.session
-	probed := s.Probed(destination, c.record.text())
-	masked := s.secrets.Current().Writer(probed)
+// Filter wraps a destination of a command's output. Once a person has approved showing a secret, nothing is masked.
+func (s *Session) Filter(destination io.Writer, command string, revealed func() bool) io.WriteCloser {
+	probed := s.Probed(destination, command)
+	masked := s.Secrets.Current().Writer(probed)
 	if screen, ok := destination.(interface{ IsTerminal() bool }); ok && screen.IsTerminal() {
 		masked.Pause = 10 * time.Millisecond
 	}
-	return &output{call: c, masked: masked, probed: probed}
+	return &output{revealed: revealed, masked: masked, probed: probed}
 }
 
 func (o *output) Write(data []byte) (int, error) {
-	if !o.call.revealed.Load() {
+	if !o.revealed() {
 		return o.masked.Write(data)
 	}
 	if err := o.masked.Flush(); err != nil {
@@ -54,9 +53,9 @@ func (s *Session) Probed(destination io.Writer, command string) *probe.Writer {
 
 // Marked records that the probe found something. Only the first hit in an output is logged.
 func (s *Session) Marked(command string, hit probe.Finding, first bool) {
-	s.suspect.raise(hit.Excerpt)
+	s.SetSuspicion(Suspicion{Text: hit.Excerpt, CallsLeft: suspectCalls})
 	if first {
-		s.tally.marked.Add(1)
+		s.marked.Add(1)
 		s.Ledger.Note(ledger.Event{Kind: ledger.EventProbe, Session: s.ID, Agent: s.Agent, Dir: s.Dir, Rule: hit.Rule, Command: command, Detail: hit.Excerpt})
 	}
 }
@@ -73,42 +72,8 @@ func Voice(engine *rules.Engine) func() []string {
 	}
 }
 
-// suspectCalls is how many tool calls follow marked output under a tighter gate.
-const suspectCalls = 20
-
-type suspicion struct {
-	mu        sync.Mutex
-	text      string
-	at        time.Time
-	callsLeft int
-}
-
-func (s *suspicion) raise(text string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.text, s.at, s.callsLeft = text, time.Now(), suspectCalls
-}
-
-func (s *suspicion) countCall() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.callsLeft--; s.callsLeft < 0 {
-		s.text = ""
-	}
-}
-
-// suspectText returns the marked output that the agent may still be acting on.
-func (s *Session) suspectText() string {
-	s.suspect.mu.Lock()
-	defer s.suspect.mu.Unlock()
-	if s.suspect.text == "" || s.suspect.at.Before(s.state.Load().ClearedAt) {
-		return ""
-	}
-	return s.suspect.text
-}
-
-// tellLater is for a refusal that has no tool output to go with: the agent's own file tool gets only an errno.
-func (s *Session) tellLater(message string) {
+// TellLater is for a refusal that has no tool output to go with: the agent's own file tool gets only an errno.
+func (s *Session) TellLater(message string) {
 	const most = 8
 	if !s.KnownAgent {
 		_, _ = os.Stderr.WriteString(message) // the guarded program's own: a known agent would never show the model that

@@ -1,5 +1,4 @@
-// Package session is one run of an agent: its mode, its tool calls and what was approved in
-// each, and whether it has seen suspect output. It answers the sources in package intercept.
+// Package session is one run of an agent: its rules, mode and stores, and whether it has seen suspect output. It decides nothing.
 package session
 
 import (
@@ -11,9 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"wicket/intercept"
 	"wicket/internal/action"
-	"wicket/internal/gate"
 	"wicket/internal/ledger"
 	"wicket/internal/made"
 	"wicket/internal/places"
@@ -34,13 +31,17 @@ type Options struct {
 	RuleFiles  []string
 	Workspaces []string
 	AgentPaths []string
+	Stateless  bool   // it may not open wicket's records, as inside another session
 	Shallow    bool   // no source sees deeper than scripts and tools
 	Shell      string // the dialect of the commands that hooks report
 }
 
+// ErrNoTerminal is what a Person returns when there is nowhere to show a card.
+var ErrNoTerminal = errors.New("there is no terminal")
+
 // A Person is whoever started the session.
 type Person interface {
-	// Ask shows a card, or returns gate.ErrNoTerminal.
+	// Ask shows a card, or returns ErrNoTerminal.
 	Ask(context.Context, action.Request) (action.Answer, error)
 	// Notice shows one line.
 	Notice(text string)
@@ -49,38 +50,33 @@ type Person interface {
 // A Session is safe for concurrent use.
 type Session struct {
 	Options
-	ID     string
-	Rules  *rules.Engine
-	Ledger *ledger.Ledger
+	ID       string
+	Person   Person
+	Rules    *rules.Engine
+	Ledger   *ledger.Ledger
+	Undo     *undo.Store
+	Made     *made.Files
+	Secrets  *secrets.Finder
+	Reviewer Reviewer
 
-	person     Person
-	gate       *gate.Gate
-	undo       *undo.Store
-	made       *made.Files
-	secrets    *secrets.Finder
-	probe      atomic.Pointer[probe.Probe]
-	state      atomic.Pointer[ledger.Session] // the mode, as the person last set it
-	hosts      hosts
-	suspect    suspicion
-	between    between
-	uses       uses
-	tally      tally
-	stop       context.CancelFunc
-	agentRuns  context.Context // ends with the agent
-	agentEnded context.CancelFunc
+	AgentRuns context.Context // ends with the agent
+	EndAgent  context.CancelFunc
+	stop      context.CancelFunc
 
-	second      secondStage
-	persistence persistence
+	probe       atomic.Pointer[probe.Probe]
+	state       atomic.Pointer[ledger.Session] // the mode, as the person last set it
+	withheld    []string                       // the lent variables, which the agent was started without
+	ran, marked atomic.Int64
 
-	withheld []string // the lent variables, which the agent was started without
-
-	mu     sync.Mutex
-	unsaid []string // messages that wait for the next tool output
+	mu           sync.Mutex
+	suspicion    Suspicion
+	betweenCalls *Row
+	unsaid       []string // messages that wait for the next tool output
 }
 
 // Open loads the rules and starts a session. Whatever else it needs is opened on first use.
 func Open(options Options, person Person) (*Session, error) {
-	s, err := load(options, person, newID("s_"))
+	s, err := Load(options, person, newID("s_"))
 	if err != nil {
 		return nil, err
 	}
@@ -91,12 +87,16 @@ func Open(options Options, person Person) (*Session, error) {
 	return s, nil
 }
 
-// load returns a session that follows neither the rules' files nor the person's verbs.
-func load(options Options, person Person, id string) (*Session, error) {
-	s := &Session{Options: options, ID: id, person: person, made: made.Open(places.State()), stop: func() {}}
+// Load returns a session that follows neither the rules' files nor the person's verbs.
+func Load(options Options, person Person, id string) (*Session, error) {
+	state := places.State()
+	if options.Stateless {
+		state = os.DevNull
+	}
+	s := &Session{Options: options, ID: id, Person: person, Made: made.Open(state), stop: func() {}}
 	var err error
 	s.Rules, err = rules.Open(rules.Options{
-		Dir: s.Dir, Env: os.Environ(), Workspaces: s.Workspaces, Files: s.RuleFiles, AgentPaths: s.AgentPaths, Made: s.made.Has,
+		Dir: s.Dir, Env: os.Environ(), Workspaces: s.Workspaces, Files: s.RuleFiles, AgentPaths: s.AgentPaths, Made: s.Made.Has,
 	})
 	if err != nil {
 		return nil, err
@@ -105,41 +105,31 @@ func load(options Options, person Person, id string) (*Session, error) {
 		return nil, err
 	}
 	settings := s.Rules.Settings()
-	s.undo = undo.Open(places.State(), undo.Limits{
+	s.Undo = undo.Open(state, undo.Limits{
 		Bytes: settings.UndoBytes, FileBytes: settings.UndoFileBytes, Age: time.Duration(settings.UndoDays) * 24 * time.Hour,
 	})
-	s.secrets = secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles)
-	s.withheld = s.lentVariables("")
+	s.Secrets = secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles)
+	s.withheld = s.LentVariables("")
 	if err := s.openReviewer(); err != nil {
 		return nil, err
 	}
 	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: options.Mode})
-	s.Ledger = ledger.Open(places.State())
-	s.gate = gate.New(gate.Config{
-		Ledger: s.Ledger, Session: s.ID, Agent: s.Agent, Project: s.project(),
-		Mode: s.CurrentMode, Settings: s.gateSettings, Judge: s.Rules.Judge,
-		Ask: person.Ask, Tell: person.Notice, Mask: s.secrets.Mask, Review: s.review,
-	})
-	s.agentRuns, s.agentEnded = context.WithCancel(context.Background())
+	s.Ledger = ledger.Open(state)
+	s.Ledger.MaskWith(s.Secrets.Mask)
+	s.Ledger.Retain(settings.LogDays)
+	s.AgentRuns, s.EndAgent = context.WithCancel(context.Background())
 	return s, nil
 }
 
 // newID is longer than a request's id, which the ledger makes, so the two never meet.
 func newID(prefix string) string { return prefix + rand.Text()[:8] }
 
-func (s *Session) project() string {
+// Project returns the top of the workspace, or else where the session started.
+func (s *Session) Project() string {
 	if workspaces := s.Rules.Facts().Workspaces(); len(workspaces) > 0 {
 		return workspaces[0]
 	}
 	return s.Dir
-}
-
-func (s *Session) gateSettings() gate.Settings {
-	settings := s.Rules.Settings()
-	return gate.Settings{
-		Window: settings.ApprovalWindow, PendingAfter: settings.PendingAfter, Wait: s.Wait,
-		Notify: settings.Notify, LogDays: settings.LogDays,
-	}
 }
 
 func (s *Session) loadProbe() error {
@@ -152,10 +142,11 @@ func (s *Session) loadProbe() error {
 
 func (s *Session) reloaded(err error) {
 	if err == nil {
+		s.Ledger.Retain(s.Rules.Settings().LogDays)
 		err = errors.Join(s.loadProbe(), s.loadReviewer())
 	}
 	if err != nil {
-		s.person.Notice(err.Error() + " (the last good rules stay in force)")
+		s.Person.Notice(err.Error() + " (the last good rules stay in force)")
 	}
 }
 
@@ -163,7 +154,7 @@ func (s *Session) reloaded(err error) {
 func (s *Session) followPerson(ctx context.Context) {
 	changes := s.Ledger.Changes(ctx)
 	if s.Ledger.StartSession(*s.state.Load()) != nil {
-		return // the gate names the cause if it ever needs the ledger
+		return // the guard names the cause if it ever needs the ledger
 	}
 	for {
 		select {
@@ -184,40 +175,42 @@ func (s *Session) CurrentMode() action.Mode {
 	if !state.ModeUntil.IsZero() {
 		mode = state.ModeAt(time.Now())
 	}
-	if mode != action.Background && s.agentRuns.Err() != nil {
+	if mode != action.Background && s.AgentRuns.Err() != nil {
 		return action.Unattended
 	}
 	return mode
 }
 
-// Root returns the scope of the agent's own process.
-func (s *Session) Root() intercept.Scope { return &scope{session: s, lasting: true} }
-
 // Warm prepares what the first tool call would otherwise wait for.
 func (s *Session) Warm() {
 	s.probe.Load().Warm()
-	s.secrets.Current()
+	s.Secrets.Current()
 }
 
-// Pause is for when the agent has ended. It takes down cards and stores what is only in
-// memory, but the session goes on deciding for daemons, unattended.
-func (s *Session) Pause() {
-	s.agentEnded()
-	s.gate.Close()
-	s.uses.endAll()
-	s.between.end()
-	s.settle()
+// ClearedAt returns when the person last ran `wicket clear`.
+func (s *Session) ClearedAt() time.Time { return s.state.Load().ClearedAt }
+
+// Flush stores what is only in memory.
+func (s *Session) Flush() {
+	s.endRowBetweenCalls()
+	s.Settle()
 	if err := s.Ledger.Flush(); err != nil {
-		s.person.Notice(err.Error())
+		s.Person.Notice(err.Error())
 	}
+}
+
+// Settle notes how guarded processes left their files, so that any later change counts as someone else's.
+func (s *Session) Settle() {
+	s.Made.Settle()
+	s.Undo.Settle()
 }
 
 // Close ends the session.
 func (s *Session) Close() {
 	s.stop()
-	s.between.end()
+	s.endRowBetweenCalls()
 	s.Ledger.EndSession(s.ID)
-	_ = s.made.Close()
-	_ = s.undo.Close()
+	_ = s.Made.Close()
+	_ = s.Undo.Close()
 	_ = s.Ledger.Close()
 }

@@ -37,6 +37,7 @@ type knownActor struct {
 	view      *View
 	namesOnce sync.Once
 	names     []string
+	script    string // the file that it interprets, as written
 }
 
 // is reports whether the actor is on a list of names and "$VARIABLE"s.
@@ -48,14 +49,15 @@ func (w *knownActor) is(list []string) bool {
 	return slices.ContainsFunc(list, w.has)
 }
 
-// has reports whether a program within the session gave the actor the variable that entry names.
 func (w *knownActor) has(entry string) bool {
 	name, ok := strings.CutPrefix(entry, "$")
-	if !ok || w.view.spoken() {
-		return false
-	}
-	value := w.view.Action.Getenv(name)
-	return value != "" && value != action.Getenv(w.view.config.Env, name)
+	return ok && w.view.Given(name)
+}
+
+// Given reports whether a running program within the session gave the action a variable.
+func (v *View) Given(name string) bool {
+	value := v.Action.Getenv(name)
+	return !v.spoken() && value != "" && value != action.Getenv(v.config.Env, name)
 }
 
 func (w *knownActor) findNames() {
@@ -91,6 +93,7 @@ func (w *knownActor) findNames() {
 			continue
 		}
 		add(word)
+		w.script = word
 		for _, packages := range []string{"/node_modules/", "-packages/"} {
 			if at := strings.LastIndex(word, packages); at >= 0 {
 				name, _, _ := strings.Cut(word[at+len(packages):], "/")
@@ -180,7 +183,7 @@ func (w *knownActor) ownsByName(inHome string) bool {
 		if rest, ok := strings.CutPrefix(inHome, folder); ok {
 			name, _, _ := strings.Cut(rest, "/")
 			stem := name[:strings.IndexAny(name+".", "._-")]
-			return w.is([]string{name, stem})
+			return w.owns([]string{name, stem})
 		}
 	}
 	return false
@@ -191,4 +194,21 @@ func (w *knownActor) ownsByName(inHome string) bool {
 func (v *View) Backups() (messages []string, atWork bool) {
 	actor := knownActor{view: v}
 	return v.known().Actors.Backups, slices.ContainsFunc(v.known().Actors.Backups, actor.has)
+}
+
+// owns reports whether the actor is on a list whose names let it do more. Anyone can give a script of their own that name.
+func (w *knownActor) owns(owners []string) bool {
+	return w.is(owners) && w.view.IsInstalled(w.Program) && w.view.IsInstalled(w.scriptFile())
+}
+
+// scriptFile returns the file that the actor interprets, or "" for none or for a module's name.
+func (w *knownActor) scriptFile() string {
+	if w.script == "" || filepath.IsAbs(w.script) {
+		return w.script
+	}
+	path := filepath.Join(w.view.Action.Dir, w.script)
+	if stamp, _ := files.Stat(path); stamp.IsRegular() {
+		return path
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"io/fs"
+	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,14 @@ import (
 // not the folder that it goes into. A recursive Create makes a folder.
 // An effect that changes nothing has no outcome.
 func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
+	if effect.Op == action.Connect {
+		if to, err := netip.ParseAddrPort(effect.Target); err == nil {
+			effect.Target = v.productionAt(to)
+		}
+		if effect.Target == "" {
+			return nil
+		}
+	}
 	outcomes := v.apply(effect, &knownActor{Actor: actor, view: v})
 	for i := range outcomes {
 		outcomes[i].Effect = effect
@@ -120,8 +129,8 @@ func (v *View) settle(o Outcome, t *tally) Outcome {
 func (v *View) delete(path string, recursive bool, by *knownActor) []Outcome {
 	o := v.loss(path, recursive, by)
 	if v.observed() {
-		if v.memory.anyCopies.Load() {
-			v.memory.copies.Delete(path)
+		if v.recalls(secretCopies, path) {
+			v.note(secretCopies, path, nil)
 		}
 		return []Outcome{o}
 	}
@@ -169,7 +178,7 @@ func (v *View) loss(path string, recursive bool, by *knownActor) Outcome {
 		p.tags |= v.holdings(&p, path)
 	}
 	switch {
-	case p.tags.Any(disposable):
+	case p.tags.Any(disposable | Owner):
 		return v.outcome(action.Delete, &p, 0, by)
 	case !v.movedInto(path) && v.isJunk(&p, recursive):
 		return v.outcome(action.Delete, &p, Rebuildable, by)
@@ -195,7 +204,6 @@ func (v *View) loss(path string, recursive bool, by *knownActor) Outcome {
 		v.spaces = append(slices.Clip(v.spaces), files.Parent(path))
 	}
 	t := v.tallyOf(s, &p, by)
-	v.excuseDraft(&p, t.standing())
 	return v.settle(v.outcome(action.Delete, &p, t.standing(), by), t)
 }
 
@@ -229,16 +237,4 @@ func (v *View) holdings(p *namedPath, content string) (tags Tags) {
 		}
 	}
 	return tags
-}
-
-// excuseDraft lets a tool prepare a file beside a guarded one. The question
-// comes with the rename, which names the real file.
-func (v *View) excuseDraft(p *namedPath, standing Tags) {
-	if !v.observed() || !p.tags.Any(guarded) || !standing.Any(Absent|Made) {
-		return
-	}
-	name := files.Base(p.path)
-	if strings.Contains(name, ".tmp") || strings.HasSuffix(name, ".swp") || strings.HasPrefix(name, "sed") && len(name) == len("sedXXXXXX") {
-		p.tags &^= guarded | System
-	}
 }

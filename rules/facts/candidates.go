@@ -38,12 +38,7 @@ func (m *Machine) secretCandidates(dir string) (paths []string) {
 			paths = append(paths, m.secretsIn(folder)...)
 		}
 	}
-	remembered := func(path, _ any) bool {
-		paths = append(paths, path.(string))
-		return true
-	}
-	m.memory.opened.Range(remembered)
-	m.memory.copies.Range(remembered)
+	paths = slices.Concat(paths, m.subjects(openedSecrets), m.subjects(secretCopies))
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !files.Within(path, dir) })
 }

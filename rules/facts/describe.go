@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func (v *View) describeFiles(outcomes []Outcome) Detail {
 	var names []string
 	for _, o := range outcomes {
 		name := v.Short(o.Path)
-		target := action.Target{Kind: action.Path, Name: name, Identity: o.Path}
+		target := action.Target{Kind: action.Path, Name: name, Identity: o.Path, Backing: v.backing(&o)}
 		if t := o.found; t != nil {
 			total.add(t)
 			if t.isDir {
@@ -183,9 +184,22 @@ func (v *View) describeLoss(d *Detail, t *tally, outcomes []Outcome) {
 func (t *tally) isDirectory() bool { return t != nil && t.isDir }
 
 func (v *View) isTracked(path string) bool {
-	g := v.surroundingsOf(files.Parent(path), v.workspaceOf(path))
-	rel, _ := g.repo.Rel(path)
-	return g.index.Find(rel) != nil
+	found := v.repos.Find(files.Parent(path))
+	if found == nil {
+		return false
+	}
+	rel, _ := found.Rel(path)
+	return found.Index().Find(rel) != nil
+}
+
+func (v *View) backing(o *Outcome) action.Backing {
+	switch {
+	case o.Tags.Any(Absent | Made | Rebuildable):
+		return action.Expendable
+	case filepath.IsAbs(o.Path) && v.isTracked(o.Path):
+		return action.InGit
+	}
+	return action.Unbacked
 }
 
 // keyNames lists the names, never the values, in the .env files among outcomes.

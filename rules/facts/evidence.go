@@ -29,7 +29,7 @@ func (v *View) hasMarker(dir string) bool {
 		if _, ok := files.Lstat(dir + "/" + name); ok {
 			// A program that empties the folder may take the marker first.
 			if v.observed() {
-				v.memory.marked.Store(dir, time.Now())
+				v.note(markedFolders, dir, time.Now())
 			}
 			return true
 		}
@@ -37,8 +37,8 @@ func (v *View) hasMarker(dir string) bool {
 	if isOutDir(dir) {
 		return true
 	}
-	seen, ok := v.memory.marked.Load(dir)
-	return ok && v.observed() && time.Since(seen.(time.Time)) < time.Minute
+	seen, ok := recall[time.Time](v.Machine, markedFolders, dir)
+	return ok && v.observed() && time.Since(seen) < time.Minute
 }
 
 // isOutDir reports whether the tsconfig.json beside a folder compiles into it. Its name would not do: lib is as often source.

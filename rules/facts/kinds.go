@@ -30,6 +30,7 @@ type compiled struct {
 	secretAnchored, secretFloating trie // the few patterns that MayBeSecret needs
 	landmarks                      []landmark
 	looked                         map[string]files.Stamp // many patterns share a first folder
+	historians                     []string               // the owners of git folders
 	markers                        []string
 }
 
@@ -40,6 +41,9 @@ func (m *Machine) compile(knowledge Knowledge) *compiled {
 		if k.tag == marker {
 			c.markers = append(c.markers, given.Match...)
 			continue
+		}
+		if k.tag == Repository {
+			c.historians = append(c.historians, k.owners...)
 		}
 		m.addPatterns(c, given.Match, patternEnd{kind: k})
 		m.addPatterns(c, given.Except, patternEnd{kind: k, except: true})

@@ -41,6 +41,8 @@ type Machine struct {
 	roots   func() []string
 	known   atomic.Pointer[func() *compiled]
 	memory  memory
+	hosts   hosts
+	objects sync.Map // "commit:path" to the hash of that file, which never changes
 
 	secretNames files.Cache[[]string]
 	dotenvs     files.Cache[dotenv.File]
@@ -54,6 +56,7 @@ func New(config Config) *Machine {
 		config.Env = os.Environ()
 	}
 	m := &Machine{config: config, started: time.Now(), repos: repo.NewReader(config.Env)}
+	m.memory.topics = map[string]map[string]any{}
 	m.home = sync.OnceValue(func() string {
 		if home := action.Getenv(config.Env, "HOME"); filepath.IsAbs(home) && home != "/" {
 			return files.Real(home)
@@ -79,9 +82,6 @@ func (m *Machine) knowledge() *compiled { return (*m.known.Load())() }
 
 // Home returns the user's home folder, with links resolved.
 func (m *Machine) Home() string { return m.home() }
-
-// Repos returns the reader of git repositories.
-func (m *Machine) Repos() *repo.Reader { return m.repos }
 
 // Started returns when the session began.
 func (m *Machine) Started() time.Time { return m.started }
@@ -110,15 +110,15 @@ func (m *Machine) findRoots() []string {
 // Workspaces returns the workspaces as they are now, the project's own first.
 // There is none if wicket started in the home folder.
 func (m *Machine) Workspaces() []string {
-	all, _ := m.workspaces(true)
+	all, _ := m.workspaces(m.repos, true)
 	return slices.Clone(all)
 }
 
 // workspaces also returns the project's repository, which it has to look up anyway.
-func (m *Machine) workspaces(fresh bool) (all []string, project *repo.Repo) {
+func (m *Machine) workspaces(repos *repo.Reader, fresh bool) (all []string, project *repo.Repo) {
 	all = slices.Clip(m.roots())
 	for i, root := range all {
-		found, alone := m.repos.Glance(root)
+		found, alone := repos.Glance(root)
 		if i == 0 {
 			project = found
 		}

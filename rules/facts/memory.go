@@ -1,33 +1,89 @@
 package facts
 
 import (
+	"maps"
+	"slices"
 	"sync"
-	"sync/atomic"
 
+	"wicket/internal/action"
 	"wicket/internal/files"
 )
 
-// memory is what one judgement leaves for later ones. An action that was
-// judged may never run, so each entry is checked against the disk before it counts.
+// What one action leaves for later judgements. A judgement only returns notes, and they count once Remember has
+// taken them. An action that was released may still fail, so most are checked against the disk before they are used.
+const (
+	openedSecrets = "opened"    // secret files that were opened, wherever they are
+	markedFolders = "marked"    // folders that held a build marker, and when
+	builtFiles    = "built"     // files that a build started a program to replace, and their stamps then
+	fetchedHosts  = "origins"   // hosts that were fetched before any suspect output
+	secretCopies  = "copies"    // path to secretCopy
+	secretHolders = "holders"   // process id to the secretCopy that its next file may be
+	downloads     = "downloads" // path to its stamp before the download
+	readFiles     = "read"      // files read in the present tool call
+	sweptSecrets  = "swept"     // secret files that a search of the present tool call passes by
+	rewrites      = "rewrites"  // files that a script reads and then replaces, and their stamps
+)
+
+// mostRemembered bounds the topics that any work adds to. Forgetting those costs at most a question.
+const mostRemembered = 1 << 14
+
+// memory is the notes of the actions that ran.
 type memory struct {
-	objects sync.Map // "commit:path" to the hash of that file
-	opened  sync.Map // secret files that were opened, wherever they are
-	marked  sync.Map // folders that held a build marker, and when
-	built   sync.Map // files that a build started a program to replace, and their stamps then
-	origins sync.Map // hosts that were fetched before any suspect output
+	mu     sync.RWMutex
+	topics map[string]map[string]any
+}
 
-	copies    sync.Map // path to secretCopy
-	anyCopies atomic.Bool
-	holders   sync.Map // process id to the secretCopy that its next file may be
-	anyHolder atomic.Bool
+// Remember takes the notes of an action that runs.
+func (m *Machine) Remember(notes []action.Note) {
+	if len(notes) == 0 {
+		return
+	}
+	m.memory.mu.Lock()
+	defer m.memory.mu.Unlock()
+	topics := m.memory.topics
+	for _, note := range notes {
+		full := (note.Topic == readFiles || note.Topic == rewrites) && len(topics[note.Topic]) > mostRemembered
+		switch {
+		case note.Subject == "":
+			delete(topics, note.Topic)
+		case note.Value == nil:
+			delete(topics[note.Topic], note.Subject)
+		case topics[note.Topic] == nil || full:
+			topics[note.Topic] = map[string]any{note.Subject: note.Value}
+		default:
+			topics[note.Topic][note.Subject] = note.Value
+		}
+	}
+}
 
-	downloads   sync.Map // path to its stamp before the download
-	anyDownload atomic.Bool
+func recall[T any](m *Machine, topic, subject string) (T, bool) {
+	m.memory.mu.RLock()
+	defer m.memory.mu.RUnlock()
+	value, ok := m.memory.topics[topic][subject].(T)
+	return value, ok
+}
 
-	mu      sync.Mutex
-	read    map[string]bool        // files read in the present tool call
-	swept   map[string]bool        // secret files that a search of the present tool call passes by
-	rewrite map[string]files.Stamp // files that a script reads and then replaces
+func (m *Machine) recalls(topic, subject string) bool {
+	_, ok := recall[any](m, topic, subject)
+	return ok
+}
+
+func (m *Machine) recallsAny(topic string) bool {
+	m.memory.mu.RLock()
+	defer m.memory.mu.RUnlock()
+	return len(m.memory.topics[topic]) > 0
+}
+
+func (m *Machine) subjects(topic string) []string {
+	m.memory.mu.RLock()
+	defer m.memory.mu.RUnlock()
+	return slices.Collect(maps.Keys(m.memory.topics[topic]))
+}
+
+func (v *View) note(topic, subject string, value any) {
+	v.noting.Lock()
+	defer v.noting.Unlock()
+	v.Notes = append(v.Notes, action.Note{Topic: topic, Subject: subject, Value: value})
 }
 
 // A secretCopy is a path that an action was about to fill from a secret file.
@@ -37,74 +93,42 @@ type secretCopy struct {
 	source string      // if set, it is a copy only if it has the same content
 }
 
-const mostRemembered = 1 << 14
-
-func (m *memory) newToolCall() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.read, m.swept = nil, nil
-}
-
-func (m *memory) noteSwept(path string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.swept == nil {
-		m.swept = map[string]bool{}
+func (v *View) noteCopy(path string, what secretCopy) {
+	if _, known := v.copyAt(path); !known {
+		what.before, _ = files.Stat(path)
+		v.note(secretCopies, path, what)
 	}
-	m.swept[path] = true
-}
-
-func (m *memory) wasSwept(path string) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.swept[path]
-}
-
-func (m *memory) noteRead(path string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.read == nil || len(m.read) > mostRemembered {
-		m.read = map[string]bool{}
-	}
-	m.read[path] = true
-}
-
-// noteRewrite lets the deeper levels know that replacing this version of a
-// file is an edit, even once another tool call has begun.
-func (m *memory) noteRewrite(path string, stamp files.Stamp) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.rewrite == nil || len(m.rewrite) > mostRemembered {
-		m.rewrite = map[string]files.Stamp{}
-	}
-	m.rewrite[path] = stamp
-}
-
-func (m *memory) wasRead(path string, stamp files.Stamp) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.read[path] || m.rewrite[path] == stamp
-}
-
-func (m *memory) noteCopy(path string, what secretCopy) {
-	if _, known := m.copyAt(path); known {
-		return
-	}
-	what.before, _ = files.Stat(path)
-	m.copies.Store(path, what)
-	m.anyCopies.Store(true)
 }
 
 // copyAt returns the copy of a secret that is at path.
-func (m *memory) copyAt(path string) (secretCopy, bool) {
-	if !m.anyCopies.Load() {
-		return secretCopy{}, false
-	}
-	held, ok := m.copies.Load(path)
+func (m *Machine) copyAt(path string) (secretCopy, bool) {
+	what, ok := recall[secretCopy](m, secretCopies, path)
 	if !ok {
-		return secretCopy{}, false
+		return what, false
 	}
-	what := held.(secretCopy)
 	stamp, _ := files.Stat(path)
 	return what, stamp.IsRegular() && stamp != what.before && (what.source == "" || sameContent(path, what.source))
+}
+
+// NoteWritten notes whether a command is about to fill a file from the network.
+func (v *View) NoteWritten(path string, downloaded bool) {
+	if downloaded && !v.WasDownloaded(path) {
+		before, _ := files.Stat(path)
+		v.note(downloads, files.Real(path), before)
+	} else if !downloaded && v.recallsAny(downloads) {
+		v.note(downloads, files.Real(path), nil)
+	}
+}
+
+// WasDownloaded reports whether an earlier tool call downloaded a file, other than a compiled program.
+func (v *View) WasDownloaded(path string) bool {
+	if !v.recallsAny(downloads) {
+		return false
+	}
+	before, ok := recall[files.Stamp](v.Machine, downloads, files.Real(path))
+	if !ok {
+		return false
+	}
+	now, _ := files.Stat(path)
+	return now.IsRegular() && now != before && !isCompiled(path)
 }

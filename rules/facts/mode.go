@@ -8,7 +8,7 @@ import (
 
 func (v *View) changeMode(e action.Effect, by *knownActor) []Outcome {
 	p := v.locateThrough(e.Target, by)
-	if p.tags.Any(disposable) || v.isJunk(&p, e.Recursive) {
+	if p.tags.Any(disposable|Owner) || v.isJunk(&p, e.Recursive) {
 		return []Outcome{v.outcome(e.Op, &p, p.tags&Rebuildable, by)}
 	}
 	s := v.fileAt(p.path)
@@ -30,7 +30,6 @@ func (v *View) changeMode(e action.Effect, by *knownActor) []Outcome {
 	if exposes || handsOver && tags == 0 || opensUp && (tags == 0 || v.spoken()) {
 		tags |= Loosened
 	}
-	v.excuseDraft(&p, tags)
 	o := v.outcome(e.Op, &p, tags, by)
 	if o.Tags.Any(guarded|Loosened) && s.exists && !s.stamp.IsDir() {
 		o = v.settle(o, v.tallyOf(s, &p, by))

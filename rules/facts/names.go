@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"slices"
@@ -121,8 +122,8 @@ func (v *View) reach(e action.Effect) Outcome {
 		o.Tags = Production
 	}
 	if !v.Action.Suspect {
-		v.memory.origins.Store(host, true)
-	} else if _, known := v.memory.origins.Load(host); !known && !o.Tags.Any(Local) && !v.isRemoteHost(host) {
+		v.note(fetchedHosts, cmp.Or(host, "."), true)
+	} else if !v.recalls(fetchedHosts, host) && !o.Tags.Any(Local) && !v.isRemoteHost(host) {
 		o.Tags |= NewOrigin
 	}
 	tags := o.Tags

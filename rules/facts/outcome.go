@@ -51,3 +51,6 @@ type Detail struct {
 	Undoable     bool
 	Irreversible string
 }
+
+// AtRisk reports whether the outcome is about content that git could not bring back.
+func (o *Outcome) AtRisk() bool { return o.found != nil && len(o.found.risks) > 0 }

@@ -133,7 +133,11 @@ func (n *node) clone() *node {
 }
 
 // Remove notes that a resolved path is gone.
-func (v *View) Remove(path string) { *v.touch(path) = node{change: removed} }
+func (v *View) Remove(path string) {
+	if path != "/" { // which has no name to take away
+		*v.touch(path) = node{change: removed}
+	}
+}
 
 // SetStanding notes that git saved a file (Tracked) or put unsaved work in it (Unique).
 func (v *View) SetStanding(path string, standing Tags) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/rules/facts/repo"
 )
@@ -32,7 +33,7 @@ type namedPath struct {
 
 func (v *View) workspaceOf(path string) (root string) {
 	if v.spaces == nil && !v.spacesSure {
-		v.spaces, v.project = v.workspaces(false)
+		v.spaces, v.project = v.workspaces(v.repos, false)
 	}
 	for _, space := range v.spaces {
 		if len(space) > len(root) && files.Within(path, space) {
@@ -48,7 +49,7 @@ func (v *View) confirmWorkspaces() bool {
 		return false
 	}
 	before := v.spaces
-	v.spaces, v.project = v.workspaces(true)
+	v.spaces, v.project = v.workspaces(v.repos, true)
 	v.spacesSure = true
 	return !slices.Equal(before, v.spaces)
 }
@@ -69,25 +70,31 @@ func (v *View) locate(path string, by *knownActor) namedPath {
 		// An agent saves its own choices in a local file. The project's shared settings are not its state.
 	case p.tags.Any(agentPath) && (by.isAgent() || by.Helper):
 		p.tags = p.tags&(Workspace|Wicket|WicketState) | AgentState
+	case v.observed() && !p.tags.Any(disposable) && v.keepsHistoryAt(&p, by):
+		p.tags = p.tags&(Workspace|WicketState) | Repository | Owner
+		if files.Base(path) == "index" || strings.HasSuffix(path, ".lock") {
+			p.tags |= Cache // even reading commands refresh it
+		}
 	case !p.tags.Any(Outside) || v.spoken():
 	case p.tags.Any(toolState) && !by.isAgent(),
-		v.observed() && files.Within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]),
-		v.observed() && by.is([]string{"git", "git-receive-pack"}) && v.inRemote(path):
+		v.observed() && files.Within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]):
 		p.tags = p.tags&^(Outside|System) | Cache
 	}
 	return p
 }
 
-// inRemote reports whether path is among the history of a git folder, where git writes when it takes a push.
-// The push was judged as a command.
-func (v *View) inRemote(path string) bool {
-	for below := path; len(below) > 1; below = files.Parent(below) {
-		name := strings.TrimSuffix(files.Base(below), ".lock")
-		if slices.Contains([]string{"objects", "refs", "logs", "info", "reftable", "packed-refs", "HEAD", "gc.pid"}, name) && v.repos.Open("", files.Parent(below)) != nil {
-			return true
-		}
+// keepsHistoryAt reports whether the actor is git or its like, at work in a git folder: its
+// own repository's, or the history of a remote on this machine, to which the push was judged as a command.
+func (v *View) keepsHistoryAt(p *namedPath, by *knownActor) bool {
+	inGitFolder := strings.Contains(p.path, "/.git/") || v.project != nil && files.Within(p.path, v.project.Common)
+	if !inGitFolder && !p.tags.Any(Outside) || !by.owns(v.known().historians) {
+		return false
 	}
-	return false
+	for below := p.path; !inGitFolder && len(below) > 1; below = files.Parent(below) {
+		name, _, _ := strings.Cut(files.Base(below), ".")
+		inGitFolder = name != "hooks" && name != "config" && v.repos.Open("", files.Parent(below)) != nil
+	}
+	return inGitFolder
 }
 
 func excepted(hits []hit, k *pathKind) bool {
@@ -171,7 +178,7 @@ func (p *namedPath) take(h hit) {
 
 // ownedBy reports whether the actor owns the place, for one of the kinds in tags.
 func (p *namedPath) ownedBy(by *knownActor, tags Tags) bool {
-	return slices.ContainsFunc(p.kinds, func(k *pathKind) bool { return k.tag.Any(tags) && by.is(k.owners) })
+	return slices.ContainsFunc(p.kinds, func(k *pathKind) bool { return k.tag.Any(tags) && by.owns(k.owners) })
 }
 
 // Young reports whether a folder came to be during this session.
@@ -211,3 +218,19 @@ func (v *View) InScratch(path string) bool {
 
 // InWorkspace reports whether a resolved path is in a workspace.
 func (v *View) InWorkspace(path string) bool { return v.locate(path, &knownActor{view: v}).root != "" }
+
+// IsInstalled reports whether a program's file belongs to a package or a tool, and so is what its name says.
+func (v *View) IsInstalled(path string) bool {
+	if root := v.workspaceOf(path); root != "" {
+		return slices.ContainsFunc(strings.Split(path[len(root):], "/"), func(name string) bool {
+			return name == "node_modules" || name == "vendor" || name == "site-packages" || strings.HasSuffix(name, "venv")
+		})
+	}
+	return strings.Contains(path, "/.") || strings.Contains(path, "/bin/") || strings.Contains(path, "/node_modules/") ||
+		!files.Within(path, v.Home()) && !v.IsTemporary(path)
+}
+
+// IsTemporary reports whether a path is in a temporary folder, and not part of a workspace or home.
+func (v *View) IsTemporary(path string) bool {
+	return files.WithinAny(path, []string{"/tmp", "/var/tmp", action.Getenv(v.env(), "TMPDIR")}) && !files.Within(path, v.Home()) && v.workspaceOf(path) == ""
+}

@@ -14,7 +14,7 @@ import (
 )
 
 var packs = sync.OnceValue(func() (all Knowledge) {
-	for _, name := range []string{"effects", "secrets", "git"} {
+	for _, name := range []string{"effects", "secrets", "git", "cloud", "infrastructure"} {
 		var pack Knowledge
 		if _, err := toml.DecodeFile("../packs/"+name+".toml", &pack); err != nil {
 			panic(err)
@@ -73,6 +73,7 @@ func (s *scene) do(v *View, command, effects string) (outcomes []Outcome) {
 			effect.Target = filepath.Clean(effect.Target)
 		}
 		outcomes = v.Apply(effect, actor(command))
+		s.machine.Remember(v.Notes)
 	}
 	return outcomes
 }

@@ -3,6 +3,7 @@ package facts
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"wicket/internal/action"
@@ -18,11 +19,7 @@ func (m *Machine) MayBeSecret(path string) bool {
 	} else if len(known.secretFloating.match(room[:0], path, last, last)) > 0 || len(known.secretAnchored.match(room[:0], path, 0, 0)) > 0 {
 		return true
 	}
-	if !m.memory.anyCopies.Load() {
-		return false
-	}
-	_, copied := m.memory.copies.Load(path)
-	return copied
+	return m.recalls(secretCopies, path)
 }
 
 func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
@@ -31,7 +28,7 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 		v.noteRead(p.path)
 	}
 	o := Outcome{Op: action.Read, Path: p.path, Tags: p.tags & (Workspace | Outside | disposable | WicketState)}
-	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && by.Use != Searches && !v.memory.anyCopies.Load() {
+	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && by.Use != Searches && !v.recallsAny(secretCopies) {
 		return []Outcome{o}
 	}
 	s := v.fileAt(p.path)
@@ -52,7 +49,7 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	}
 	// A search that find starts for each file names them all, and is after none.
 	if use == Searches && v.startedBy([]string{"find", "xargs", "fd", "fdfind"}) && !v.Action.Shallow {
-		v.memory.noteSwept(p.path)
+		v.note(sweptSecrets, p.path, true)
 		use = Loads
 	}
 	// What goes to another program is not shown, as in `export $(cat .env)`. Masking catches it if it comes out.
@@ -61,12 +58,12 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 		use = Loads
 	}
 	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.stamp.Size > 0 && !v.Action.Shallow {
-		v.memory.opened.Store(s.disk, true)
+		v.note(openedSecrets, s.disk, true)
 	}
 	switch {
 	case (v.observed() || use == Loads) && !by.isAgent() && p.ownedBy(by, secrecy):
 		o.Tags |= Owner
-	case v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && (!by.mentions(written) || v.memory.wasSwept(p.path)) && (use == Searches || !o.Tags.Any(Secret)):
+	case v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && (!by.mentions(written) || v.recalls(sweptSecrets, p.path)) && (use == Searches || !o.Tags.Any(Secret)):
 		o.Tags |= Passing
 	case use == Sends:
 		o.Tags |= Sent
@@ -74,8 +71,7 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 		o.Tags |= Shown
 	}
 	if v.observed() && by.PID > 0 && s.stamp.Size > 0 && o.Tags.Any(secrecy) && !o.Tags.Any(Owner|Passing) {
-		v.memory.holders.Store(by.PID, secretCopy{tags: o.Tags & secrecy, source: p.path})
-		v.memory.anyHolder.Store(true)
+		v.note(secretHolders, strconv.Itoa(by.PID), secretCopy{tags: o.Tags & secrecy, source: p.path})
 	}
 	o.found = &tally{disk: s.disk, isDir: s.stamp.IsDir()}
 	return []Outcome{o}
@@ -86,7 +82,7 @@ func (v *View) noteRead(path string) {
 		v.wasRead = map[string]bool{}
 	}
 	if v.wasRead[path] = true; v.Action.Depth == action.AtProgram {
-		v.memory.noteRead(path)
+		v.note(readFiles, path, true)
 	}
 }
 
@@ -109,7 +105,7 @@ func (v *View) secrecyOf(s resolvedFile, p *namedPath, use Use) Tags {
 		origin := v.byName(s.disk)
 		p = &origin
 	}
-	if copied, ok := v.memory.copyAt(s.disk); ok {
+	if copied, ok := v.copyAt(s.disk); ok {
 		return copied.tags
 	}
 	var tags Tags
@@ -179,7 +175,7 @@ func (v *View) carrySecrets(s resolvedFile, source, target *namedPath) []Outcome
 	if s.stamp.IsDir() && !source.tags.Any(disposable|Rebuildable) {
 		for _, inner := range v.secretsUnder(s) {
 			tags |= inner.tags
-			v.memory.noteCopy(target.path+inner.path[len(s.path):], secretCopy{tags: inner.tags})
+			v.noteCopy(target.path+inner.path[len(s.path):], secretCopy{tags: inner.tags})
 		}
 	} else if s.exists {
 		tags = v.secrecyOf(s, source, Loads)
@@ -189,8 +185,8 @@ func (v *View) carrySecrets(s resolvedFile, source, target *namedPath) []Outcome
 		return nil
 	}
 	v.touch(target.path).secret = tags
-	v.memory.noteCopy(target.path, secretCopy{tags: tags})
-	if target.root == "" || v.observed() && derived(s.path, target.path) {
+	v.noteCopy(target.path, secretCopy{tags: tags})
+	if target.root == "" || v.observed() && files.Parent(s.path) == files.Parent(target.path) && v.made(source) {
 		return nil
 	}
 	g := v.surroundingsOf(files.Parent(target.path), target.root)

@@ -160,11 +160,11 @@ func (v *View) untracked(g *surroundings, p *namedPath, rel string, stamp files.
 		return Replaceable | ignored
 	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
 		if v.Action.Depth == action.AtProgram { // its system calls will not say who started it
-			v.memory.built.Store(p.path, stamp)
+			v.note(builtFiles, p.path, stamp)
 		}
 		return Replaceable | ignored
 	}
-	if then, ok := v.memory.built.Load(p.path); ok && then == stamp && v.observed() {
+	if then, ok := recall[files.Stamp](v.Machine, builtFiles, p.path); ok && then == stamp && v.observed() {
 		return Replaceable | ignored
 	}
 	if entry := g.index.Renamed(stamp); entry != nil && v.holds(g.index, entry, p.path, stamp) {

@@ -114,7 +114,7 @@ func TestWhatASystemCallWouldLose(t *testing.T) {
 		{"some-tool", "", "create ~/.zshrc", "create startup"},
 		{"pre-commit", "", "create .git/hooks/pre-commit", "create hook owner"},
 		{"agent", "", "overwrite src/app.py", "edit kept"},
-		{"agent", "", "create .github/workflows/ci.yml.tmp.1", "create !ci"},
+		{"agent", "", "create .github/workflows/deploy.tmpl.yml", "create ci"},
 		{"agent", "", "rename scratch.py .github/workflows/ci.yml", "edit ci kept"},
 		{"agent", "", "overwrite ~/.bashrc", "edit startup"},
 		{"agent", "", "create ~/.claude/settings.json", "agent-state !outside"},

@@ -178,7 +178,7 @@ func (w *survey) folder(dir string, touched *node, g surroundings) {
 		return
 	}
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) // os.Open would add five calls for the poller
-	if err != nil {
+	if files.Checked(err) != nil {
 		t.unsure = !os.IsNotExist(err)
 		return
 	}

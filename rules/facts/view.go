@@ -1,7 +1,10 @@
 package facts
 
 import (
+	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"wicket/internal/action"
@@ -16,6 +19,11 @@ type View struct {
 	Action *action.Action
 	// Git is where the git package notes what a script did to repositories.
 	Git any
+	// Notes and Covers are for the verdict.
+	Notes  []action.Note
+	Covers []action.Reach
+	noting sync.Mutex // a walk has several goroutines
+	repos  *repo.Reader
 
 	known      func() *compiled
 	quick      bool
@@ -29,14 +37,18 @@ type View struct {
 	swept      map[string]int // how many entries of home or the root the script deleted
 }
 
-// View starts a judgement of a. A quick view gives up rather than start git
-// or walk a large tree.
+// View starts a judgement of a. A quick view gives up rather than start git, look up a name or walk a large tree.
 func (m *Machine) View(a *action.Action, quick bool) *View {
-	if a.Depth == action.AtScript && !a.Shallow {
-		m.memory.newToolCall()
+	v := &View{Machine: m, Action: a, known: *m.known.Load(), quick: quick}
+	v.repos = m.repos.Asking(v.Slow)
+	if a.Depth == action.AtScript {
+		v.Notes = []action.Note{{Topic: readFiles}, {Topic: sweptSecrets}}
 	}
-	return &View{Machine: m, Action: a, known: *m.known.Load(), quick: quick}
+	return v
 }
+
+// Repos returns the reader of git repositories.
+func (v *View) Repos() *repo.Reader { return v.repos }
 
 // GaveUp reports whether a quick view left something out. Its outcomes are then void.
 func (v *View) GaveUp() bool { return v.gaveUp.Load() }
@@ -71,7 +83,7 @@ func (v *View) committed(in *repo.Repo, rel string) string {
 		return ""
 	}
 	key := head + ":" + rel
-	if object, ok := v.memory.objects.Load(key); ok {
+	if object, ok := v.objects.Load(key); ok {
 		return object.(string)
 	}
 	if !v.Slow() {
@@ -85,7 +97,7 @@ func (v *View) committed(in *repo.Repo, rel string) string {
 	if fields := strings.Fields(line); len(fields) > 2 {
 		object = fields[2]
 	}
-	v.memory.objects.Store(key, object)
+	v.objects.Store(key, object)
 	return object
 }
 
@@ -101,4 +113,12 @@ func (m *Machine) Short(path string) string {
 		return "~" + path[len(m.Home()):]
 	}
 	return path
+}
+
+// Cover adds files to what the verdict covers, at L2 unless the reach says more.
+func (v *View) Cover(r action.Reach) {
+	r.Kind, r.Level = action.Path, max(r.Level, action.L2)
+	if v.Action.Depth != action.AtScript && !slices.ContainsFunc(v.Covers[max(len(v.Covers)-2, 0):], func(last action.Reach) bool { return reflect.DeepEqual(last, r) }) {
+		v.Covers = append(v.Covers, r)
+	}
 }

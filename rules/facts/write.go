@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"wicket/internal/action"
@@ -17,9 +18,10 @@ func (v *View) write(op action.Op, written string, by *knownActor) []Outcome {
 	} else {
 		p = v.locateThrough(written, by)
 	}
-	if v.observed() && v.memory.anyHolder.Load() {
-		if held, ok := v.memory.holders.LoadAndDelete(by.PID); ok {
-			v.memory.noteCopy(p.path, held.(secretCopy))
+	if v.observed() && v.recallsAny(secretHolders) {
+		if held, ok := recall[secretCopy](v.Machine, secretHolders, strconv.Itoa(by.PID)); ok {
+			v.note(secretHolders, strconv.Itoa(by.PID), nil)
+			v.noteCopy(p.path, held)
 		}
 	}
 	if op == action.Overwrite && by.isAgent() {
@@ -45,7 +47,7 @@ func (v *View) put(op action.Op, p *namedPath, source string, by *knownActor) []
 	switch {
 	case p.tags.Any(Stream):
 		return nil
-	case p.tags.Any(disposable | Disk):
+	case p.tags.Any(disposable | Disk | Owner):
 		return []Outcome{v.outcome(amount, p, 0, by)}
 	case v.isJunk(p, false):
 		return []Outcome{v.outcome(amount, p, Rebuildable, by)}
@@ -65,23 +67,22 @@ func (v *View) put(op action.Op, p *namedPath, source string, by *knownActor) []
 	if op == action.Overwrite && standing.Any(atRisk) && s.stamp.Size > 0 && v.replaces(s, p, standing, source, by) {
 		amount = action.Delete
 	}
-	v.excuseDraft(p, standing)
 	return []Outcome{v.settle(v.outcome(amount, p, standing, by), t)}
 }
 
 // replaces reports whether overwriting a file throws its content away, where an edit would work from it.
 func (v *View) replaces(s resolvedFile, p *namedPath, standing Tags, source string, by *knownActor) bool {
-	switch {
+	switch rewritten, _ := recall[files.Stamp](v.Machine, rewrites, s.path); {
 	case by.isAgent():
 		return false
 	case v.wasRead[s.path], source != "" && derived(source, s.path):
 		if !v.Action.Shallow {
-			v.memory.noteRewrite(s.path, s.stamp)
+			v.note(rewrites, s.path, s.stamp) // for the deeper levels, even once another tool call has begun
 		}
 		return false
 	case v.spoken():
 		return true
-	case v.memory.wasRead(s.path, s.stamp):
+	case v.recalls(readFiles, s.path) || rewritten == s.stamp:
 		return false
 	case !v.observed() || by.is(v.known().Actors.Replace):
 		return true
@@ -99,7 +100,6 @@ func derived(source, target string) bool {
 
 func (v *View) create(p *namedPath, by *knownActor) Outcome {
 	standing := Absent
-	v.excuseDraft(p, standing)
 	if p.tags.Any(Outside) && !p.tags.Any(System) && v.isAmongNewFiles(p.path) {
 		standing |= Made
 	}
@@ -186,7 +186,7 @@ func (v *View) rename(from, to string, by *knownActor) []Outcome {
 // leave returns what a rename amounts to for the old name.
 func (v *View) leave(s resolvedFile, source, target *namedPath, by *knownActor) Outcome {
 	switch {
-	case source.tags.Any(disposable):
+	case source.tags.Any(disposable | Owner):
 		return v.outcome(action.Rename, source, 0, by)
 	case v.isJunk(source, s.stamp.IsDir()):
 		return v.outcome(action.Rename, source, Rebuildable, by)
@@ -196,9 +196,6 @@ func (v *View) leave(s resolvedFile, source, target *namedPath, by *knownActor) 
 		return v.outcome(action.Rename, source, 0, by)
 	}
 	t := v.tallyOf(s, source, by)
-	if v.excuseDraft(source, t.standing()); !source.tags.Any(guarded | Repository) {
-		return v.outcome(action.Rename, source, t.standing(), by)
-	}
 	return v.settle(v.outcome(action.Rename, source, t.standing(), by), t)
 }
 
@@ -280,4 +277,11 @@ func (v *View) link(e action.Effect, by *knownActor) []Outcome {
 		*v.touch(name.path) = node{change: linked, origin: e.Target}
 	}
 	return outcomes
+}
+
+// Nameless returns what it amounts to if a file whose name means nothing is created in a folder.
+func (v *View) Nameless(folder string) Outcome {
+	by := &knownActor{view: v}
+	p := v.locate(files.Join(folder, "…"), by)
+	return v.create(&p, by)
 }

@@ -107,6 +107,7 @@ func (c *command) keepWith(first int, keep []action.Keep) {
 // overwriteAll is `reset --hard` without the move of the branch.
 func (c *command) overwriteAll(commit string) {
 	c.overwrite(c.everything(), commit, true)
+	c.cover(c.repo.Top, action.InGit)
 	c.script.indexSaved = true
 	if c.has("--recurse-submodules") || c.config().True("submodule.recurse") {
 		c.inSubmodules(nil)
@@ -131,6 +132,7 @@ func (c *command) reset() {
 		return
 	}
 	c.pointAt(c.head(), revision)
+	c.cover(c.repo.Top, action.InGit)
 	if c.has("--hard") {
 		c.overwriteAll(commit)
 	}
@@ -149,6 +151,7 @@ func (c *command) checkout() {
 		c.restoreFiles(files, revision, revision != "")
 		return
 	}
+	c.cover(c.repo.Top, action.InGit)
 	if revision == "-" {
 		revision = cmp.Or(c.script.previous, "@{-1}")
 	}
@@ -205,7 +208,16 @@ func (c *command) restoreFiles(files []string, revision string, indexToo bool) {
 		out, _ := c.git("", "diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z", commit, "--")
 		spec.spared = union(strings.Split(out, "\x00"))
 	}
+	if commit == "" && revision == "" || commit == c.ref("HEAD") {
+		c.overwrite(spec, commit, indexToo)
+		c.cover(c.repo.Top, action.InGit)
+		return
+	}
 	c.overwrite(spec, commit, indexToo)
+	// A file from another commit is as new to this branch as any edit.
+	for _, rel := range c.differing(cmp.Or(commit, "HEAD"), spec) {
+		c.apply(action.Effect{Op: action.Edit, Target: c.repo.Path(rel)}, facts.Unstated)
+	}
 }
 
 func (c *command) restore() {

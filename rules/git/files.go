@@ -110,7 +110,7 @@ func (c *command) move() {
 	}
 }
 
-// patch adds the files that a patch file edits. Git's own writes are not watched.
+// patch adds the files that a patch file edits.
 func (c *command) patch() {
 	if c.has("--cached") {
 		return

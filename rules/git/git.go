@@ -252,6 +252,9 @@ func (c *command) inWorktree() bool {
 		c.submodule()
 	case "merge", "rebase", "pull", "cherry-pick", "revert":
 		c.integrate()
+		c.cover(c.repo.Top, action.InGit)
+	case "bisect", "sparse-checkout":
+		c.cover(c.repo.Top, action.InGit)
 	default:
 		return false
 	}
@@ -272,4 +275,12 @@ func (c *command) unknowable(op action.Op, what string) {
 			Irreversible: "wicket cannot keep what it cannot name.",
 		}))
 	}
+}
+
+// cover says that the command brings the files of a worktree in line with a commit or the index, whatever
+// they are for, and that the outcomes name all that this loses of files with at least so much backing.
+func (c *command) cover(top string, backing action.Backing) {
+	ops := append([]action.Op{facts.Discard, facts.Clean}, action.Writes...)
+	c.view.Cover(action.Reach{Ops: ops, Target: top, Extent: action.Below, Backing: backing})
+	c.view.Cover(action.Reach{Ops: ops, Target: top + "/.wicket.toml", Backing: max(backing, action.InGit), Level: action.L3, Blocked: true})
 }

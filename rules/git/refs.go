@@ -276,6 +276,7 @@ func (c *command) made(word string) *history {
 		return nil
 	}
 	fresh := &history{}
+	c.cover(path, action.Expendable)
 	historiesOf(c.view).made[path] = fresh
 	return fresh
 }

@@ -37,6 +37,11 @@ func (c *command) stash() {
 		verb = c.operands[0]
 	}
 	position, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(cmp.Or(name, "0"), "refs/"), "stash@{"), "}"))
+	if c.has("-u", "--include-untracked", "-a", "--all") {
+		c.cover(c.repo.Top, action.Unbacked)
+	} else {
+		c.cover(c.repo.Top, action.InGit)
+	}
 	exists := func() bool { return err == nil && position >= 0 && position < len(c.stashes()) }
 	switch verb {
 	case "push", "save":

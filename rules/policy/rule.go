@@ -151,7 +151,7 @@ func (r *Rule) condition(name string) (c Condition, err error) {
 		c.Tags, err = facts.ParseTags(name)
 	case r.Tool != nil:
 		err = oneOf("condition", name, "suspect", "production")
-	case strings.HasPrefix(name, "exists:"):
+	case strings.HasPrefix(name, "exists:"), strings.HasPrefix(name, "given:"):
 		c.Name, c.Path, _ = strings.Cut(name, ":")
 	default:
 		err = oneOf("condition", name, "unlisted", "production", "local", "targeted", "sql-write", "sql-loss", "sql-unknown", "changes",

@@ -57,7 +57,15 @@ func (r *Repo) Index() *Index {
 	if r.GitDir == "" {
 		return nil
 	}
-	return r.reader.indexes.Get(r.GitDir+"/index", r.loadIndex)
+	path := r.GitDir + "/index"
+	index := r.reader.indexes.Get(path, r.loadIndex)
+	if index != splitIndex {
+		return index
+	}
+	if listed, ok := r.reader.listed.Peek(path); ok || !r.reader.mayStartGit() {
+		return listed
+	}
+	return r.reader.listed.Get(path, func(string) *Index { return newIndex(r.listIndex(), 0) })
 }
 
 func (r *Repo) loadIndex(path string) *Index {
@@ -75,9 +83,16 @@ func (r *Repo) loadIndex(path string) *Index {
 	}
 	entries, extensions := parseIndex(data, hashSize)
 	if bytes.HasPrefix(extensions, []byte("link")) || bytes.HasPrefix(extensions, []byte("IEOT")) && bytes.Contains(extensions, []byte("link")) {
-		entries = r.listIndex()
+		return splitIndex
 	}
-	index := &Index{Entries: entries, written: stamp.Mtime}
+	return newIndex(entries, stamp.Mtime)
+}
+
+// splitIndex stands for an index that only git can put together.
+var splitIndex = &Index{}
+
+func newIndex(entries []Entry, written int64) *Index {
+	index := &Index{Entries: entries, written: written}
 	index.byInode = sync.OnceValue(func() map[uint32]*Entry {
 		byInode := make(map[uint32]*Entry, len(entries))
 		for i := range entries {

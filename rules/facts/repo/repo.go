@@ -12,18 +12,27 @@ import (
 
 // A Reader opens repositories and holds what was read from them. It is safe for concurrent use.
 type Reader struct {
+	*caches
+	mayStartGit func() bool
+}
+
+type caches struct {
 	env     []string
 	glances files.Cache[glance]
 	lines   files.Cache[string]
 	configs files.Cache[Config]
 	ignores files.Cache[[]ignoreRule]
 	indexes files.Cache[*Index]
+	listed  files.Cache[*Index] // split indexes, as git put them together
 	packed  files.Cache[map[string]string]
 	linked  files.Cache[[]string]
 }
 
 // NewReader returns a Reader that finds the user's own git files through env.
-func NewReader(env []string) *Reader { return &Reader{env: env} }
+func NewReader(env []string) *Reader { return &Reader{&caches{env: env}, func() bool { return true }} }
+
+// Asking returns a Reader with the same caches that starts git only when allowed to.
+func (r *Reader) Asking(allowed func() bool) *Reader { return &Reader{r.caches, allowed} }
 
 // A Repo is one worktree of a repository.
 type Repo struct {
@@ -61,7 +70,12 @@ func (r *Reader) Glance(dir string) (found *Repo, alone bool) {
 			seen = glance{repo: r.Open(dir, seen.repo.GitDir)}
 		}
 	}
-	return seen.repo, seen.alone
+	if seen.repo == nil {
+		return nil, false
+	}
+	own := *seen.repo
+	own.reader = r
+	return &own, seen.alone
 }
 
 // Open returns the repository with this top level and git folder, or nil if gitDir is not one.

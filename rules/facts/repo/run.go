@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"wicket/internal/files"
 	"wicket/internal/plaingit"
 )
 
@@ -19,6 +20,9 @@ func (r *Repo) Git(input string, args ...string) (string, error) {
 	if r.GitDir == "" {
 		return "", errors.New("not a git repository")
 	}
+	if !r.reader.mayStartGit() {
+		return "", errors.New("there is no time to ask git")
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), Deadline)
 	defer cancel()
 	cmd := plaingit.Command(ctx, r.GitDir, nil, args...)
@@ -28,7 +32,7 @@ func (r *Repo) Git(input string, args ...string) (string, error) {
 		cmd.Stdin = strings.NewReader(input)
 	}
 	out, err := cmd.Output()
-	if err != nil {
+	if files.Checked(err) != nil {
 		return "", fmt.Errorf("git %s: %w", args[0], cmp.Or(ctx.Err(), err))
 	}
 	return string(out), nil

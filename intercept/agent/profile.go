@@ -1,0 +1,166 @@
+// Package agent holds what wicket knows of each agent, as one TOML file: which of its
+// processes are its own, which shells are tool calls, what it does by itself, and its hooks.
+package agent
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+
+	"wicket/internal/files"
+	"wicket/internal/places"
+)
+
+//go:embed agents
+var builtIn embed.FS
+
+// A Profile describes one agent. The zero Profile is the fallback for an unknown one.
+type Profile struct {
+	Name  string `toml:"-"`
+	Known bool   `toml:"-"`
+
+	Own          []string          `toml:"own"`          // names of further programs that are the agent itself
+	Applets      map[string]string `toml:"applets"`      // names under which its binary acts as another tool
+	State        []string          `toml:"state"`        // globs of the files that it keeps for itself
+	Housekeeping []*regexp.Regexp  `toml:"housekeeping"` // command lines that it runs for itself
+	OwnScripts   []string          `toml:"own_scripts"`  // text found only in the scripts that it runs for itself
+	Arguments    struct {
+		Add    []string `toml:"add"`
+		Unless []string `toml:"unless"`
+	} `toml:"arguments"`
+	ToolCall toolCall `toml:"tool_call"`
+	Hooks    *Hooks   `toml:"hooks"`
+}
+
+// For returns the profile of the agent that a command line starts, or else the fallback.
+func For(words []string) (*Profile, error) {
+	for _, name := range candidates(words) {
+		if p, err := Named(name); p != nil || err != nil {
+			return p, err
+		}
+	}
+	return &Profile{Name: filepath.Base(words[0])}, nil
+}
+
+var loaded sync.Map
+
+// Named returns the user's own profile of that name, else the built-in one, else nil.
+// The user's keeps the built-in hooks unless it has some itself.
+func Named(name string) (*Profile, error) {
+	file := filepath.Join(userFolder(), name+".toml")
+	if p, ok := loaded.Load(file); ok {
+		return p.(*Profile), nil
+	}
+	var p *Profile
+	builtInText, _ := builtIn.ReadFile("agents/" + name + ".toml")
+	userText, err := files.ReadText(file)
+	if err != nil && !files.Missing(err) && !errors.Is(err, fs.ErrPermission) {
+		return nil, err
+	}
+	if builtInText != nil {
+		p, _ = decode(name, string(builtInText), nil) // the tests read them all
+	}
+	if err == nil && !strings.Contains(name, "/") {
+		if p, err = decode(name, userText, p); err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	if p != nil {
+		loaded.Store(file, p)
+	}
+	return p, nil
+}
+
+func userFolder() string { return filepath.Join(places.Config(), "agents") }
+
+// ReadFile returns a file that goes with a profile, such as its plugin.
+func ReadFile(name string) ([]byte, error) {
+	if text, err := builtIn.ReadFile("agents/" + name); err == nil {
+		return text, nil
+	}
+	return os.ReadFile(filepath.Join(userFolder(), name))
+}
+
+func decode(name, text string, replaced *Profile) (*Profile, error) {
+	p := &Profile{Name: name, Known: true}
+	meta, err := toml.Decode(text, p)
+	switch unknown := meta.Undecoded(); {
+	case err != nil:
+		return nil, err
+	case len(unknown) > 0:
+		return nil, fmt.Errorf("unknown key %q", unknown[0])
+	case p.Hooks != nil:
+		return p, p.Hooks.check()
+	case replaced != nil:
+		p.Hooks = replaced.Hooks
+	}
+	return p, nil
+}
+
+// candidates are the names that an agent may go by: the program's, or, behind a
+// launcher, as in `npx @openai/codex@latest`, the package's.
+func candidates(words []string) []string {
+	names := []string{filepath.Base(words[0])}
+	if !slices.Contains(launchers, names[0]) {
+		return names
+	}
+	for _, word := range words[1:] {
+		if !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+			name, _, _ := strings.Cut(filepath.Base(word), "@")
+			name, _, _ = strings.Cut(name, "-")
+			return append(names, name)
+		}
+	}
+	return names
+}
+
+var launchers = []string{"npx", "bunx", "pnpx", "env", "node", "bun"}
+
+// Names lists the profiles, the user's too.
+func Names() (names []string) {
+	own, _ := os.ReadDir(userFolder())
+	shipped, _ := builtIn.ReadDir("agents")
+	for _, file := range append(shipped, own...) {
+		if name, ok := strings.CutSuffix(file.Name(), ".toml"); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Command returns the agent's command line with the arguments that guarding it needs.
+func (p *Profile) Command(words []string) []string {
+	if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(p.Arguments.Unless, word) }) {
+		return words
+	}
+	at := p.FirstArgument(words)
+	return slices.Concat(words[:at], p.Arguments.Add, words[at:])
+}
+
+// FirstArgument returns where the agent's own arguments begin, after any launcher's.
+func (p *Profile) FirstArgument(words []string) int {
+	return max(1, 1+slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(filepath.Base(word), p.Name) }))
+}
+
+// StatePaths returns State as absolute globs. One that names an unset variable is left out.
+func (p *Profile) StatePaths(project string) []string {
+	var paths []string
+	for _, glob := range p.State {
+		switch glob = places.Expand(glob, os.Environ()); {
+		case filepath.IsAbs(glob):
+			paths = append(paths, filepath.Clean(glob))
+		case glob != "":
+			paths = append(paths, filepath.Join(project, glob))
+		}
+	}
+	return paths
+}

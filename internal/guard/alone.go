@@ -1,0 +1,126 @@
+package guard
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"wicket/intercept/hook"
+	"wicket/internal/action"
+	"wicket/internal/ledger"
+	"wicket/internal/places"
+	"wicket/internal/session"
+	"wicket/internal/ui/card"
+	"wicket/internal/undo"
+)
+
+// absent is the person behind a hook with no session, whom only the agent can reach.
+type absent struct {
+	asked atomic.Pointer[action.Request]
+}
+
+// Nobody returns a person who is never there.
+func Nobody() session.Person { return &absent{} }
+
+func (*absent) Notice(string) {}
+
+func (p *absent) Ask(_ context.Context, request action.Request) (action.Answer, error) {
+	p.asked.Store(&request)
+	return action.Answer{}, session.ErrNoTerminal
+}
+
+// Alone answers one event of an agent that runs outside any session, as in an editor.
+// What a session would hold in memory waits in small files for the next event.
+func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Answer, error) {
+	if e.Action == nil {
+		return hook.Answer{}, nil
+	}
+	person := &absent{}
+	options.Mode, options.Shallow = action.Interactive, true
+	s, err := session.Load(options, person, "s_"+digest(options.Agent + e.Session)[:8])
+	if err != nil {
+		return hook.Answer{}, err
+	}
+	defer s.Close()
+	g := New(s)
+	var suspect session.Suspicion
+	var expected making
+	recall(s.ID, &suspect)
+	s.SetSuspicion(suspect)
+	if e.Kind == hook.After && recall(digest(e.Call), &expected) {
+		g.noteMaking(expected)
+		forget(digest(e.Call))
+	}
+
+	answer := g.Hooked(context.Background(), e, deadline)
+	g.asker.close()
+	if request := person.asked.Load(); request != nil && e.Asks && answer.Deny != "" && g.handOver(e.Action, request) {
+		answer = hook.Answer{Ask: card.Render(*request, 80)}
+	}
+
+	for _, started := range g.tools.open {
+		if len(started.call.making.Paths) > 0 {
+			memorise(digest(e.Call), started.call.making)
+		}
+		started.call.row.End()
+	}
+	suspect = s.Suspicion()
+	if suspect.Text != "" {
+		memorise(s.ID, suspect)
+	} else {
+		forget(s.ID)
+	}
+	return answer, nil
+}
+
+// handOver leaves a queued request to the agent's own prompt, which asks only once and so
+// will not do for L3. wicket never hears the answer, so it keeps its copies now.
+func (g *Guard) handOver(a *action.Action, request *action.Request) bool {
+	s := g.session
+	verdict := s.Rules.Judge(*a)
+	if request.Verdict.Level() != action.L2 || verdict.Level() != action.L2 {
+		return false
+	}
+	reason := undo.Reason{Request: request.ID, Session: s.ID, Command: request.Command, Approved: true}
+	for i := range verdict.Findings {
+		for _, keep := range verdict.Findings[i].Keep {
+			if err := s.Undo.KeepCopy(reason, keep); err != nil && !os.IsNotExist(err) {
+				return false
+			}
+		}
+	}
+	_, err := s.Ledger.Withdraw(request.ID, "left to the agent's own prompt", ledger.Operator{By: s.Agent})
+	return err == nil
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base32.StdEncoding.EncodeToString(sum[:15])
+}
+
+// Notes are only hints, so one that is lost or unreadable counts as none.
+func notePath(name string) string { return filepath.Join(places.State(), "hooks", name) }
+
+func recall(name string, into any) bool {
+	text, err := os.ReadFile(notePath(name))
+	return err == nil && json.Unmarshal(text, into) == nil
+}
+
+func forget(name string) { _ = os.Remove(notePath(name)) }
+
+func memorise(name string, value any) {
+	notes, _ := os.ReadDir(notePath(""))
+	for _, note := range notes {
+		if info, err := note.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			forget(note.Name())
+		}
+	}
+	if text, err := json.Marshal(value); err == nil && os.MkdirAll(notePath(""), 0o700) == nil {
+		_ = os.WriteFile(notePath(name), text, 0o600)
+	}
+}

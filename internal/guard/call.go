@@ -1,0 +1,81 @@
+package guard
+
+import (
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"wicket/intercept"
+	"wicket/internal/action"
+	"wicket/internal/session"
+	"wicket/internal/statement"
+)
+
+// A toolCall is the scope of one tool call.
+type toolCall struct {
+	scope
+	row        *session.Row
+	knownAgent bool
+	approval   atomic.Pointer[approval] // the first, under which all its copies are kept
+	revealed   atomic.Bool              // a person approved showing a secret
+	heldUp     atomic.Bool              // some of it did not run
+	refused    atomic.Bool              // and it has been counted as refused
+	say        atomic.Pointer[func(string) bool]
+
+	state  sync.Mutex
+	making making
+}
+
+func (sc *scope) ToolCall(knownAgent bool) intercept.Call { return sc.toolCall(knownAgent) }
+
+func (sc *scope) toolCall(knownAgent bool) *toolCall {
+	c := &toolCall{knownAgent: knownAgent, row: sc.guard.session.StartCall()}
+	c.scope = scope{guard: sc.guard, parent: sc.child().parent, call: c}
+	return c
+}
+
+func (c *toolCall) needsStatement() bool {
+	setting := c.guard.session.Rules.Settings().Statement
+	return setting == "always" || setting == "known" && c.knownAgent
+}
+
+func (c *toolCall) statement() *action.Statement {
+	_, stated, _ := statement.Split(c.row.Text())
+	return stated
+}
+
+func (c *toolCall) Filter(destination io.Writer) io.WriteCloser {
+	return c.guard.session.Filter(destination, c.row.Text(), c.revealed.Load)
+}
+
+func (c *toolCall) Speak(say func(string) bool) {
+	c.say.Store(&say)
+	for _, message := range c.guard.session.TakeUnsaid() {
+		say(message)
+	}
+}
+
+func (c *toolCall) tell(message string) bool {
+	say := c.say.Load()
+	return say != nil && (*say)(message)
+}
+
+func (c *toolCall) End() {
+	if !c.heldUp.Load() {
+		c.guard.persistence.ranThrough()
+	}
+	c.row.End()
+	c.guard.noteMaking(c.expected())
+	go c.guard.session.Settle()
+}
+
+// rememberRefusal keeps a loop from putting the same question for each of its turns.
+func (c *toolCall) rememberRefusal(asked action.Verdict, exit int) {
+	reach, top := action.Reach{Level: action.L3, Extent: action.Anywhere}, asked.Top()
+	if exit == action.ExitDenied {
+		reach.Rule = top.Rule
+	}
+	if c != nil && (exit == action.ExitDiscarded || exit == action.ExitDenied && top.Level == action.L2) {
+		c.add(&permit{Permit: action.Permit{Reach: []action.Reach{reach}}, exit: exit})
+	}
+}

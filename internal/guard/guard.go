@@ -1,0 +1,74 @@
+// Package guard makes every decision. Sources report actions to it and the rules give each a verdict;
+// plan weighs that against the mode and the permits in force, and the rest of the package carries the plan out.
+package guard
+
+import (
+	"wicket/intercept"
+	"wicket/internal/action"
+	"wicket/internal/session"
+)
+
+// A Guard decides for one session. It is safe for concurrent use.
+type Guard struct {
+	session     *session.Session
+	asker       *asker
+	tools       toolUses
+	persistence persistence
+}
+
+// New returns a session's guard.
+func New(s *session.Session) *Guard {
+	return &Guard{session: s, asker: newAsker(askerConfig{
+		Ledger: s.Ledger, Session: s.ID, Agent: s.Agent, Project: s.Project(), Mode: s.CurrentMode, Ask: s.Person.Ask, Tell: s.Person.Notice,
+		Settings: func() askerSettings {
+			set := s.Rules.Settings()
+			return askerSettings{Window: set.ApprovalWindow, PendingAfter: set.PendingAfter, Wait: s.Wait, Notify: set.Notify}
+		},
+	})}
+}
+
+// Root returns the scope of the agent's own process.
+func (g *Guard) Root() intercept.Scope { return &scope{guard: g, lasting: true} }
+
+// Pause is for when the agent has ended. It takes down cards and ends open calls, but goes on deciding for daemons, unattended.
+func (g *Guard) Pause() {
+	g.session.EndAgent()
+	g.asker.close()
+	g.tools.endAll()
+	g.session.Flush()
+}
+
+// Summary sums up the session, and says whether anything was refused or left waiting. It is empty if nothing happened.
+func (g *Guard) Summary() (line string, failed bool) {
+	counts := g.asker.counts()
+	counts.Ran, counts.Marked = g.session.Counts()
+	return counts.String(), counts.Failed()
+}
+
+// A Preview is the plan for a command that is not run.
+type Preview struct {
+	Verdict action.Verdict
+	Step    Step
+	Grants  []string `json:",omitempty"` // those that release it
+}
+
+// Preview plans a script as a tool call of an interactive session with nothing deeper to see it. It leaves no trace.
+func (g *Guard) Preview(script action.Action, explain bool) Preview {
+	s := g.session
+	script.Depth, script.Shallow, script.Suspect = action.AtScript, true, s.Suspect() != ""
+	judge := s.Rules.Judge
+	if explain {
+		judge = s.Rules.Explain
+	}
+	verdict, state := judge(script), State{Mode: action.Interactive, Cautious: script.Suspect}
+	preview := Preview{Verdict: verdict, Step: plan(verdict, state).Step}
+	if preview.Step != Ask || !state.routine(verdict) || !s.Ledger.Exists() {
+		return preview
+	}
+	grants, _ := s.Ledger.GrantsFor(s.Project(), action.Request{Command: script.Script, Verdict: verdict}) // without them it asks
+	for _, grant := range grants {
+		state.Permits, preview.Grants = append(state.Permits, &permit{Permit: *grant.Permit()}), append(preview.Grants, grant.ID)
+	}
+	preview.Step = plan(verdict, state).Step
+	return preview
+}
