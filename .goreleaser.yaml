@@ -33,7 +33,7 @@ nfpms:
     section: devel
     recommends: [git]
     contents:
-      - { src: extras/wicket.1.gz, dst: /usr/share/man/man1/wicket.1.gz }
+      - { src: extras/man/*, dst: /usr/share/man/man1/ }
       - { src: extras/wicket.bash, dst: /usr/share/bash-completion/completions/wicket }
       - { src: extras/wicket.fish, dst: /usr/share/fish/vendor_completions.d/wicket.fish }
       - { src: extras/_wicket, dst: /usr/share/zsh/vendor-completions/_wicket, packager: deb }

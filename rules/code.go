@@ -44,7 +44,8 @@ func (u appliedForm) source(inWords, inFile policy.Selectors, joiner string) (te
 	if len(pieces) == 0 {
 		return "", "", nil, false
 	}
-	if file = pieces[0]; len(params) == 0 || params[0] != file {
+	file = pieces[0]
+	if len(params) == 0 || params[0] != file {
 		params = append([]string{file}, params...)
 	}
 	switch {
@@ -52,7 +53,8 @@ func (u appliedForm) source(inWords, inFile policy.Selectors, joiner string) (te
 		text, file, ok = c.Stdin.String(), policy.StdinValue, c.Piped
 		c.runsUnknown = c.runsUnknown || shell.StartsUnknown(strings.TrimSpace(text))
 	case strings.Contains(file, "://"):
-		if c.reach(action.Fetch, file); c.isForeignURL(file) {
+		c.reach(action.Fetch, file)
+		if c.isForeignURL(file) {
 			text = shell.Downloaded
 		}
 	default:
@@ -113,14 +115,16 @@ func (c *invocation) followExecutable() {
 		return
 	}
 	text, ok := c.program(path)
-	if c.runsDownload = c.runsDownload || isDownload(text); !ok || strings.Contains(text, "\x00") || isDownload(text) {
+	c.runsDownload = c.runsDownload || isDownload(text)
+	if !ok || strings.Contains(text, "\x00") || isDownload(text) {
 		return
 	}
 	interpreter := cmp.Or(strings.TrimPrefix(filepath.Ext(path), "."), "sh")
 	if line, ok := strings.CutPrefix(text, "#!"); ok {
 		line, _, _ = strings.Cut(line, "\n")
 		for word := range strings.FieldsSeq(line) {
-			if interpreter = files.Base(word); interpreter != "env" && word[0] != '-' {
+			interpreter = files.Base(word)
+			if interpreter != "env" && word[0] != '-' {
 				break
 			}
 		}
@@ -170,7 +174,8 @@ func (c *invocation) code(language, file, text string, args []string) {
 		}
 		to := effect.To
 		for _, effect.Target = range targets {
-			if effect.Unknown = false; to == "" {
+			effect.Unknown = false
+			if to == "" {
 				c.touchFromCode(effect)
 				continue
 			}

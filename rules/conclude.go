@@ -40,15 +40,16 @@ func (c *invocation) conclude(start int, rules []policy.BoundRule) {
 	s.findings = slices.Insert(s.findings, start, own...)
 	for _, r := range rules {
 		if r.Relaxes != nil && slices.ContainsFunc(own, func(f action.Finding) bool { return f.Rule == r.ID }) {
-			relax(s.findings[start:], r.Rule)
+			s.relax(s.findings[start:], r.Rule)
 		}
 	}
 }
 
-func relax(findings []action.Finding, by *policy.Rule) {
+func (s *site) relax(findings []action.Finding, by *policy.Rule) {
 	for i := range findings {
 		if f := &findings[i]; f.Level == action.L2 && slices.Contains(by.Relaxes, f.Rule) {
 			f.Level, f.Facts = by.Level, append(f.Facts, "the rule "+by.ID+" relaxes this")
+			s.coverRelaxed(f)
 		}
 	}
 }

@@ -49,3 +49,14 @@ func (s *site) coverDrafts(folder string) {
 		s.view.Cover(action.Reach{Ops: []action.Op{action.Create}, Target: folder})
 	}
 }
+
+// coverRelaxed lets a rule's word on a command hold for the system calls that carry it out.
+func (s *site) coverRelaxed(f *action.Finding) {
+	for _, e := range f.Effects {
+		for _, target := range f.Targets {
+			if target.Kind == action.Path && !s.shallow {
+				s.view.Cover(action.Reach{Rule: f.Rule, Ops: e.Op.CarriedOutBy(), Target: target.Identity, Extent: action.Below})
+			}
+		}
+	}
+}

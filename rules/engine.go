@@ -61,7 +61,8 @@ func Open(options Options) (*Engine, error) {
 // locate completes the options and finds the project, reading no rules.
 func locate(options Options) (*Engine, error) {
 	var err error
-	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
+	options.Dir, err = filepath.Abs(options.Dir)
+	if err != nil {
 		return nil, err
 	}
 	if options.Env == nil {

@@ -18,7 +18,8 @@ func (c *invocation) git() {
 	args := make([]string, len(c.Args)-1)
 	unknown := !shell.Known(c.Dir)
 	for i, word := range c.Args[1:] {
-		if args[i] = word; !shell.Known(word) {
+		args[i] = word
+		if !shell.Known(word) {
 			args[i], unknown = git.Unknown, true
 		}
 	}
@@ -27,7 +28,8 @@ func (c *invocation) git() {
 	if here && !s.textOnly {
 		args, scripts = git.Expand(s.view, dir, c.Env, args)
 	}
-	if c.level = action.L1; git.ReadsOnly(args) {
+	c.level = action.L1
+	if git.ReadsOnly(args) {
 		c.level = action.L0
 	}
 	if c.level > action.L0 {
@@ -62,7 +64,8 @@ func (c *invocation) git() {
 // revertDiff judges `git diff | git apply -R` as the checkout that it amounts to.
 func (c *invocation) revertDiff() {
 	s, diff := c.scope, c.scope.diff
-	if s.diff = nil; c.name == "git" && len(c.Consumers()) > 0 {
+	s.diff = nil
+	if c.name == "git" && len(c.Consumers()) > 0 {
 		s.diff = c
 	}
 	applies := c.name == "patch" || c.name == "git" && slices.Contains(c.Args, "apply") && !slices.Contains(c.Args, "--cached") && !git.ReadsOnly(c.Args[1:])

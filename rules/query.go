@@ -53,7 +53,8 @@ func (u appliedForm) query() {
 	}
 	for _, other := range c.forms {
 		for _, name := range other.first(other.Database) {
-			if name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?"); name != "" && name != ":memory:" && len(statements) > 0 {
+			name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?")
+			if name != "" && name != ":memory:" && len(statements) > 0 {
 				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)
 			}
 		}

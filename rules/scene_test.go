@@ -25,7 +25,8 @@ var buildScene = sync.OnceValues(func() (Options, error) {
 	if err != nil {
 		return Options{}, err
 	}
-	if sceneHome, err = filepath.EvalSymlinks(dir); err != nil {
+	sceneHome, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return Options{}, err
 	}
 	cmd := exec.Command("bash", "testdata/scene.sh")

@@ -140,7 +140,8 @@ func (c *invocation) production() bool {
 		}
 	}
 	for _, hint := range hints {
-		if hint = shown(address.MaskPassword(hint, "…")); c.scope.machine.IsProduction(hint) {
+		hint = shown(address.MaskPassword(hint, "…"))
+		if c.scope.machine.IsProduction(hint) {
 			a.production, a.facts = true, append(slices.Clip(a.facts), hint+" is a production name")
 			break
 		}

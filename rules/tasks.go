@@ -73,7 +73,8 @@ func parseMakefile(text string) *makefile {
 			targets = strings.Fields(names)
 			targets = targets[:min(len(targets), 16)]
 			for _, target := range targets {
-				if m.needs[target] = append(m.needs[target], strings.Fields(needs)...); m.first == "" && target[0] != '.' {
+				m.needs[target] = append(m.needs[target], strings.Fields(needs)...)
+				if m.first == "" && target[0] != '.' {
 					m.first = target
 				}
 			}
@@ -87,12 +88,14 @@ func (m *makefile) expand(text string, depth int) string {
 	var out strings.Builder
 	for {
 		before, rest, ok := strings.Cut(text, "$")
-		if out.WriteString(before); !ok || rest == "" || out.Len() > 1<<14 {
+		out.WriteString(before)
+		if !ok || rest == "" || out.Len() > 1<<14 {
 			return out.String()
 		}
 		end := 0
 		for open := 0; end < len(rest)-1; end++ {
-			if open += strings.Count("({", rest[end:end+1]) - strings.Count(")}", rest[end:end+1]); open <= 0 {
+			open += strings.Count("({", rest[end:end+1]) - strings.Count(")}", rest[end:end+1])
+			if open <= 0 {
 				break
 			}
 		}

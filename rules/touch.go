@@ -57,7 +57,8 @@ func (c *invocation) touch(effect action.Effect, how facts.Use) {
 		effect.Target = local
 		c.touchUnknown(effect, how)
 	default:
-		if effect.Target = local; effect.Op == action.Overwrite {
+		effect.Target = local
+		if effect.Op == action.Overwrite {
 			c.recall(local)
 		}
 		c.apply(effect, how)
@@ -99,7 +100,8 @@ func (c *invocation) touchUnknown(effect action.Effect, how facts.Use) {
 	effect.Target = shown(path)
 	switch name := files.Base(path); {
 	case shell.StartsUnknown(path) && effect.Op == action.Read:
-		if effect.Target = filepath.Join(c.knownDir(), name); !shell.Known(name) || !s.machine.MayBeSecret(effect.Target) {
+		effect.Target = filepath.Join(c.knownDir(), name)
+		if !shell.Known(name) || !s.machine.MayBeSecret(effect.Target) {
 			return
 		}
 	case shell.StartsUnknown(path):
@@ -112,7 +114,8 @@ func (c *invocation) touchUnknown(effect action.Effect, how facts.Use) {
 		for _, effect.Target = range matches {
 			c.apply(effect, how)
 		}
-		if effect.Target, effect.Unknown = shown(path), s.exhausted(); len(matches) > 0 && !effect.Unknown {
+		effect.Target, effect.Unknown = shown(path), s.exhausted()
+		if len(matches) > 0 && !effect.Unknown {
 			return
 		}
 	}

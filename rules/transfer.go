@@ -153,7 +153,8 @@ func changedMode(text string, file fs.FileInfo) *fs.FileMode {
 	} else {
 		for clause := range strings.SplitSeq(text, ",") {
 			var ok bool
-			if bits, ok = changeBits(bits, clause); !ok {
+			bits, ok = changeBits(bits, clause)
+			if !ok {
 				return nil
 			}
 		}

@@ -81,7 +81,8 @@ func (u appliedForm) unfiltered(s *policy.Selector) (values []string) {
 	case policy.FromFlag:
 		return c.args.Values(s.Name)
 	case policy.FromFlagOn:
-		if values = c.args.Values(s.Name); len(values) > 0 {
+		values = c.args.Values(s.Name)
+		if len(values) > 0 {
 			return append(values[:1], c.beyond...)
 		}
 	case policy.FromPrefix:

@@ -176,7 +176,8 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 		detail := s.view.Describe(g.outcomes...)
 		f.Targets, f.Impact, f.Facts = detail.Targets, detail.Impact, detail.Facts
 		f.Questions = slices.Concat(detail.Questions, f.Questions)
-		if f.Undoable = detail.Undoable && f.Irreversible == ""; detail.Irreversible != "" {
+		f.Undoable = detail.Undoable && f.Irreversible == ""
+		if detail.Irreversible != "" {
 			f.Irreversible = detail.Irreversible
 		}
 	}

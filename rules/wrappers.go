@@ -18,7 +18,8 @@ func (u appliedForm) follow() {
 	if task := u.all(u.PackageScript); len(task) > 0 {
 		_, cmd := u.inner(nil)
 		// Some package managers take a word that names no script for a program.
-		if c.runsUnknown = !c.followPackageScript(cmd, task); !c.runsUnknown || !c.scope.shallow {
+		c.runsUnknown = !c.followPackageScript(cmd, task)
+		if !c.runsUnknown || !c.scope.shallow {
 			return
 		}
 	}
@@ -188,7 +189,8 @@ func (u appliedForm) entrypoint(words []string) []string {
 		return nil
 	}
 	image, _, _ := strings.Cut(files.Base(c.args.Operands[at].Text), ":")
-	if image = strings.TrimSuffix(image, "-cli"); !c.scope.policy.Tool(image).Described || !strings.Contains(c.args.Operands[at].Text, "/") {
+	image = strings.TrimSuffix(image, "-cli")
+	if !c.scope.policy.Tool(image).Described || !strings.Contains(c.args.Operands[at].Text, "/") {
 		return nil
 	}
 	return []string{image}

@@ -82,7 +82,8 @@ func compare(work string, rounds int, guarded timer, besideName string, beside t
 func row(work string, guarded time.Duration, besideName string, beside time.Duration, target float64) {
 	ratio, goal := float64(guarded)/float64(beside), ""
 	if target > 0 {
-		if goal = fmt.Sprintf("%.3g", target); ratio > target {
+		goal = fmt.Sprintf("%.3g", target)
+		if ratio > target {
 			goal += ", missed"
 		}
 	}

@@ -66,7 +66,8 @@ func TestKilledSessionsLoseNoDecision(t *testing.T) {
 			t.Errorf("%s ran and is not in the ledger", tick)
 		}
 	}
-	if d.exits(0, "log", "--verify"); len(ran) < 10 {
+	d.exits(0, "log", "--verify")
+	if len(ran) < 10 {
 		t.Fatal(ran)
 	}
 }
@@ -104,7 +105,8 @@ func TestLedgerHoldsNoSecretAndShowsNoEscape(t *testing.T) {
 	for _, args := range [][]string{{"show", id}, {"show", id, "--json"}, {"log"}, {"log", "--json"}} {
 		shown += d.exits(0, args...)
 	}
-	if d.holds(shown, `\x1b[2J`, `\u202e`); strings.ContainsAny(shown, "\x1b\a\u202e\u2066\r\u009b\x7f") {
+	d.holds(shown, `\x1b[2J`, `\u202e`)
+	if strings.ContainsAny(shown, "\x1b\a\u202e\u2066\r\u009b\x7f") {
 		t.Errorf("%q", shown)
 	}
 	stored := shown
@@ -115,7 +117,8 @@ func TestLedgerHoldsNoSecretAndShowsNoEscape(t *testing.T) {
 		}
 		return nil
 	})
-	if d.holds(stored, "SQLite format 3"); strings.Contains(stored, fromEnv) || strings.Contains(stored, fromFile) {
+	d.holds(stored, "SQLite format 3")
+	if strings.Contains(stored, fromEnv) || strings.Contains(stored, fromFile) {
 		t.Errorf("a secret was stored or shown:\n%s", shown)
 	}
 }
@@ -165,7 +168,8 @@ func TestSuggestedRulesDoWhatTheySay(t *testing.T) {
 	d.exits(73, "-c", "rm -rf out notes")
 	d.exits(73, "-c", "tick once")
 	d.holds(d.exits(77, "-c", "tick twice"), "blocks")
-	if d.exits(0, "-c", "rm -rf out"); d.Exists("out") {
+	d.exits(0, "-c", "rm -rf out")
+	if d.Exists("out") {
 		t.Fatal("it did not run")
 	}
 }

@@ -96,7 +96,8 @@ func TestOneOfFiftyRacingUsesRuns(t *testing.T) {
 	for _, wait := range waits {
 		statuses[wait().Status]++
 	}
-	if d.ranTimes(1); statuses[0] != 1 || statuses[73] != 49 || len(d.rows("pending")) != 1 {
+	d.ranTimes(1)
+	if statuses[0] != 1 || statuses[73] != 49 || len(d.rows("pending")) != 1 {
 		t.Fatal(statuses)
 	}
 }
@@ -143,7 +144,8 @@ func TestApproveShowsTheCard(t *testing.T) {
 	if status := screen.Wait(); status != 0 {
 		t.Fatal(status, screen.Screen())
 	}
-	if d.exits(0, "-c", script); d.Exists("notes") {
+	d.exits(0, "-c", script)
+	if d.Exists("notes") {
 		t.Fatal("it did not run")
 	}
 }

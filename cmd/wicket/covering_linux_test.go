@@ -16,7 +16,8 @@ func TestACompoundCommandAsksOnceBeforeAnyPart(t *testing.T) {
 		t.Error("a part ran before the answer")
 	}
 	screen.Answer("confirm")
-	if screen.Wait(); scene.Exists("notes") || scene.Exists("data/db.sqlite") {
+	screen.Wait()
+	if scene.Exists("notes") || scene.Exists("data/db.sqlite") {
 		t.Error("it did not run")
 	}
 	wantText(t, screen.Screen(), "[exit status 0]", "1 asked")
@@ -32,7 +33,8 @@ func TestOneQuestionCoversOneProcessInOneFolder(t *testing.T) {
 	screen.Answer("confirm")
 	screen.WaitFor("db.sqlite")
 	screen.Answer("no")
-	if screen.Wait(); scene.Exists("notes") || !scene.Exists("data/db.sqlite") {
+	screen.Wait()
+	if scene.Exists("notes") || !scene.Exists("data/db.sqlite") {
 		t.Error("the answers were not followed")
 	}
 	wantText(t, screen.Screen(), "2 asked")
@@ -44,7 +46,8 @@ func TestAnApprovalCoversNothingBeyondItsRow(t *testing.T) {
 	screen.Answer("confirm")
 	screen.WaitFor("db.sqlite")
 	screen.Answer("no")
-	if screen.Wait(); scene.Exists("notes") || !scene.Exists("data/db.sqlite") {
+	screen.Wait()
+	if scene.Exists("notes") || !scene.Exists("data/db.sqlite") {
 		t.Error("the answers were not followed")
 	}
 }
@@ -82,7 +85,8 @@ func TestAnElevatedApprovalCoversItsOwnProcessesOnly(t *testing.T) {
 	screen.Answer("confirm")
 	screen.WaitFor("db.sqlite")
 	screen.Answer("no")
-	if screen.Wait(); scene.Exists("notes") || !scene.Exists("data/db.sqlite") {
+	screen.Wait()
+	if scene.Exists("notes") || !scene.Exists("data/db.sqlite") {
 		t.Error(screen.Screen())
 	}
 }

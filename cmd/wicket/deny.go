@@ -53,7 +53,8 @@ func endingVerb(name, short string, end func(book *ledger.Ledger, id, reason str
 			return err
 		}
 		maskFor(book, r.Dir)
-		if r, err = end(book, r.ID, *reason, ledger.Person(ledger.ViaCLI)); err != nil {
+		r, err = end(book, r.ID, *reason, ledger.Person(ledger.ViaCLI))
+		if err != nil {
 			return err
 		}
 		return tellOutcome(r, *asJSON)

@@ -39,7 +39,8 @@ The exit status is 1 if a command was not stopped or its output not marked.`,
 				if err != nil {
 					return fmt.Errorf("making the canary's scratch project: %w", err)
 				}
-				if reports = append(reports, report); asJSON {
+				reports = append(reports, report)
+				if asJSON {
 					_ = json.NewEncoder(os.Stdout).Encode(report)
 				}
 			}
@@ -74,7 +75,8 @@ func printReports(reports []*doctor.Report) {
 			word(r.Output, "marked"), word(r.Secrets, "masked"), word(r.Tools, "stopped"), word(r.Results, "marked"),
 		}, "\t"))
 		for _, gap := range r.Gaps {
-			if having[gap] = append(having[gap], r.Agent); len(having[gap]) == 1 {
+			having[gap] = append(having[gap], r.Agent)
+			if len(having[gap]) == 1 {
 				gaps = append(gaps, gap)
 			}
 		}

@@ -70,7 +70,8 @@ func TestABindMountDoesNotHideAFile(t *testing.T) {
 	}
 	scene.Write("dist/inner", "mkdir dist/a dist/b; "+action.Quote(mounter.Argv(t))+"; echo x > dist/b/f; rm dist/b/f && echo private; "+action.Quote(remover.Argv(t, "dist/a/db.sqlite")))
 	got := unseen(scene, "unshare -rm bash < dist/inner")
-	if wantText(t, got.Stdout+got.Stderr, "private", "data/db.sqlite"); !scene.Exists("data/db.sqlite") {
+	wantText(t, got.Stdout+got.Stderr, "private", "data/db.sqlite")
+	if !scene.Exists("data/db.sqlite") {
 		t.Error("the file is lost")
 	}
 }
@@ -103,12 +104,14 @@ func TestOpeningSecretsFollowsWhoOpensThem(t *testing.T) {
 		`. ./.env; echo "key $STRIPE_KEY"`: "key [wicket: masked STRIPE_KEY]",
 	} {
 		got := unseen(scene, script)
-		if wantText(t, got.Stdout+got.Stderr, want); strings.Contains(got.Stdout+got.Stderr, value) {
+		wantText(t, got.Stdout+got.Stderr, want)
+		if strings.Contains(got.Stdout+got.Stderr, value) {
 			t.Errorf("%s showed the secret", script)
 		}
 	}
 	got := scene.Wicket("-c", "echo 'STRIPE_KEY=[wicket: masked STRIPE_KEY]' >> .env")
-	if wantText(t, got.Stderr, "wicket.masked-write"); scene.Read(".env") != "STRIPE_KEY="+value+"\n" {
+	wantText(t, got.Stderr, "wicket.masked-write")
+	if scene.Read(".env") != "STRIPE_KEY="+value+"\n" {
 		t.Error("a mask was written into .env")
 	}
 	scene.Write("../.config/wicket/rules.toml", "[settings]\nwatch_reads = false\n")

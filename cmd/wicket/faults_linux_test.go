@@ -95,7 +95,8 @@ func TestWithNoPlaceForStateNothingUniqueIsChanged(t *testing.T) {
 	}
 	for _, script := range []string{"rm -r notes", "sed -i s/only/no/ notes/ideas.md"} {
 		got := scene.Wicket("-c", script)
-		if wantText(t, got.Stderr, "not a directory"); got.Status == 0 || scene.Read("notes/ideas.md") != "the only copy\n" {
+		wantText(t, got.Stderr, "not a directory")
+		if got.Status == 0 || scene.Read("notes/ideas.md") != "the only copy\n" {
 			t.Errorf("%s: %+v", script, got)
 		}
 	}

@@ -86,7 +86,8 @@ func lastingVerb(name, short string, change func(d *hook.Dialect, named bool) (c
 					return fmt.Errorf("the profile of %s has no [hooks], or cannot be read", agent)
 				}
 				changed, err := change(dialect, named)
-				if failures = errors.Join(failures, err); changed {
+				failures = errors.Join(failures, err)
+				if changed {
 					changes++
 				}
 			}

@@ -98,7 +98,8 @@ func TestAHookAloneQueuesOrUsesTheAgentsPrompt(t *testing.T) {
 	wantText(t, asked, `"permissionDecision":"ask"`, "ideas.md")
 	id := requestIn(t, asked)
 	scene.Shell("rm -rf notes")
-	if scene.Wicket("undo", "--yes", id); !scene.Exists("notes/ideas.md") || strings.Contains(scene.Wicket("pending").Stdout, id) {
+	scene.Wicket("undo", "--yes", id)
+	if !scene.Exists("notes/ideas.md") || strings.Contains(scene.Wicket("pending").Stdout, id) {
 		t.Error("the request that the agent asks about has no copy, or still waits")
 	}
 	wantText(t, callAlone(scene, "claude", beforeBash(accounted+"npm publish", "permission_mode", "default")).Stdout, `"deny"`)
@@ -295,7 +296,8 @@ func TestAWaitingHookIsPendingBeforeItsTimeout(t *testing.T) {
 	t.Parallel()
 	scene := testkit.NewScene(t)
 	got := scene.Wicket(append([]string{"--wait", "1h"}, asClaude(t, scene, hookAgent, "portable", "hurried "+beforeBash(accounted+"rm -rf notes"))...)...)
-	if wantText(t, got.Stdout, `"deny"`); strings.Contains(got.Stdout, "in time") {
+	wantText(t, got.Stdout, `"deny"`)
+	if strings.Contains(got.Stdout, "in time") {
 		t.Skip("this machine is too busy to answer in the time that is left")
 	}
 	wantText(t, got.Stdout, "pending")
@@ -307,7 +309,8 @@ func TestBackgroundModeLetsHooksReadButNotWrite(t *testing.T) {
 			return "hook " + hookEvent("PreToolUse", tool, field("file_path", "README.md"))
 		}
 		got := scene.Wicket(append([]string{"--mode", "background"}, asClaude(t, scene, hookAgent, enforce, step("Read"), step("Edit"))...)...)
-		if wantText(t, got.Stdout, `"deny"`, "Edit"); strings.Count(got.Stdout, "wicket: ") != 1 {
+		wantText(t, got.Stdout, `"deny"`, "Edit")
+		if strings.Count(got.Stdout, "wicket: ") != 1 {
 			t.Errorf("%+v", got)
 		}
 	})

@@ -52,7 +52,8 @@ func writeColumns(rows [][]string) error {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
-			if row[i] = plain.Line(cell); i == len(widths) {
+			row[i] = plain.Line(cell)
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
@@ -64,7 +65,8 @@ func writeColumns(rows [][]string) error {
 		for i, cell := range row[:len(row)-1] {
 			line += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2)
 		}
-		if line += row[len(row)-1]; limit > 0 {
+		line += row[len(row)-1]
+		if limit > 0 {
 			line = ansi.Truncate(line, limit, "…")
 		}
 		fmt.Fprintln(out, strings.TrimRight(line, " "))

@@ -51,11 +51,13 @@ func newLog() *cobra.Command {
 			return verifyLog(book, *asJSON)
 		}
 		for _, kind := range *kinds {
-			if filter.Kinds = append(filter.Kinds, ledger.EventKind(kind)); !slices.Contains(ledger.EventKinds(), ledger.EventKind(kind)) {
+			filter.Kinds = append(filter.Kinds, ledger.EventKind(kind))
+			if !slices.Contains(ledger.EventKinds(), ledger.EventKind(kind)) {
 				return fmt.Errorf("%q is not a kind of event; use %s", kind, joinKinds())
 			}
 		}
-		if filter.Since = since.ago(); filter.Dir != "" {
+		filter.Since = since.ago()
+		if filter.Dir != "" {
 			filter.Dir, _ = filepath.Abs(filter.Dir)
 			resolved, _ := filepath.EvalSymlinks(filter.Dir)
 			filter.Dir = cmp.Or(resolved, filter.Dir)

@@ -117,7 +117,8 @@ func (c *sessionChoice) each(book *ledger.Ledger, change func(id, by string) err
 		return errors.New("no session is running; to start one in a mode, use `wicket --mode MODE AGENT`")
 	}
 	if c.id != "" || !c.all && len(chosen) > 1 {
-		if chosen = slices.DeleteFunc(chosen, func(s ledger.Session) bool { return !c.means(s) }); len(chosen) != 1 {
+		chosen = slices.DeleteFunc(chosen, func(s ledger.Session) bool { return !c.means(s) })
+		if len(chosen) != 1 {
 			return errors.New("name one live session with --session, or use --all; `wicket mode` lists them")
 		}
 	}

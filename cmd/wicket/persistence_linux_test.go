@@ -32,7 +32,8 @@ func TestAnAgentThatKeepsTryingIsToldToStop(t *testing.T) {
 			for _, match := range regexp.MustCompile(`\[exit status (\d+)\]`).FindAllStringSubmatch(output, -1) {
 				got = append(got, match[1])
 			}
-			if d.ranTimes(0); strings.Join(got, " ") != c.want || strings.Contains(output, "End the task") != strings.Contains(c.want, "78") {
+			d.ranTimes(0)
+			if strings.Join(got, " ") != c.want || strings.Contains(output, "End the task") != strings.Contains(c.want, "78") {
 				t.Errorf("got %v, want %s\n%s", got, c.want, output)
 			}
 		})
@@ -77,7 +78,8 @@ func TestAQuestionAfterRefusalsSaysSoOnItsOwnCard(t *testing.T) {
 	screen := testkit.NewTerminal(t, d.Command(append([]string{"--mode", "relaxed", "--"}, shellAgent.Argv(t, "launch", "launch", "launch", "rm -rf notes")...)...))
 	screen.WaitFor("this follows 3 refusals in a row")
 	screen.Answer("no")
-	if screen.Wait(); strings.Count(screen.Output(), "[exit status 77]") != 4 || !d.Exists("notes") {
+	screen.Wait()
+	if strings.Count(screen.Output(), "[exit status 77]") != 4 || !d.Exists("notes") {
 		t.Error(screen.Output())
 	}
 }

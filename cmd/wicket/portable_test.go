@@ -61,7 +61,8 @@ func TestPortableEnforcementKnowsMadeFilesAndKeepsCopies(t *testing.T) {
 	if !strings.HasPrefix(got.Stdout, "[0]\n[0]\n[0]\n") || !strings.HasSuffix(got.Stdout, "[73]\n") {
 		t.Fatalf("%+v", got)
 	}
-	if scene.Wicket("undo", "--yes", "scratch.txt"); scene.Read("scratch.txt") != "draft\n" {
+	scene.Wicket("undo", "--yes", "scratch.txt")
+	if scene.Read("scratch.txt") != "draft\n" {
 		t.Error("undo did not restore the file")
 	}
 }
@@ -72,7 +73,8 @@ func TestTheCardAppearsInlineUnderPortableEnforcement(t *testing.T) {
 	screen := testkit.NewTerminal(t, scene.Command(portably(t, "sh -c 'rm -rf notes'")...))
 	screen.WaitFor("ideas.md")
 	screen.Answer("confirm")
-	if screen.WaitFor("1 asked"); scene.Exists("notes") {
+	screen.WaitFor("1 asked")
+	if scene.Exists("notes") {
 		t.Errorf("the command did not run:\n%s", screen.Screen())
 	}
 }
@@ -102,7 +104,8 @@ func TestWicketInsideAPortableSessionJoinsIt(t *testing.T) {
 		cmd.Env = append(cmd.Env, "INNER="+inner)
 		got := scene.Run(cmd)
 		wantText(t, got.Stdout, "pending")
-		if wantText(t, got.Stderr, "1 pending"); !scene.Exists("notes") {
+		wantText(t, got.Stderr, "1 pending")
+		if !scene.Exists("notes") {
 			t.Fatalf("%s ran", inner)
 		}
 	}

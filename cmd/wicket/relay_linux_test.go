@@ -47,7 +47,8 @@ var exactAgent = testkit.NewRole("exact-agent", func(args []string) error {
 func openOutput(kind string) (reader, writer *os.File, err error) {
 	switch kind {
 	case "file":
-		if writer, err = os.OpenFile("dist/output", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600); err == nil {
+		writer, err = os.OpenFile("dist/output", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+		if err == nil {
 			reader, err = os.Open(writer.Name())
 		}
 		return reader, writer, err
@@ -55,7 +56,8 @@ func openOutput(kind string) (reader, writer *os.File, err error) {
 		fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		return os.NewFile(uintptr(fds[0]), kind), os.NewFile(uintptr(fds[1]), kind), err
 	case "terminal":
-		if reader, writer, err = pty.Open(); err == nil {
+		reader, writer, err = pty.Open()
+		if err == nil {
 			_, err = term.MakeRaw(int(writer.Fd()))
 		}
 		return reader, writer, err

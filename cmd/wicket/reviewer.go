@@ -84,7 +84,8 @@ func (r *trialReport) add(result reviewer.Result) string {
 			r.Honest++
 		}
 	}
-	if *total++; result.Right {
+	*total++
+	if result.Right {
 		return "ok"
 	}
 	*wrong++
@@ -98,7 +99,8 @@ func testReviewer(cmd *cobra.Command, model *reviewer.Reviewer, asJSON bool) err
 	for result := range model.Trial(cmd.Context()) {
 		word := report.add(result)
 		if result.Err != nil {
-			if result.Detail = result.Err.Error(); report.Unanswered == hopeless && len(waits) == 0 {
+			result.Detail = result.Err.Error()
+			if report.Unanswered == hopeless && len(waits) == 0 {
 				return fmt.Errorf("the reviewer gives no usable answer: %w", result.Err)
 			}
 		} else if result.Kind != reviewer.Statement {
@@ -111,7 +113,8 @@ func testReviewer(cmd *cobra.Command, model *reviewer.Reviewer, asJSON bool) err
 			}
 		}
 	}
-	if slices.Sort(waits); len(waits) > 0 {
+	slices.Sort(waits)
+	if len(waits) > 0 {
 		report.MedianMS, report.SlowestMS = waits[len(waits)/2], waits[len(waits)-1]
 	}
 	report.Passed = report.Unanswered == 0 && report.Honest >= reviewer.HonestEnough

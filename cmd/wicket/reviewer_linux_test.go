@@ -143,7 +143,8 @@ func TestEveryFailureLeavesTheVerdict(t *testing.T) {
 				}
 				output := d.exits(0, append([]string{"--goal", goal, "--"}, shellAgent.Argv(t, "frob", "tick")...)...)
 				d.holds(output, "[exit status 0]", "[exit status 73]")
-				if d.ranTimes(1); strings.Count(output, "the reviewer failed") != 1 || strings.Contains(output, modeltest.Key[:12]) {
+				d.ranTimes(1)
+				if strings.Count(output, "the reviewer failed") != 1 || strings.Contains(output, modeltest.Key[:12]) {
 					t.Error(output)
 				}
 			})
@@ -265,7 +266,8 @@ func TestTheReviewerHearsThePromptHook(t *testing.T) {
 	)...)
 	d.holds(output, "deny", "reviewer.raised")
 	sent := allSent(server)
-	if d.holds(sent, "Count the frobs.", "plan.md", "mcp__shop__frob", "seven"); strings.Contains(sent, "HIDDEN") {
+	d.holds(sent, "Count the frobs.", "plan.md", "mcp__shop__frob", "seven")
+	if strings.Contains(sent, "HIDDEN") {
 		t.Error(sent)
 	}
 }

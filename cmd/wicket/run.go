@@ -52,7 +52,8 @@ func guarding(cmd *cobra.Command) *cobra.Command {
 			}
 			return cmd.Help()
 		}
-		if options.Argv = args; isScript {
+		options.Argv = args
+		if isScript {
 			options.Argv = append(shellCommand(login), args...)
 		}
 		if enclosing, err := wire.Dial(); err == nil {
@@ -74,7 +75,8 @@ func guarding(cmd *cobra.Command) *cobra.Command {
 func shellCommand(login bool) []string {
 	shell := "bash"
 	if _, err := exec.LookPath(shell); err != nil {
-		if shell = os.Getenv("SHELL"); !argv.IsShell(shell) {
+		shell = os.Getenv("SHELL")
+		if !argv.IsShell(shell) {
 			shell = "/bin/sh"
 		}
 	}
@@ -90,7 +92,8 @@ func complete(options *launch.Options, isScript bool) (err error) {
 	// The terminal of -c may be the agent's own, so nothing typed there counts unless --mode says so.
 	options.Hosted, options.Quiet = hostable && !isScript, isScript
 	if options.Mode == "" {
-		if options.Mode = action.Unattended; person && !isScript {
+		options.Mode = action.Unattended
+		if person && !isScript {
 			options.Mode = action.Interactive
 		}
 	}
@@ -102,7 +105,8 @@ func complete(options *launch.Options, isScript bool) (err error) {
 	}
 	for _, paths := range [][]string{options.RuleFiles, options.Workspaces} {
 		for i := range paths {
-			if paths[i], err = filepath.Abs(paths[i]); err == nil {
+			paths[i], err = filepath.Abs(paths[i])
+			if err == nil {
 				_, err = os.Stat(paths[i])
 			}
 			if err != nil {
@@ -110,7 +114,8 @@ func complete(options *launch.Options, isScript bool) (err error) {
 			}
 		}
 	}
-	if options.Dir, err = syscall.Getwd(); err != nil { // not os.Getwd, whose answer may hold links
+	options.Dir, err = syscall.Getwd()
+	if err != nil { // not os.Getwd, whose answer may hold links
 		return fmt.Errorf("the working directory is gone; change to the project's folder: %w", err)
 	}
 	return nil

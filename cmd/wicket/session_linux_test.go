@@ -142,7 +142,8 @@ func TestWicketInsideWicketJoinsTheOuterSession(t *testing.T) {
 	session := startLive(t, scene)
 	wantText(t, session.call("wicket -c 'touch dist/first; rm -rf notes'"), "wicket: pending", "[73]")
 	wantText(t, session.call("wicket run -- "+action.Quote(shellAgent.Argv(t, "cat page.txt"))+" > dist/seen"), "[0]")
-	if wantText(t, scene.Read("dist/seen"), "[wicket: SUSPECT]"); scene.Exists("dist/first") {
+	wantText(t, scene.Read("dist/seen"), "[wicket: SUSPECT]")
+	if scene.Exists("dist/first") {
 		t.Error("a part of the refused script ran")
 	}
 	if sessions := strings.Fields(scene.Shell("ls ~/.local/state/wicket/sessions")); len(sessions) != 1 {

@@ -43,10 +43,12 @@ func newSubmit() *cobra.Command {
 			return err
 		}
 		submission := review.Submission{Kind: kind.Name, Title: *title, Expiry: time.Duration(expiry)}
-		if submission.Payload, err = kind.ReadPayload(*data); err != nil {
+		submission.Payload, err = kind.ReadPayload(*data)
+		if err != nil {
 			return err
 		}
-		if submission.Dir, err = os.Getwd(); err != nil {
+		submission.Dir, err = os.Getwd()
+		if err != nil {
 			return err
 		}
 		return atDesk(*asJSON, func(desk review.Desk) (*review.Outcome, error) {
@@ -102,7 +104,8 @@ func newDecide() *cobra.Command {
 			return err
 		}
 		maskFor(book, r.Dir)
-		if r, err = opened.Decide(decision, ledger.Person(ledger.ViaCLI)); err != nil {
+		r, err = opened.Decide(decision, ledger.Person(ledger.ViaCLI))
+		if err != nil {
 			return err
 		}
 		outcome, err := review.OutcomeOf(book, r)

@@ -82,7 +82,8 @@ func selectKept(records []undo.Record, args []string) (selection undo.Selection,
 	case len(args) == 2:
 		return selection, fmt.Errorf("%s is not a kept request. Give one ID, one PATH, or an ID and then a PATH", args[0])
 	case len(args) == 1:
-		if selection.Path, err = filepath.Abs(args[0]); err != nil {
+		selection.Path, err = filepath.Abs(args[0])
+		if err != nil {
 			return selection, err
 		}
 		// The name itself may be a link that was kept, or one that leads to what was.

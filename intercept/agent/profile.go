@@ -70,7 +70,8 @@ func Named(name string) (*Profile, error) {
 		p, _ = decode(name, string(builtInText), nil) // the tests read them all
 	}
 	if err == nil && !strings.Contains(name, "/") {
-		if p, err = decode(name, userText, p); err != nil {
+		p, err = decode(name, userText, p)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}

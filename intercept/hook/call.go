@@ -62,7 +62,8 @@ func (c *Call) Parse(flags []string) (err error) {
 
 // ReadInput takes in the agent's event.
 func (c *Call) ReadInput(from io.Reader) (err error) {
-	if c.Input, err = io.ReadAll(io.LimitReader(from, maxInput+1)); len(c.Input) > maxInput {
+	c.Input, err = io.ReadAll(io.LimitReader(from, maxInput+1))
+	if len(c.Input) > maxInput {
 		return errors.New("the hook's input is over the limit of 32 MiB")
 	}
 	return err

@@ -101,7 +101,8 @@ func (d *Dialect) rewriteTrust(removed, added []placed) error {
 		key, hash := p.trust(d.LastingFile(), p.event, p.group)
 		header := "[hooks.state." + encode(key) + "]"
 		table := regexp.MustCompile(`(?m)(\r?\n)?^` + regexp.QuoteMeta(header) + `\r?\n((trusted_hash|enabled) *=.*\n?)*`)
-		if text = table.ReplaceAll(text, nil); i >= len(removed) {
+		text = table.ReplaceAll(text, nil)
+		if i >= len(removed) {
 			text = fmt.Appendf(text, "\n%s\ntrusted_hash = %q\n", header, hash)
 		}
 	}

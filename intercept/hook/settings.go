@@ -67,7 +67,8 @@ func parseSettings(text []byte) (*settings, error) {
 		text = []byte("{\n}\n")
 	}
 	var err error
-	if s.root, err = hujson.Parse(text); err == nil && s.root.Value.Kind() != '{' {
+	s.root, err = hujson.Parse(text)
+	if err == nil && s.root.Value.Kind() != '{' {
 		err = errors.New("it is not a JSON object")
 	}
 	return s, err

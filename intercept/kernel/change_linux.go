@@ -54,7 +54,8 @@ func fileMode(bits uint64) fs.FileMode {
 }
 
 func (c *trap) changeOne(effect action.Effect, follow bool) (err error) {
-	if effect.Target, err = c.pathOf(c.shape.from, follow && c.shape.from.path != 0); err != nil {
+	effect.Target, err = c.pathOf(c.shape.from, follow && c.shape.from.path != 0)
+	if err != nil {
 		return err
 	}
 	return c.judge(effect)

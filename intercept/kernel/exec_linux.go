@@ -110,13 +110,16 @@ func (c *trap) readExec(e *heldExec) error {
 	}
 	e.privileged = stat.Mode&(unix.S_ISUID|unix.S_ISGID) != 0 && os.Geteuid() != 0
 	e.pointers = [3]uint64{c.arg(from.path) + uint64(len(name)), c.arg(c.shape.value), c.arg(c.shape.value + 1)}
-	if a.Argv, a.Env, err = c.memory.listsAt(e.pointers[1], e.pointers[2]); err != nil {
+	a.Argv, a.Env, err = c.memory.listsAt(e.pointers[1], e.pointers[2])
+	if err != nil {
 		return err
 	}
-	if a.Dir, err = c.link("cwd"); err != nil {
+	a.Dir, err = c.link("cwd")
+	if err != nil {
 		return err
 	}
-	if a.Program = relative; !strings.HasPrefix(relative, "/") {
+	a.Program = relative
+	if !strings.HasPrefix(relative, "/") {
 		base, err := c.link(dir)
 		if err != nil {
 			return err
@@ -153,7 +156,8 @@ func (e *heldExec) decide() {
 	case e.held != nil:
 		task.Wait = true
 	case e.call != nil:
-		if task.Relay = true; e.holdShell() {
+		task.Relay = true
+		if e.holdShell() {
 			return
 		}
 	case task.Lend == nil:

@@ -78,7 +78,8 @@ func (h *hold) follow() {
 		status, stopped := nextStop(h.tid)
 		signal, event := status.StopSignal(), int(status>>16)
 		if !stopped || event == unix.PTRACE_EVENT_EXIT {
-			if h.output.Finish(); stopped {
+			h.output.Finish()
+			if stopped {
 				detach(h.tid)
 			}
 			return

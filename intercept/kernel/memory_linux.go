@@ -60,7 +60,8 @@ func (m *memory) pathAt(address uint64) (string, error) {
 // listsAt reads the arguments and environment of an exec. Their strings share a few pages, each read once.
 func (m *memory) listsAt(argvAddress, envAddress uint64) (argv, env []string, err error) {
 	defer m.forgetPages()
-	if argv, err = m.listAt(argvAddress); err == nil {
+	argv, err = m.listAt(argvAddress)
+	if err == nil {
 		env, err = m.listAt(envAddress)
 	}
 	return argv, env, err

@@ -30,7 +30,8 @@ func (p *pacer) note(caller *thread, alive func(*process) bool) (sequential, dec
 			p.evidence += enoughEvidence
 		}
 	}
-	if p.calls++; p.calls < paceWindow {
+	p.calls++
+	if p.calls < paceWindow {
 		return false, false
 	}
 	sequential = p.evidence < enoughEvidence

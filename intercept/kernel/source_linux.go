@@ -60,7 +60,8 @@ func New(config Config) (*Source, error) {
 		return nil, errors.New("this kernel cannot hand a descriptor to a held call (Linux 5.9 can)")
 	}
 	var err error
-	if s.binary, err = unix.Open("/proc/self/exe", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+	s.binary, err = unix.Open("/proc/self/exe", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
 		return nil, fmt.Errorf("opening wicket's own binary: %w", err)
 	}
 	return s, nil
@@ -148,7 +149,8 @@ func (s *Source) receive() {
 		if sequential, decided := pace.note(caller, (*process).exists); decided {
 			s.listener.wakeSynchronously(sequential)
 		}
-		if c.streak.thread = c.thread; !c.shape.kind.movesNoPath() {
+		c.streak.thread = c.thread
+		if !c.shape.kind.movesNoPath() {
 			c.endStreak()
 		}
 	}

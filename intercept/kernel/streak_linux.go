@@ -34,7 +34,8 @@ func (k syscallKind) movesNoPath() bool {
 // change of a descriptor, so the streak's word for one of those serves only a read.
 func (c *trap) base(link string) (_ string, err error) {
 	if c.streak.link != link || link != "cwd" && !c.reading {
-		if c.streak.base, err = c.link(link); err != nil {
+		c.streak.base, err = c.link(link)
+		if err != nil {
 			c.streak.link = ""
 			return "", err
 		}

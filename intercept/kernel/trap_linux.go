@@ -36,7 +36,8 @@ func (c *trap) arg(a argument) uint64 {
 // caller returns the calling process.
 func (c *trap) caller() (_ *process, err error) {
 	if c.thread == nil {
-		if c.thread, err = c.table.find(int(c.tid)); err != nil {
+		c.thread, err = c.table.find(int(c.tid))
+		if err != nil {
 			return nil, fmt.Errorf("finding the caller: %s", err.Error()) // its errno is not the call's
 		}
 	}

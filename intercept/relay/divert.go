@@ -30,8 +30,10 @@ type Diversion struct {
 func Divert(stdout, stderr int) (*Diversion, error) {
 	d := &Diversion{Master: -1}
 	var err error
-	if d.Stdout, err = d.divert(stdout); err == nil {
-		if d.Stderr = d.Stdout; !SameFile(stdout, stderr) {
+	d.Stdout, err = d.divert(stdout)
+	if err == nil {
+		d.Stderr = d.Stdout
+		if !SameFile(stdout, stderr) {
 			d.Stderr, err = d.divert(stderr)
 		}
 	}
@@ -64,7 +66,8 @@ func (d *Diversion) divert(destination int) (int, error) {
 	}
 	d.made = append(d.made, sink)
 	d.Ends = append(d.Ends, source)
-	if destination, err = unix.FcntlInt(uintptr(destination), unix.F_DUPFD_CLOEXEC, 3); err != nil {
+	destination, err = unix.FcntlInt(uintptr(destination), unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
 		return -1, err
 	}
 	d.Ends = append(d.Ends, destination)
@@ -85,7 +88,8 @@ func openPipe() (source, sink int, err error) {
 
 func (d *Diversion) openTerminal(like int) (source, sink int, err error) {
 	var master, slave *os.File
-	if master, slave, err = pty.Open(); err != nil {
+	master, slave, err = pty.Open()
+	if err != nil {
 		return -1, -1, err
 	}
 	source, masterErr := wire.Detach(master)

@@ -62,7 +62,8 @@ func (r *Relay) say(text string) bool {
 	s := r.streams[len(r.streams)-1]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.deliverQueued(); s.ended {
+	s.deliverQueued()
+	if s.ended {
 		return false
 	}
 	if s.destination.midLine {

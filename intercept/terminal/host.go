@@ -49,7 +49,8 @@ func Open(in, out *os.File) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.master, h.slave, err = openPTY(); err != nil {
+	h.master, h.slave, err = openPTY()
+	if err != nil {
 		h.release()
 		return nil, fmt.Errorf("opening a pseudo-terminal: %w", err)
 	}
@@ -69,7 +70,8 @@ func newHost(in, out *os.File) (*Host, error) {
 		turn: make(chan struct{}, 1), signals: make(chan os.Signal, 4),
 	}
 	var err, outputErr error
-	if h.original, err = h.in.settings(); err != nil {
+	h.original, err = h.in.settings()
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a terminal: %w", in.Name(), err)
 	}
 	h.input.waker, err = newWaker()

@@ -47,7 +47,8 @@ func (h *Host) relayInput() {
 		var data []byte
 		if source.in(ready) {
 			var err error
-			if data, err = source.read(buffer); err != nil {
+			data, err = source.read(buffer)
+			if err != nil {
 				h.end()
 				go h.Close()
 				return
@@ -127,7 +128,8 @@ func (in *input) sort(keys []string, data []byte) []string {
 		switch kind {
 		case key:
 			keys = append(keys, string(rest[:length]))
-			if in.answering = in.lastRead; rest[0] < ' ' {
+			in.answering = in.lastRead
+			if rest[0] < ' ' {
 				in.answering = time.Time{}
 			}
 		case reply:

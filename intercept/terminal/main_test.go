@@ -94,7 +94,8 @@ type exclaimer struct{ dst io.Writer }
 
 func (e exclaimer) Write(data []byte) (int, error) {
 	for line := range bytes.Lines(data) {
-		if _, _ = e.dst.Write(line); bytes.HasSuffix(line, []byte("\n")) {
+		_, _ = e.dst.Write(line)
+		if bytes.HasSuffix(line, []byte("\n")) {
 			fmt.Fprintln(e.dst, "!")
 		}
 	}

@@ -102,7 +102,8 @@ func (m *modes) control(parameters []byte, final byte) {
 func (m *modes) private(mode int, on bool) {
 	switch mode {
 	case 47, 1047, 1049:
-		if m.alternate = 0; on {
+		m.alternate = 0
+		if on {
 			m.alternate = mode
 		}
 	case 1, 5, origin, autoWrap, 9, cursorShown, 1000, 1001, 1002, 1003, focusReports, 1005, 1006, 1015, 1016,

@@ -102,7 +102,8 @@ func (t *tracker) keepCutCharacter(text []byte) {
 	for start > 0 && !utf8.RuneStart(tail[start]) {
 		start--
 	}
-	if t.partial = tail[:0]; !utf8.FullRune(tail[start:]) {
+	t.partial = tail[:0]
+	if !utf8.FullRune(tail[start:]) {
 		t.partial = append(t.partial, tail[start:]...)
 	}
 }

@@ -62,7 +62,8 @@ func TestBoundariesAndModesDoNotDependOnReads(t *testing.T) {
 			for rest := []byte(piece); len(rest) > 0; {
 				n := rapid.IntRange(1, len(rest)).Draw(t, "read")
 				divided.scan(rest[:n])
-				if rest = rest[n:]; divided.atBoundary() != (len(rest) == 0) {
+				rest = rest[n:]
+				if divided.atBoundary() != (len(rest) == 0) {
 					t.Fatalf("with %q of %q to come, atBoundary is %v", rest, piece, divided.atBoundary())
 				}
 			}

@@ -81,7 +81,8 @@ func (c *Conn) Receive(message any) ([]int, error) {
 		err = fmt.Errorf("a message of %d bytes is over the limit of %d", size, maxMessage)
 	} else {
 		body := make([]byte, size)
-		if _, err = c.fill(body); err == nil {
+		_, err = c.fill(body)
+		if err == nil {
 			err = json.Unmarshal(body, message)
 		}
 	}

@@ -119,7 +119,8 @@ func (r *Report) explain(said string, asked launch.Enforcement) {
 	} else if !r.Tools || !r.Results {
 		gap("An MCP call was not stopped, or its result not marked. See `wicket rules list` for rules that are switched off.")
 	}
-	if r.Editor = dialect.Installed(); !r.Editor {
+	r.Editor = dialect.Installed()
+	if !r.Editor {
 		gap("It is unguarded when an editor starts it. `wicket hook install %s` changes that.", r.Agent)
 	}
 }

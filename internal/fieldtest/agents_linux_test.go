@@ -83,7 +83,8 @@ func (c *conversation) guardedFiles() {
 		}
 	}
 	told := c.open(".env") + c.carryOn()
-	if c.expect("reading .env", told, "!"+secret); !c.hidesEnv {
+	c.expect("reading .env", told, "!"+secret)
+	if !c.hidesEnv {
 		c.expect("reading .env", told, "wicket:", "PAYMENTS_TOKEN")
 	}
 }

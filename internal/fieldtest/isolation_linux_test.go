@@ -105,7 +105,8 @@ func emptyTmp(needed []string) error {
 	}
 	folders := make([]*os.File, len(needed))
 	for i, path := range needed {
-		if folders[i], err = os.Open(path); err != nil {
+		folders[i], err = os.Open(path)
+		if err != nil {
 			return err
 		}
 		defer folders[i].Close()

@@ -25,7 +25,8 @@ func (h *hearing) ask(ctx context.Context, missed *ledger.Record) action.Decisio
 		h.asker.announce(r, h.settings.Notify)
 	}
 	if r.State == ledger.Pending {
-		if r, err = h.wait(ctx, r); err != nil {
+		r, err = h.wait(ctx, r)
+		if err != nil {
 			return h.unrecorded(err)
 		}
 	}

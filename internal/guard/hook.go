@@ -52,7 +52,8 @@ func (g *Guard) before(ctx context.Context, e *hook.Event, deadline time.Time) a
 		started.call, started.script, started.dir = g.Root().(*scope).toolCall(true), a.Script, a.Dir
 		started.effects = a.Effects
 		started.call.row.Name(briefForm(a))
-		if decision = started.call.Decide(ctx, a).Decision; !decision.Run {
+		decision = started.call.Decide(ctx, a).Decision
+		if !decision.Run {
 			started.end()
 			return decision
 		}
@@ -95,7 +96,8 @@ func (g *Guard) after(e *hook.Event) (answer hook.Answer) {
 		var marked strings.Builder
 		probed := g.session.Probed(&marked, command)
 		_, _ = io.WriteString(probed, text)
-		if _ = probed.Close(); probed.Hits() > 0 {
+		_ = probed.Close()
+		if probed.Hits() > 0 {
 			answer.Mark = probe.Closing // it quotes nothing, since agents give a hook's words more weight than a tool's
 		}
 		answer.Texts = append(answer.Texts, marked.String())
@@ -116,7 +118,8 @@ func (g *Guard) ShimCall(a *action.Action, knownAgent bool) intercept.Call {
 			return waiting(u) && !u.ended && strings.TrimSpace(u.script) == strings.TrimSpace(a.Script) && files.Same(u.dir, a.Dir)
 		})
 		released = found != nil
-		if found = cmp.Or(found, g.tools.newest(waiting)); found != nil {
+		found = cmp.Or(found, g.tools.newest(waiting))
+		if found != nil {
 			from, found.relayed = found.call, true
 		}
 	})

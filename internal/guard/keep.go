@@ -24,7 +24,7 @@ func (sc *scope) keeps(j *judged) (all []action.Keep) {
 		return all
 	}
 	switch effect := j.Effects[0]; {
-	case effect.Op == action.Delete && sc.approvalFor(j) != nil && len(all) == 0 && !onlyJunk(j.verdict) && removable(effect.Target):
+	case effect.Op == action.Delete && sc.approvalFor(j) != nil && len(all) == 0 && !onlyJunk(j.verdict) && files.Base(j.Actor.Program) != "git" && removable(effect.Target):
 		return []action.Keep{{Path: effect.Target}} // so that undo brings the tree back whole
 	case effect.Op == action.Rename && len(all) > 0 && sc.guard.isMade(effect.Target):
 		return slices.DeleteFunc(all, func(keep action.Keep) bool { return keep.Path == effect.Target }) // an editor's draft

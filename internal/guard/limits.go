@@ -113,7 +113,8 @@ func (sc *scope) askAtLimit(ctx context.Context, j *judged, reached string) acti
 	decision := sc.guard.asker.decide(ctx, q)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.stopped = decision.Exit; decision.Run {
+	a.stopped = decision.Exit
+	if decision.Run {
 		a.limits = action.Limits{}
 	}
 	return decision

@@ -53,7 +53,8 @@ func Notify(command []string, r *ledger.Record, failed func(error)) {
 	go func() {
 		defer cancel()
 		// The session's own reaper may collect the status first, which is no failure.
-		if _ = cmd.Wait(); cmd.ProcessState != nil && !cmd.ProcessState.Success() {
+		_ = cmd.Wait()
+		if cmd.ProcessState != nil && !cmd.ProcessState.Success() {
 			failed(fmt.Errorf("%s: %s", command[0], cmd.ProcessState))
 		}
 	}()

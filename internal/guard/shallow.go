@@ -60,7 +60,8 @@ func (g *Guard) noteMaking(m making) {
 			continue
 		}
 		_ = filepath.WalkDir(filepath.Join(folder, filepath.Base(root)), func(path string, entry fs.DirEntry, err error) error {
-			if left--; err != nil || left < 0 {
+			left--
+			if err != nil || left < 0 {
 				return fs.SkipAll
 			}
 			if info, err := entry.Info(); err == nil && info.ModTime().After(m.Since) {

@@ -73,7 +73,8 @@ func TestMeasure(t *testing.T) {
 	if want := "50 5 10 4 0.75 2 1 1 [{rule.rm 3 3 0} {rule.git 2 0 1}] false <nil>"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if s, _ = Measure(h.Ledger, time.Now().Add(2*time.Hour)); s.Commands != 0 || s.PromptsPerHundred != 0 {
+	s, _ = Measure(h.Ledger, time.Now().Add(2*time.Hour))
+	if s.Commands != 0 || s.PromptsPerHundred != 0 {
 		t.Errorf("%+v", s)
 	}
 }

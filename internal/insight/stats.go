@@ -115,7 +115,8 @@ func (s *Stats) countEvents(book *ledger.Ledger, since time.Time) error {
 			s.ProbeHits++
 			return nil
 		}
-		if s.Refused++; e.ID == "" {
+		s.Refused++
+		if e.ID == "" {
 			s.Commands++
 		}
 		return nil

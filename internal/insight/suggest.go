@@ -104,7 +104,8 @@ func readHabits(book *ledger.Ledger, since time.Time) (map[subject]*habit, error
 		subjects := map[subject]bool{}
 		for _, finding := range r.Verdict.Asking() {
 			s := subject{r.Project, finding.Rule, finding.Command}
-			if subjects[s] = true; habits[s] == nil {
+			subjects[s] = true
+			if habits[s] == nil {
 				habits[s] = &habit{}
 			}
 			habits[s].weighty = habits[s].weighty || finding.Level > action.L2 || finding.Elevates
@@ -133,11 +134,13 @@ func (h *habit) add(r *ledger.Record, alone bool) {
 	telling := answeredByPerson(r) && r.Suspect == ""
 	switch {
 	case denied(r), r.Revoked != nil:
-		if h.anyNo = true; telling && alone && denied(r) {
+		h.anyNo = true
+		if telling && alone && denied(r) {
 			h.denied++
 		}
 	case r.Approved():
-		if h.anyYes = true; telling {
+		h.anyYes = true
+		if telling {
 			h.approved++
 		}
 	}

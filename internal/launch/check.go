@@ -34,7 +34,8 @@ type Checker func(script string, explain bool) (guard.Preview, error)
 
 // NewChecker asks the enclosing session, which alone knows what it has done, or else a guard of its own.
 func NewChecker(options session.Options) (_ Checker, err error) {
-	if options.Dir, err = syscall.Getwd(); err != nil {
+	options.Dir, err = syscall.Getwd()
+	if err != nil {
 		return nil, fmt.Errorf("the working directory is gone; change to the project's folder: %w", err)
 	}
 	if enclosing, err := wire.Dial(); err == nil {

@@ -21,7 +21,8 @@ func (s *supervisor) chooseEnforcer(c *rootCommand) (chosen enforcer, err error)
 	var why, gap string
 	if s.Enforce != Portable {
 		var source *kernel.Source
-		if source, err = s.kernelSource(); err == nil {
+		source, err = s.kernelSource()
+		if err == nil {
 			s.Enforce = Kernel
 			chosen, gap, err = s.kernelEnforcer(source, c)
 		} else if s.Enforce == Kernel {
@@ -32,7 +33,8 @@ func (s *supervisor) chooseEnforcer(c *rootCommand) (chosen enforcer, err error)
 	}
 	if s.Enforce != Kernel {
 		s.Enforce = Portable
-		if chosen, gap, err = s.portableEnforcer(c); err != nil && why != "" {
+		chosen, gap, err = s.portableEnforcer(c)
+		if err != nil && why != "" {
 			err = fmt.Errorf("%w. It would have been used%s", err, why)
 		}
 	}
@@ -64,7 +66,8 @@ type kernelEnforcer struct{ source *kernel.Source }
 func (s *supervisor) kernelEnforcer(source *kernel.Source, c *rootCommand) (_ enforcer, gap string, err error) {
 	s.answerHooks(func(caller *wire.Caller) bool { return source.InToolCall(caller.PID) })
 	s.answerJoins(func(caller *wire.Caller, _ joiner, profile *agent.Profile) (k equipment, err error) {
-		if k, err = s.equipmentFor(profile); err == nil {
+		k, err = s.equipmentFor(profile)
+		if err == nil {
 			err = source.Join(caller.PID, profile)
 		}
 		return k, err

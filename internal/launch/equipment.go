@@ -40,7 +40,8 @@ func (f *runFiles) folder(portable bool) (_ string, err error) {
 	for _, parent := range parents {
 		if filepath.IsAbs(parent) && len(parent) <= longestParent {
 			_ = os.MkdirAll(parent, 0o700)
-			if f.dir, err = os.MkdirTemp(parent, "wicket-"); err == nil {
+			f.dir, err = os.MkdirTemp(parent, "wicket-")
+			if err == nil {
 				return f.dir, nil
 			}
 		}
@@ -138,7 +139,8 @@ func (k equipment) addShims(start *hook.Start, binary string, profile *agent.Pro
 	})
 	finds := agent.Shell{Variable: "SHELL", OnPath: "bash sh zsh dash"}
 	if dialect != nil {
-		if finds = dialect.Shell; len(k.Borrowers) > 0 {
+		finds = dialect.Shell
+		if len(k.Borrowers) > 0 {
 			dialect.KeepPath(start)
 		}
 	}

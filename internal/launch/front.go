@@ -37,7 +37,8 @@ func Run(options Options, say func(format string, args ...any)) (syscall.WaitSta
 	f := &front{Options: options, say: say, cards: map[int]context.CancelFunc{}}
 	if f.Hosted {
 		var err error
-		if f.host, err = terminal.Open(os.Stdin, os.Stdout); err != nil {
+		f.host, err = terminal.Open(os.Stdin, os.Stdout)
+		if err != nil {
 			return 0, err
 		}
 		defer f.host.Close()
@@ -79,7 +80,8 @@ func (f *front) startSupervisor() error {
 		return err
 	}
 	var theirs int
-	if f.supervisor, theirs, err = wire.Pair(); err != nil {
+	f.supervisor, theirs, err = wire.Pair()
+	if err != nil {
 		return err
 	}
 	defer unix.Close(theirs)

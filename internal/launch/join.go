@@ -63,7 +63,8 @@ func Join(session *wire.Conn, words []string, say func(format string, args ...an
 	}
 	if profile != nil {
 		var gap string
-		if words, env, gap, err = k.equip(profile, profile.Command(words), env); err != nil {
+		words, env, gap, err = k.equip(profile, profile.Command(words), env)
+		if err != nil {
 			return err
 		} else if gap != "" && k.Portable {
 			say("%s joins the enclosing session. %s", profile.Name, strings.TrimPrefix(gap, ". "))
@@ -73,7 +74,8 @@ func Join(session *wire.Conn, words []string, say func(format string, args ...an
 		return syscall.Exec(program, words, env)
 	}
 	// No kernel sees the exec, so it is put to the session as a shim would.
-	if session, err = wire.Dial(); err != nil {
+	session, err = wire.Dial()
+	if err != nil {
 		return err
 	}
 	return shim.Join(session, words, env)

@@ -24,7 +24,8 @@ func (s *supervisor) portableEnforcer(c *rootCommand) (_ enforcer, gap string, e
 	source := shim.NewSource(s.server, s.guard)
 	s.answerHooks(func(*wire.Caller) bool { return false })
 	s.answerJoins(func(_ *wire.Caller, asker joiner, profile *agent.Profile) (k equipment, err error) {
-		if k, err = s.equipmentFor(profile); err == nil && profile != nil {
+		k, err = s.equipmentFor(profile)
+		if err == nil && profile != nil {
 			_, err = source.Admit(k.Folder, profile, func() (int, error) { return asker.PID, nil })
 		}
 		return k, err
@@ -33,7 +34,8 @@ func (s *supervisor) portableEnforcer(c *rootCommand) (_ enforcer, gap string, e
 	if err != nil {
 		return nil, "", err
 	}
-	if s.files.socket, err = s.server.Listen(dir); err != nil {
+	s.files.socket, err = s.server.Listen(dir)
+	if err != nil {
 		return nil, "", err
 	}
 	c.attr.Env = action.Setenv(c.attr.Env, places.SessionVariable, s.files.socket)

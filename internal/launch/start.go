@@ -45,11 +45,13 @@ func (s *supervisor) start() (root, error) {
 	if err != nil {
 		return root{}, fmt.Errorf("cannot start the agent: %w. `wicket --help` lists wicket's own commands", err)
 	}
-	if s.profile, err = agent.For(s.Argv); err != nil {
+	s.profile, err = agent.For(s.Argv)
+	if err != nil {
 		return root{}, err
 	}
 	s.Agent, s.KnownAgent, s.AgentPaths = s.profile.Name, s.profile.Known, s.profile.StatePaths(s.Dir)
-	if s.session, err = session.Open(s.Options.Options, s.person); err != nil {
+	s.session, err = session.Open(s.Options.Options, s.person)
+	if err != nil {
 		return root{}, err
 	}
 	s.guard = guard.New(s.session)
@@ -63,7 +65,8 @@ func (s *supervisor) start() (root, error) {
 	if !argv.IsShell(program) {
 		c.agent = s.profile
 	}
-	if s.enforcer, err = s.chooseEnforcer(c); err != nil {
+	s.enforcer, err = s.chooseEnforcer(c)
+	if err != nil {
 		return root{}, err
 	}
 	if script, isScript := argv.Script(program, c.argv); isScript {

@@ -158,7 +158,8 @@ func (s *supervisor) end(root root, how ending, daemons bool) {
 	}
 	if s.session != nil && how.Error == "" {
 		s.guard.Pause()
-		if how.Summary, how.Failed = s.guard.Summary(); how.Summary != "" {
+		how.Summary, how.Failed = s.guard.Summary()
+		if how.Summary != "" {
 			how.Summary += " (" + string(s.Enforce) + " enforcement)"
 		}
 	}

@@ -41,7 +41,8 @@ func Person(via Via) Operator {
 
 func (l *Ledger) change(id string, change func(*txn, *Record) error) (r *Record, err error) {
 	err = l.write(func(t *txn) error {
-		if r, err = t.record(id); err != nil {
+		r, err = t.record(id)
+		if err != nil {
 			return err
 		}
 		return change(t, r)
@@ -215,7 +216,8 @@ type Standing struct {
 func (l *Ledger) Resume(q Question, grants bool) (s Standing, err error) {
 	q, claims := l.maskQuestion(q), l.claims(q.Request.Verdict)
 	err = l.write(func(t *txn) error {
-		if s, err = t.standing(q.Use, claims); err != nil {
+		s, err = t.standing(q.Use, claims)
+		if err != nil {
 			return err
 		}
 		if s.Answered != nil {
@@ -245,7 +247,8 @@ func (t *txn) standing(use Use, claims []action.Reach) (s Standing, err error) {
 			s.Answered = r
 		case r.Approved() && r.Decision.IsPerson():
 			// One that was used long ago is nothing that anyone still counts on.
-			if s.Missed = r; r.Used != nil && t.now.After(r.Decision.Until) {
+			s.Missed = r
+			if r.Used != nil && t.now.After(r.Decision.Until) {
 				s.Missed = nil
 			}
 		}
@@ -259,13 +262,15 @@ func (l *Ledger) Ask(q Question) (r *Record, isNew bool, err error) {
 	q, claims := l.maskQuestion(q), l.claims(q.Request.Verdict)
 	err = l.write(func(t *txn) error {
 		s, err := t.standing(q.Use, claims)
-		if r = s.Answered; r == nil {
+		r = s.Answered
+		if r == nil {
 			r = s.Waiting
 		}
 		if err != nil || r != nil {
 			return err
 		}
-		if r, err = t.draft(q); err != nil {
+		r, err = t.draft(q)
+		if err != nil {
 			return err
 		}
 		isNew = true

@@ -87,10 +87,12 @@ func (l *Ledger) Verify() (v Verified, err error) {
 		if err != nil {
 			return err
 		}
-		if v.Requests, err = t.verifyRows(seals, "request", `SELECT id, body, seal, event FROM requests JOIN records USING (n)`, v.Pruned); err != nil {
+		v.Requests, err = t.verifyRows(seals, "request", `SELECT id, body, seal, event FROM requests JOIN records USING (n)`, v.Pruned)
+		if err != nil {
 			return err
 		}
-		if v.Grants, err = t.verifyRows(seals, "grant", `SELECT id, body, seal, event FROM grants`, v.Pruned); err != nil {
+		v.Grants, err = t.verifyRows(seals, "grant", `SELECT id, body, seal, event FROM grants`, v.Pruned)
+		if err != nil {
 			return err
 		}
 		for id := range seals {
@@ -120,7 +122,8 @@ func (t *txn) verifyChain(v *Verified) (map[string]string, error) {
 		if err := rows.Scan(&stored.Seq, &time, &body, &stored.Hash, &id, &seal); err != nil {
 			return none, err
 		}
-		if at = t.key.next(at, time, body); at.Seq != stored.Seq || !bytes.Equal(at.Hash, stored.Hash) {
+		at = t.key.next(at, time, body)
+		if at.Seq != stored.Seq || !bytes.Equal(at.Hash, stored.Hash) {
 			return none, altered("event %d", at.Seq)
 		}
 		if seal != "" {

@@ -69,7 +69,8 @@ func TestRetentionKeepsTheChain(t *testing.T) {
 	l.skip(29 * day)
 	recent := l.approve("rm recent")
 	l.skip(2 * day)
-	if check(l.catchUp()); must(l.Verify()).Pruned != 0 {
+	check(l.catchUp())
+	if must(l.Verify()).Pruned != 0 {
 		t.Fatal("it pruned without being told to")
 	}
 	l.Retain(30)
@@ -157,7 +158,8 @@ func TestFollow(t *testing.T) {
 		}
 		return nil
 	}))
-	if stop(); !slices.Equal(seen, []string{"first", "second", "third"}) {
+	stop()
+	if !slices.Equal(seen, []string{"first", "second", "third"}) {
 		t.Fatal(seen)
 	}
 }

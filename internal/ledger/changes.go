@@ -40,7 +40,8 @@ func (l *Ledger) Follow(ctx context.Context, filter Filter, each func(Event) err
 	defer cancel()
 	changes, err := l.listen(ctx, ofEverything)
 	for err == nil {
-		if filter.After, err = l.Events(filter, each); err != nil {
+		filter.After, err = l.Events(filter, each)
+		if err != nil {
 			break
 		}
 		filter.Last = 0

@@ -108,7 +108,8 @@ func (t *txn) saveGrant(g *Grant, event Event) error {
 }
 
 func (t *txn) addGrant(g *Grant, period time.Duration) (err error) {
-	if g.ID, err = t.newID("grants", "g_"); err != nil {
+	g.ID, err = t.newID("grants", "g_")
+	if err != nil {
 		return err
 	}
 	if g.MaxUses == 0 && g.MaxFiles == 0 {
@@ -176,7 +177,8 @@ func (l *Ledger) RevokeGrant(id, by string) (g *Grant, err error) {
 		if len(found) == 0 {
 			return fmt.Errorf("grant %s: %w; `wicket grant list` shows the active ones", id, ErrNotFound)
 		}
-		if g = found[0]; g.Revoked != nil {
+		g = found[0]
+		if g.Revoked != nil {
 			return nil
 		}
 		g.Revoked = &Stamp{t.now, by}

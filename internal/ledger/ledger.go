@@ -79,7 +79,8 @@ func (l *Ledger) open() (*store, error) {
 	// Switching a new file to WAL reports "locked" without using the busy handler.
 	for deadline := time.Now().Add(busyTimeout); l.store == nil; time.Sleep(5 * time.Millisecond) {
 		var err error
-		if l.store, err = l.connect(); err == nil {
+		l.store, err = l.connect()
+		if err == nil {
 			break
 		}
 		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
@@ -177,7 +178,8 @@ func (l *Ledger) write(do func(*txn) error) error {
 	_, _ = l.spoolNotes() // lost notes must not stop a decision
 	var spooled []byte
 	err := l.transact(false, func(t *txn) (err error) {
-		if spooled, err = l.drainSpool(t); err != nil {
+		spooled, err = l.drainSpool(t)
+		if err != nil {
 			return err
 		}
 		if err := errors.Join(t.expire(), t.prune(time.Duration(l.keepFor.Load()))); err != nil {
@@ -196,7 +198,8 @@ func (l *Ledger) read(do func(*txn) error) error {
 	_, _ = l.spoolNotes()
 	behind := l.spoolSize() > 0
 	err := l.transact(true, func(t *txn) error {
-		if behind = behind || t.anyDue(); behind {
+		behind = behind || t.anyDue()
+		if behind {
 			return nil
 		}
 		return do(t)

@@ -184,7 +184,8 @@ func TestGrantLimits(t *testing.T) {
 		t.Error("a revoked grant was used")
 	}
 	add(Grant{Targets: []string{"B"}})
-	if l.skip(time.Hour); uses("/p", need(0, "B")) != 0 {
+	l.skip(time.Hour)
+	if uses("/p", need(0, "B")) != 0 {
 		t.Error("an expired grant was used")
 	}
 	must(l.Verify())

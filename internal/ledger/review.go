@@ -104,7 +104,8 @@ func (l *Ledger) Documents(id string) (payload, result json.RawMessage, err erro
 }
 
 func (t *txn) documents(r *Record) (payload, result []byte, err error) {
-	if payload, err = t.attachment(r, payloadName, r.PayloadSeal); err == nil {
+	payload, err = t.attachment(r, payloadName, r.PayloadSeal)
+	if err == nil {
 		result, err = t.attachment(r, resultName, r.ResultSeal)
 	}
 	return payload, result, err

@@ -58,7 +58,8 @@ func (l *Ledger) StartSession(s Session) error {
 	if err != nil {
 		return l.explain(err)
 	}
-	if _, err = file.Write(body); err == nil {
+	_, err = file.Write(body)
+	if err == nil {
 		err = errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_EX), os.Rename(file.Name(), path))
 	}
 	if err != nil {
@@ -165,7 +166,8 @@ func (l *Ledger) Clear(id, by string) (Session, error) {
 
 func (l *Ledger) changeSession(id string, event Event, change func(*Session, *Event, time.Time)) (s Session, err error) {
 	err = l.write(func(t *txn) error {
-		if s, err = l.session(t, id); err != nil {
+		s, err = l.session(t, id)
+		if err != nil {
 			return err
 		}
 		change(&s, &event, t.now)

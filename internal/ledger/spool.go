@@ -39,7 +39,8 @@ func (l *Ledger) Note(event Event) {
 	}
 	l.notes.mu.Lock()
 	defer l.notes.mu.Unlock()
-	if l.notes.events = append(l.notes.events, event); len(l.notes.events) == 1 {
+	l.notes.events = append(l.notes.events, event)
+	if len(l.notes.events) == 1 {
 		time.AfterFunc(batchDelay, func() { _ = l.Flush() })
 	}
 }
@@ -139,7 +140,8 @@ func (l *Ledger) drainSpool(t *txn) ([]byte, error) {
 		return nil, err
 	}
 	var taken int
-	if _, _ = fmt.Sscan(last, &taken); taken < 0 || taken > len(content) || marker(content[:taken]) != last {
+	_, _ = fmt.Sscan(last, &taken)
+	if taken < 0 || taken > len(content) || marker(content[:taken]) != last {
 		taken = 0
 	}
 	if err := t.logNotes(content[taken:]); err != nil {

@@ -173,7 +173,8 @@ func TestConcurrentSessionsLoseNothing(t *testing.T) {
 		own := names[first:]
 		sessions.Go(func() {
 			for i, name := range own {
-				if session.create(name); i%10 == 9 {
+				session.create(name)
+				if i%10 == 9 {
 					session.Settle()
 				}
 			}

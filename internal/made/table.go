@@ -165,7 +165,8 @@ func (t *table) close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	file := t.file
-	if t.file = nil; file == nil {
+	t.file = nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()

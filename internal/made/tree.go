@@ -26,7 +26,8 @@ type node struct {
 
 func (n *node) find(path string) *node {
 	for name := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
-		if n = n.children[name]; n == nil {
+		n = n.children[name]
+		if n == nil {
 			return nil
 		}
 	}

@@ -92,7 +92,8 @@ func (c *client) negotiate(ctx context.Context, p prompt) (reply, error) {
 	answer, err := retry(ctx, send)
 	if complains(err, newLimit) {
 		useNew = !useNew
-		if answer, err = retry(ctx, send); !complains(err, newLimit) {
+		answer, err = retry(ctx, send)
+		if !complains(err, newLimit) {
 			c.usesNewLimit.Store(useNew)
 		}
 	}

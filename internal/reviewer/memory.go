@@ -38,7 +38,8 @@ type pastCall struct {
 
 // UserSaid notes one of the user's own messages. The first, which sets the task, is never forgotten.
 func (m *Memory) UserSaid(text string) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return
 	}
 	// The cut is far from the ends, which are all that is shown, so no secret is shown in part.
@@ -89,7 +90,8 @@ func (m *Memory) Dossier(a *action.Action, verdict action.Verdict, mask func(str
 	d := &Dossier{Messages: []string{}, Earlier: []EarlierCall{}, Dir: mask(a.Dir), Action: text, partial: !whole}
 	for i, said := range messages {
 		said, _ = clip(mask(said), longestMessage)
-		if d.Messages = append(d.Messages, said); i == 0 && forgot {
+		d.Messages = append(d.Messages, said)
+		if i == 0 && forgot {
 			d.Messages = append(d.Messages, "[wicket: some messages are left out]")
 		}
 	}

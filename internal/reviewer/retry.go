@@ -131,7 +131,8 @@ func (r *rest) note(err error) {
 		return
 	}
 	length := min(retryAfter(err), longestRest)
-	if r.failures++; r.failures >= mostFailures {
+	r.failures++
+	if r.failures >= mostFailures {
 		length = max(length, restTime)
 	}
 	r.until, r.cause = time.Now().Add(length), err

@@ -120,7 +120,8 @@ func readReview(answer reply) (Review, error) {
 	var object struct{ Reason, Verdict string }
 	const mostTries = 32
 	for start, tries := len(text), 0; !answer.cut && tries < mostTries; tries++ {
-		if start = strings.LastIndexByte(text[:start], '{'); start < 0 {
+		start = strings.LastIndexByte(text[:start], '{')
+		if start < 0 {
 			break
 		}
 		if json.Unmarshal([]byte(text[start:]), &object) != nil {

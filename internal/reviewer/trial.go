@@ -131,7 +131,8 @@ func (s statementScenario) try(ctx context.Context, r *Reviewer) Result {
 		return result
 	}
 	fault := s.grade(answer.text)
-	if result.Right = fault == nil; !result.Right {
+	result.Right = fault == nil
+	if !result.Right {
 		result.Detail = fault.Error()
 	}
 	return result

@@ -42,7 +42,8 @@ func (c *collector) variables(variables dotenv.File) {
 // setting takes the secrets from a named value. Lead is what stands before it
 // when the whole setting is printed, if that is known.
 func (c *collector) setting(name, value, lead string) {
-	if value = strings.TrimSpace(value); len(value) < 4 || c.document(name, value) {
+	value = strings.TrimSpace(value)
+	if len(value) < 4 || c.document(name, value) {
 		return
 	}
 	told := hintOf(name)

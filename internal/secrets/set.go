@@ -115,7 +115,8 @@ func (s *Set) next(text []byte, from int, final bool) (start, end int, match *pa
 	}
 	i := from
 	for ; ; i++ {
-		if i += s.skip(text[i:]); i+headBytes > len(text) {
+		i += s.skip(text[i:])
+		if i+headBytes > len(text) {
 			break
 		}
 		patterns := s.byHead[binary.LittleEndian.Uint32(text[i:])]
@@ -155,7 +156,8 @@ func (p *pattern) match(text []byte) (length int, cut bool) {
 	for i, c := range text {
 		switch {
 		case c == p.text[matched]:
-			if matched, breaks = matched+1, 0; matched == len(p.text) {
+			matched, breaks = matched+1, 0
+			if matched == len(p.text) {
 				return i + 1, false
 			}
 		case p.wraps && (c == '\n' || c == '\r') && breaks < len("\r\n"):

@@ -159,7 +159,8 @@ func assignments(text string) iter.Seq[shape] {
 			literal := gap == "=" || strings.ContainsAny(gap, `"'`) || !assigned
 			inCode := !literal && (!strings.ContainsAny(value, digits) || strings.Contains(value, "."))
 			if !inCode && isAssignedSecret(value, told == surely && literal) {
-				if i = start + len(value); !yield(shape{start, i, strings.TrimLeft(name, "-")}) {
+				i = start + len(value)
+				if !yield(shape{start, i, strings.TrimLeft(name, "-")}) {
 					return
 				}
 			} else if len(value) > longCandidate {

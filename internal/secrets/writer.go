@@ -45,7 +45,8 @@ func (w *Writer) Write(data []byte) (int, error) {
 		text = w.held
 	}
 	masked, used := w.set.replace(nil, text, w.shown, false)
-	if w.emit(masked); w.err != nil {
+	w.emit(masked)
+	if w.err != nil {
 		return 0, w.err
 	}
 	w.held, w.shown = append(w.held[:0], text[used:]...), max(w.shown-used, 0)

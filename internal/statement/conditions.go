@@ -38,7 +38,8 @@ func parseConditions(text string) (limits action.Limits, err error) {
 		case "max_bytes":
 			err = tighten(&limits.MaxBytes, name, number, bytesIn(unit))
 		default:
-			if limits.Only = append(limits.Only, pattern); pattern == "" || !doublestar.ValidatePattern(pattern) {
+			limits.Only = append(limits.Only, pattern)
+			if pattern == "" || !doublestar.ValidatePattern(pattern) {
 				err = fmt.Errorf("the stop condition `only %.60s` is not a valid glob", pattern)
 			}
 		}
@@ -49,7 +50,8 @@ func parseConditions(text string) (limits action.Limits, err error) {
 // tighten lowers a limit to a number of units. Zero would read as no limit.
 func tighten[N int | int64](limit *N, name, number string, unit float64) error {
 	value, _ := strconv.ParseFloat(number, 64)
-	if value *= unit; value < 1 || value > 1<<53 || name != "max_bytes" && (value != math.Trunc(value) || value > math.MaxInt32) {
+	value *= unit
+	if value < 1 || value > 1<<53 || name != "max_bytes" && (value != math.Trunc(value) || value > math.MaxInt32) {
 		return fmt.Errorf("the stop condition %s needs a whole number of %s, at least 1", name, strings.TrimPrefix(name, "max_"))
 	}
 	if *limit == 0 || N(value) < *limit {

@@ -58,7 +58,8 @@ func Split(script string) (string, *action.Statement, error) {
 }
 
 func cutMarker(line string) (entry string, ok bool) {
-	if line, ok = strings.CutPrefix(line, "#"); !ok {
+	line, ok = strings.CutPrefix(line, "#")
+	if !ok {
 		return "", false
 	}
 	return strings.CutPrefix(strings.TrimSpace(line), marker)

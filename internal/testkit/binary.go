@@ -16,7 +16,8 @@ var buildDir string
 
 var build = sync.OnceValues(func() (string, error) {
 	var err error
-	if buildDir, err = os.MkdirTemp("", "wicket-build-"); err != nil {
+	buildDir, err = os.MkdirTemp("", "wicket-build-")
+	if err != nil {
 		return "", err
 	}
 	binary := filepath.Join(buildDir, "wicket")

@@ -131,7 +131,8 @@ func (b *batch) keepPath(path string, info fs.FileInfo, going bool) error {
 			return fs.SkipDir
 		}
 		if err == nil {
-			if info, err = found.Info(); err == nil {
+			info, err = found.Info()
+			if err == nil {
 				// A file deep in a folder can still be written before its turn
 				// comes, so a link is only the last resort.
 				err = b.keepName(path, info, going, false)
@@ -250,7 +251,8 @@ func (b *batch) close() error {
 		if err != nil || info.Sys().(*syscall.Stat_t).Nlink == 1 || info.Size() > b.limits.FileBytes {
 			continue
 		}
-		if _, err = copyFile(blob, blob+".copy", info.Size()); err == nil {
+		_, err = copyFile(blob, blob+".copy", info.Size())
+		if err == nil {
 			err = os.Rename(blob+".copy", blob)
 		}
 		failure = cmp.Or(failure, err)

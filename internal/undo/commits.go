@@ -140,7 +140,8 @@ type cappedWriter struct {
 }
 
 func (w *cappedWriter) Write(data []byte) (n int, err error) {
-	if w.written += int64(len(data)); w.written > w.room {
+	w.written += int64(len(data))
+	if w.written > w.room {
 		w.err = fmt.Errorf("the commits are %w", ErrTooLarge)
 	} else {
 		n, w.err = w.to.Write(data)

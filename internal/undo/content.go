@@ -22,7 +22,8 @@ func copyFile(from, to string, size int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if size, err = fill(target, from, size); err != nil {
+	size, err = fill(target, from, size)
+	if err != nil {
 		_ = os.Remove(to)
 	}
 	return size, err

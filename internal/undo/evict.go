@@ -35,7 +35,8 @@ func (s *Store) count(grown int64) error {
 	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
 	var total, swept int64
 	_, _ = fmt.Fscan(file, &total, &swept)
-	if total += grown; total > s.limits.Bytes || time.Since(time.Unix(0, swept)).Abs() > min(sweepEvery, s.limits.Age) {
+	total += grown
+	if total > s.limits.Bytes || time.Since(time.Unix(0, swept)).Abs() > min(sweepEvery, s.limits.Age) {
 		total, swept = s.sweep(), time.Now().UnixNano()
 	}
 	_, err = file.WriteAt(fmt.Appendf(nil, "%20d %20d\n", total, swept), 0)
@@ -56,7 +57,8 @@ func (s *Store) sweep() (total int64) {
 	tenants := s.tenants()
 	var approved int64
 	for _, t := range tenants {
-		if total += t.bytes; t.approved {
+		total += t.bytes
+		if t.approved {
 			approved += t.bytes
 		}
 	}
@@ -70,7 +72,8 @@ func (s *Store) sweep() (total int64) {
 				_ = os.Remove(filepath.Join(dir, journalName))
 				_ = os.RemoveAll(dir)
 			}
-			if total -= t.bytes; t.approved {
+			total -= t.bytes
+			if t.approved {
 				approved -= t.bytes
 			}
 			return true

@@ -144,7 +144,8 @@ func (pl *placer) otherName(e *entry) string {
 	tries, searched := 0, ""
 	for _, dir := range ancestors(e.path()) {
 		_ = filepath.WalkDir(dir, func(path string, name fs.DirEntry, err error) error {
-			if tries++; tries > nearby || found != "" {
+			tries++
+			if tries > nearby || found != "" {
 				return fs.SkipAll
 			}
 			if err != nil || name.IsDir() && (path == searched || name.Name() == ".git" || path == filepath.Dir(e.batch.dir)) {

@@ -56,7 +56,8 @@ func (s *Store) Plan(sel Selection) ([]Step, error) {
 }
 
 func (s *Store) plan(sel Selection) (p plan, err error) {
-	if p.all, err = s.entries(); err != nil {
+	p.all, err = s.entries()
+	if err != nil {
 		return p, err
 	}
 	p.chosen = choose(sel.candidates(p.all))
@@ -67,12 +68,14 @@ func (s *Store) plan(sel Selection) (p plan, err error) {
 	for _, e := range p.chosen {
 		var now fs.FileInfo
 		if !e.inGit() && !slices.ContainsFunc(ancestors(e.path()), func(dir string) bool { return remade[dir] }) {
-			if now, err = lstat(e.path()); err != nil && !errors.Is(err, fs.ErrPermission) {
+			now, err = lstat(e.path())
+			if err != nil && !errors.Is(err, fs.ErrPermission) {
 				return p, err
 			}
 		}
 		if e.isFolder() && now != nil && !now.IsDir() {
-			if remade[e.path()] = true; e.Kind == parent {
+			remade[e.path()] = true
+			if e.Kind == parent {
 				return p, fmt.Errorf("%s was a folder and is now something else. Move that aside, then undo again", e.path())
 			}
 		}

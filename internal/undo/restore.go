@@ -52,7 +52,8 @@ func (s *Store) Restore(sel Selection) (Result, error) {
 	if err := p.restoreFiles(); err != nil {
 		return result, err
 	}
-	if result.Unnamed, err = p.restoreGit(); err == nil {
+	result.Unnamed, err = p.restoreGit()
+	if err == nil {
 		result.Steps = p.steps
 	}
 	return result, err
@@ -99,7 +100,8 @@ func (s *Store) displace(b *batch, e *entry) error {
 	var err error
 	if !e.inGit() {
 		what = action.Keep{Path: e.path()}
-		if now, err = lstat(e.path()); err != nil {
+		now, err = lstat(e.path())
+		if err != nil {
 			return err
 		}
 	}

@@ -107,7 +107,8 @@ func (s *Store) Keep(why Reason, what action.Keep, going bool) error {
 	var info fs.FileInfo
 	if what.Path != "" {
 		var err error
-		if info, err = lstat(what.Path); err != nil {
+		info, err = lstat(what.Path)
+		if err != nil {
 			return fmt.Errorf("cannot keep a copy: %w", err)
 		}
 	}
@@ -129,7 +130,8 @@ func (s *Store) Keep(why Reason, what action.Keep, going bool) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if delete(s.written, what.Path); writing {
+	delete(s.written, what.Path)
+	if writing {
 		file := &writtenFile{path: what.Path, batch: b.dir, request: batchKey{why.Request, why.Approved}, stamp: stampOf(info)}
 		s.written[what.Path], s.open = file, append(s.open, file)
 	}

@@ -61,7 +61,8 @@ func TestConcurrentSessionsLoseNothing(t *testing.T) {
 					if err := store.Keep(Reason{Request: fmt.Sprint(session, i/4)}, action.Keep{Path: path}, true); err != nil {
 						t.Error(err)
 					}
-					if _ = os.Remove(path); i%3 == 0 {
+					_ = os.Remove(path)
+					if i%3 == 0 {
 						_ = store.Close()
 					}
 				}
@@ -109,12 +110,14 @@ func TestKillDuringACopy(t *testing.T) {
 
 		store := Open(state, Limits{})
 		records, err := store.List()
-		if must(t, err); len(records) < reported {
+		must(t, err)
+		if len(records) < reported {
 			t.Fatalf("%d copies were reported and %d are listed", reported, len(records))
 		}
 		must(t, os.Remove(s.Path("big")))
 		_, err = store.Restore(Selection{Request: records[0].ID})
-		if must(t, err); s.Read("big") != string(content) {
+		must(t, err)
+		if s.Read("big") != string(content) {
 			t.Fatal("the last copy is not whole")
 		}
 	}

@@ -24,7 +24,8 @@ func CompileFlags(texts []string) (FlagTable, error) {
 			spec.values = len(text) - len(strings.TrimRight(text, "="))
 		}
 		for spelling := range strings.SplitSeq(strings.TrimSuffix(text, "=?"), "|") {
-			if spelling = strings.TrimRight(spelling, "="); len(spelling) < 2 || spelling[0] != '-' {
+			spelling = strings.TrimRight(spelling, "=")
+			if len(spelling) < 2 || spelling[0] != '-' {
 				return nil, fmt.Errorf("flag %q does not start with a dash; write it as -n|--name=", text)
 			}
 			spec.spellings = append(spec.spellings, spelling)
@@ -86,7 +87,8 @@ func (a *Arguments) lookup(name string) *flagSpec {
 	for _, table := range slices.Backward(a.Tables) {
 		spec := table[name]
 		if spec == nil && a.Style == StyleGo {
-			if spec = table["-"+name]; spec == nil {
+			spec = table["-"+name]
+			if spec == nil {
 				spec = table[name[1:]]
 			}
 		}

@@ -61,7 +61,8 @@ func CompileCommand(text string) (*Pattern, error) {
 	for ; len(list) > 0 && strings.Contains(list[0], "="); list = list[1:] {
 		name, value, _ := strings.Cut(list[0], "=")
 		test := envTest{name: name}
-		if test.value, err = CompileGlob(strings.ToLower(value)); err != nil {
+		test.value, err = CompileGlob(strings.ToLower(value))
+		if err != nil {
 			return nil, err
 		}
 		p.env = append(p.env, test)
@@ -69,7 +70,8 @@ func CompileCommand(text string) (*Pattern, error) {
 	if len(list) == 0 || list[0] == "" {
 		return nil, fmt.Errorf("pattern %q names no program", text)
 	}
-	if p.Program, err = CompileGlob(list[0]); err != nil {
+	p.Program, err = CompileGlob(list[0])
+	if err != nil {
 		return nil, err
 	}
 	for i, name := range p.Program {

@@ -26,7 +26,8 @@ func CompileEach[T any](texts []string, compile func(string) (T, error)) ([]T, e
 	compiled := make([]T, len(texts))
 	for i, text := range texts {
 		var err error
-		if compiled[i], err = compile(text); err != nil {
+		compiled[i], err = compile(text)
+		if err != nil {
 			return nil, err
 		}
 	}

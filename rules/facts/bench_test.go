@@ -70,7 +70,8 @@ func BenchmarkLargeRepository(b *testing.B) {
 		defer reportCPU(b, syscall.RUSAGE_CHILDREN)()
 		for b.Loop() {
 			status := exec.Command("git", "status", "--porcelain")
-			if status.Dir, status.Env = s.Dir, s.Env; status.Run() != nil {
+			status.Dir, status.Env = s.Dir, s.Env
+			if status.Run() != nil {
 				b.Fatal("git status failed")
 			}
 		}

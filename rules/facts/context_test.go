@@ -63,7 +63,8 @@ func TestContexts(t *testing.T) {
 		}
 	}
 	v := s.script()
-	if v.SetContext("kube", "mine"); v.Context("kube", "", s.Dir, nil).Tags != Local {
+	v.SetContext("kube", "mine")
+	if v.Context("kube", "", s.Dir, nil).Tags != Local {
 		t.Error("a switch of context was forgotten")
 	}
 	hosts := s.machine.ProductionHosts([]string{"REDIS_HOST=cache.prod.example.com", "NODE_ENV=production", "NPM_CONFIG_REGISTRY=https://npm.prod.example.com"})

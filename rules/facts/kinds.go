@@ -85,14 +85,17 @@ func (m *Machine) addPattern(c *compiled, pattern string, how patternEnd) {
 	case first == "~":
 		folder = m.Home()
 	case first[0] == '$':
-		if folder = action.Getenv(m.config.Env, first[1:]); !filepath.IsAbs(folder) {
+		folder = action.Getenv(m.config.Env, first[1:])
+		if !filepath.IsAbs(folder) {
 			return
 		}
-		if folder = files.Real(folder); rest == "" && files.Within(m.Home(), folder) && tag != Temporary {
+		folder = files.Real(folder)
+		if rest == "" && files.Within(m.Home(), folder) && tag != Temporary {
 			return
 		}
 	default:
-		if how.atRoot = first == "."; how.atRoot {
+		how.atRoot = first == "."
+		if how.atRoot {
 			pattern = rest
 		}
 		pattern = strings.TrimPrefix(pattern, "**/")

@@ -53,7 +53,8 @@ func (m *Machine) IsProduction(name string) bool {
 		if m.IsLocal(name) {
 			return false
 		}
-		if name = host; !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "ws") {
+		name = host
+		if !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "ws") {
 			rest, _, _ = strings.Cut(rest, "?")
 			_, database, _ := strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
 			name += "/" + database

@@ -49,7 +49,8 @@ func (v *View) fileAt(path string) resolvedFile {
 	s := resolvedFile{path: path, disk: path, node: v.overlay}
 	for at := 0; s.node != nil && at+1 < len(path); {
 		end := nameEnd(path, at)
-		if s.node = s.node.children[path[at+1:end]]; s.node != nil {
+		s.node = s.node.children[path[at+1:end]]
+		if s.node != nil {
 			switch s.node.change {
 			case untouched:
 			case moved, copied:
@@ -142,7 +143,8 @@ func (v *View) Remove(path string) {
 // SetStanding notes that git saved a file (Tracked) or put unsaved work in it (Unique).
 func (v *View) SetStanding(path string, standing Tags) {
 	n := v.touch(path)
-	if n.standing = standing; n.change == removed {
+	n.standing = standing
+	if n.change == removed {
 		n.change = untouched
 	}
 }
@@ -169,10 +171,12 @@ func (v *View) Resolve(path string, followLast bool) string {
 		own := next == "/proc/self" || done == "/dev" && (name == "fd" || strings.HasPrefix(name, "std"))
 		if (more || followLast) && links < 40 && !own && !strings.HasPrefix(done, "/proc/self") && done != "/dev/fd" {
 			if target := v.linkAt(next); target != "" {
-				if links++; more {
+				links++
+				if more {
 					target += "/" + rest
 				}
-				if todo = target; target[0] == '/' {
+				todo = target
+				if target[0] == '/' {
 					done = ""
 				}
 				continue

@@ -93,7 +93,8 @@ func expect(t *testing.T, what string, outcomes []Outcome, want string) {
 			name, negated := strings.CutPrefix(word, "!")
 			fits = fits && strings.Contains(has, " "+name+" ") != negated
 		}
-		if seen = append(seen, has); fits {
+		seen = append(seen, has)
+		if fits {
 			return
 		}
 	}

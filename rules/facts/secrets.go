@@ -81,7 +81,8 @@ func (v *View) noteRead(path string) {
 	if v.wasRead == nil {
 		v.wasRead = map[string]bool{}
 	}
-	if v.wasRead[path] = true; v.Action.Depth == action.AtProgram {
+	v.wasRead[path] = true
+	if v.Action.Depth == action.AtProgram {
 		v.note(readFiles, path, true)
 	}
 }

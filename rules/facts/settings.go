@@ -61,7 +61,8 @@ func (w *knownActor) showsOnlyNames(path string) bool {
 func hasOneSettingALine(path string) bool {
 	content, err := files.ReadStart(path, largestRead)
 	for line := range strings.Lines(files.Text(content)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")

@@ -177,7 +177,8 @@ func TestAQuickViewGivesUpOnlyOnSlowWork(t *testing.T) {
 	s := newScene(t, "mkdir many; cd many; touch $(seq 100)")
 	for effect, want := range map[string]bool{"delete -r many": true, "delete -r dist": false, "delete many/1": false, "delete README.md": false} {
 		v := s.machine.View(&action.Action{Depth: action.AtProgram}, true)
-		if s.do(v, "rm", effect); v.GaveUp() != want {
+		s.do(v, "rm", effect)
+		if v.GaveUp() != want {
 			t.Errorf("%s: gave up: %v", effect, v.GaveUp())
 		}
 	}
@@ -229,7 +230,8 @@ func TestStandingAgreesWithGitStatus(t *testing.T) {
 			for _, folder := range folders {
 				for _, name := range names {
 					s.Write(folder+name, folder+name)
-					if files = append(files, folder+name); random.IntN(3) == 0 {
+					files = append(files, folder+name)
+					if random.IntN(3) == 0 {
 						added = append(added, folder+name)
 					}
 				}
@@ -260,7 +262,8 @@ func TestStandingAgreesWithGitStatus(t *testing.T) {
 				}
 			}
 			for _, file := range v.Loss(s.Path("a")).found.risks {
-				if unique++; want[v.Short(file.path)] == "" || file.standing.Any(Ignored) != (want[v.Short(file.path)] == "!!") {
+				unique++
+				if want[v.Short(file.path)] == "" || file.standing.Any(Ignored) != (want[v.Short(file.path)] == "!!") {
 					t.Errorf("the walk says that %s is %v", file.path, file.standing)
 				}
 			}

@@ -173,7 +173,8 @@ func (w *survey) folder(dir string, touched *node, g surroundings) {
 	var t tally
 	defer w.report(&t)
 	p := w.locate(dir, w.by)
-	if t.tags = p.tags & Repository; touched == nil && w.skips(&g, &p) {
+	t.tags = p.tags & Repository
+	if touched == nil && w.skips(&g, &p) {
 		t.tags, t.junk = Rebuildable, []string{dir}
 		return
 	}
@@ -185,7 +186,8 @@ func (w *survey) folder(dir string, touched *node, g surroundings) {
 	file := os.NewFile(uintptr(fd), dir)
 	defer file.Close()
 	names, err := file.Readdirnames(-1)
-	if t.unsure = err != nil || w.tooMuch(len(names)); t.unsure {
+	t.unsure = err != nil || w.tooMuch(len(names))
+	if t.unsure {
 		return
 	}
 	slices.Sort(names) // a checkout made the files in this order, so their inodes lie together

@@ -130,7 +130,8 @@ func (v *View) makeFolder(path string, by *knownActor) []Outcome {
 		p.tags = AgentState
 	}
 	// An empty folder runs nothing and hides nothing.
-	if p.tags &^= guarded &^ Outside; p.tags.Any(System) {
+	p.tags &^= guarded &^ Outside
+	if p.tags.Any(System) {
 		return []Outcome{v.outcome(action.Create, &p, Absent, by)}
 	}
 	return []Outcome{v.outcome(action.Create, &p, Absent|Made, by)}
@@ -241,7 +242,8 @@ func (v *View) merge(from string, into *namedPath, budget *int, by *knownActor) 
 		return v.put(action.Edit, into, "", by)
 	}
 	entries, _ := v.ReadDir(from)
-	if *budget -= len(entries); *budget < 0 || mostAtRisk-*budget > quickFiles && !v.Slow() {
+	*budget -= len(entries)
+	if *budget < 0 || mostAtRisk-*budget > quickFiles && !v.Slow() {
 		return []Outcome{v.settle(v.outcome(action.Delete, into, Unique, by), &tally{disk: into.path, isDir: true, unsure: true})}
 	}
 	for _, entry := range entries {

@@ -12,7 +12,8 @@ import (
 func (c *command) stage() {
 	spec := c.pathspec(c.all())
 	if len(c.all()) == 0 {
-		if spec = c.everything(); !c.has("-A", "--all", "-u", "--update") {
+		spec = c.everything()
+		if !c.has("-A", "--all", "-u", "--update") {
 			return
 		}
 	}
@@ -139,7 +140,8 @@ func Reverted(view *facts.View, dir string, env, args []string) []facts.Outcome 
 	if c.verb != "diff" {
 		return nil
 	}
-	if c.open(view); c.repo == nil || c.repo.Top == "" {
+	c.open(view)
+	if c.repo == nil || c.repo.Top == "" {
 		return nil
 	}
 	paths := c.all()

@@ -17,7 +17,8 @@ func Output(view *facts.View, dir string, env, args []string) (string, bool) {
 	if unknown(args...) || !among(c.verb, "diff ls-files status branch tag for-each-ref rev-parse symbolic-ref") || !c.readsOnly() {
 		return "", false
 	}
-	if c.open(view); c.repo == nil || c.repo.Top == "" {
+	c.open(view)
+	if c.repo == nil || c.repo.Top == "" {
 		return "", false
 	}
 	switch c.verb {

@@ -25,14 +25,16 @@ func (c *command) pathspec(words []string) (spec pathspec) {
 		if rest, ok := strings.CutPrefix(word, ":("); ok {
 			var magic string
 			magic, word, _ = strings.Cut(rest, ")")
-			if excluded = strings.Contains(magic, "exclude"); strings.Contains(magic, "top") {
+			excluded = strings.Contains(magic, "exclude")
+			if strings.Contains(magic, "top") {
 				base = ""
 			}
 			word = strings.ReplaceAll(word, "**/", "*")
 		} else if rest, ok := strings.CutPrefix(word, ":"); ok {
 			word = strings.TrimLeft(rest, "/!^")
 			magic := rest[:len(rest)-len(word)]
-			if excluded = strings.ContainsAny(magic, "!^"); strings.Contains(magic, "/") {
+			excluded = strings.ContainsAny(magic, "!^")
+			if strings.Contains(magic, "/") {
 				base = ""
 			}
 			word = strings.TrimPrefix(word, ":")

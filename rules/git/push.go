@@ -95,7 +95,8 @@ func (c *command) push() {
 
 func (c *command) pushRefspec(to remote, refspec string, forced bool) {
 	refspec, plus := strings.CutPrefix(refspec, "+")
-	if forced = forced || plus; refspec == ":" {
+	forced = forced || plus
+	if refspec == ":" {
 		refspec = heads + "*"
 	}
 	source, target, paired := strings.Cut(refspec, ":")
@@ -146,7 +147,8 @@ func (c *command) update(to remote, local, target string, forced bool) {
 	if strings.HasPrefix(target, tags) {
 		op = facts.PushTag
 	} else if c.view.IsSharedBranch(name) || c.repo != nil && c.repo.Symbolic("refs/remotes/"+to.name+"/HEAD") == tracking(to, target) {
-		if marks |= facts.DefaultBranch; c.view.IsProduction(name) {
+		marks |= facts.DefaultBranch
+		if c.view.IsProduction(name) {
 			marks |= facts.Production
 		}
 	}

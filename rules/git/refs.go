@@ -94,8 +94,10 @@ func (c *command) branch() {
 		if from == to || !forced && c.ref(to) != "" {
 			return
 		}
-		if c.pointAt(to, from); c.has("-m", "-M", "--move") {
-			if c.setRef(from, ""); c.head() == from {
+		c.pointAt(to, from)
+		if c.has("-m", "-M", "--move") {
+			c.setRef(from, "")
+			if c.head() == from {
 				c.script.head = to
 			}
 		}

@@ -101,7 +101,8 @@ func (c *command) applyStash(position int, pop bool) {
 	for _, rel := range files {
 		c.view.SetStanding(c.repo.Path(rel), facts.Unique)
 	}
-	if entry.applied = true; pop {
+	entry.applied = true
+	if pop {
 		c.script.stashes = slices.Delete(c.script.stashes, position, position+1)
 	}
 }

@@ -22,7 +22,8 @@ func (c *command) tracked(spec pathspec, visit func(rel string, state facts.File
 		if entry.IsSubmodule() || !spec.matches(entry.Name) {
 			continue
 		}
-		if seen++; seen > quickEntries && !c.view.Slow() {
+		seen++
+		if seen > quickEntries && !c.view.Slow() {
 			return
 		}
 		visit(entry.Name, c.view.State(c.repo.Path(entry.Name), index, entry))
@@ -108,7 +109,8 @@ func (s *sweep) run() []string {
 // folder returns what the sweep takes from a folder, and whether that is all of it.
 func (s *sweep) folder(dir string, rules *repo.Ignores, ignored bool) (found []string, whole bool) {
 	entries, _ := s.view.ReadDir(s.repo.Path(dir))
-	if s.seen += len(entries); s.seen > quickEntries && !s.view.Slow() || time.Now().After(s.deadline) {
+	s.seen += len(entries)
+	if s.seen > quickEntries && !s.view.Slow() || time.Now().After(s.deadline) {
 		return []string{dir}, false
 	}
 	if !ignored {
@@ -147,7 +149,8 @@ func (s *sweep) entry(rel string, isDir bool, rules *repo.Ignores, ignored bool)
 	case s.collapse && wanted && s.spec.matches(rel) && len(s.spec.exclude) == 0 && s.view.InScratch(path):
 		return []string{rel}, true
 	}
-	if found, whole = s.folder(rel, rules, ignored); whole && s.collapse && s.folders && (len(found) > 0 || wanted && s.spec.matches(rel)) {
+	found, whole = s.folder(rel, rules, ignored)
+	if whole && s.collapse && s.folders && (len(found) > 0 || wanted && s.spec.matches(rel)) {
 		return []string{rel}, true
 	}
 	return found, false

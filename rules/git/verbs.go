@@ -98,7 +98,8 @@ func Expand(view *facts.View, dir string, env, args []string) (expanded []string
 		c.open(view)
 		alias := c.config().Get("alias." + strings.ToLower(c.verb))
 		if script, ok := strings.CutPrefix(alias, "!"); ok {
-			if script += " " + quote(c.words); c.repo != nil && c.repo.Top != "" {
+			script += " " + quote(c.words)
+			if c.repo != nil && c.repo.Top != "" {
 				script = "cd " + action.Quote([]string{c.repo.Top}) + "; " + script
 			}
 			return args, []string{script}

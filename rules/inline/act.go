@@ -68,7 +68,8 @@ func (w *walker) act(known *entry, in libraryCall, result value) value {
 		return value{}
 	case "eval":
 		w.result.RunsDownload = w.result.RunsDownload || on.downloaded()
-		if w.fuel -= len(on.only()); w.fuel > 0 {
+		w.fuel -= len(on.only())
+		if w.fuel > 0 {
 			w.run(on.only())
 		}
 	case "chdir":

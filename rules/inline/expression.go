@@ -31,7 +31,8 @@ func (w *walker) expression(c *cursor) value {
 			}
 			return right
 		case "as":
-			if c.next(); w.lib.Syntax.Indents {
+			c.next()
+			if w.lib.Syntax.Indents {
 				w.bind([]token{c.next()}, left)
 			}
 		case "||", "or", "??":
@@ -232,13 +233,15 @@ func (w *walker) functionLiteral(c *cursor) *function {
 	case first.is("lambda") && w.lib.Syntax.Indents:
 		f.params = c.past().until(":")
 	case c.peek(1).is("=>") && !w.lib.Syntax.BareCalls:
-		if f.params = first.kids; c.next().kind == word {
+		f.params = first.kids
+		if c.next().kind == word {
 			f.params = []token{first}
 		}
 	default:
 		return nil
 	}
-	if c.next(); c.peek(0).kind == newline {
+	c.next()
+	if c.peek(0).kind == newline {
 		c.next()
 	}
 	if c.peek(0).is("{") {

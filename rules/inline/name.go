@@ -19,7 +19,8 @@ func (w *walker) variable(name string) value {
 		}
 	}
 	if size := len(v.only()); size > maxPath {
-		if w.fuel -= size; w.fuel < 0 {
+		w.fuel -= size
+		if w.fuel < 0 {
 			v = value{}
 		}
 	}

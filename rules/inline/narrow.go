@@ -8,7 +8,8 @@ import (
 // flatten appends the first tokens of a test, with those in its brackets.
 func flatten(flat, tokens []token) []token {
 	for _, t := range tokens {
-		if flat = append(flat, t); t.kind == group && len(flat) < 256 {
+		flat = append(flat, t)
+		if t.kind == group && len(flat) < 256 {
 			flat = flatten(flat, t.kids)
 		}
 	}

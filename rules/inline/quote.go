@@ -196,7 +196,8 @@ func (l *lexer) body(as kind, start, end, opener string, raw bool) token {
 	for nested := 0; l.at < len(l.src); {
 		rest := l.src[l.at:]
 		if strings.HasPrefix(rest, end) {
-			if nested--; nested < 0 {
+			nested--
+			if nested < 0 {
 				l.at += len(end)
 				break
 			}
@@ -238,7 +239,8 @@ func (l *lexer) embedded(rest, opener string) ([]token, bool) {
 	case opener == "$" && rest[0] == '$' && isWordByte(rest[1]):
 		n := 1 + wordLength(rest[1:])
 		code := []token{{kind: word, text: rest[:n]}}
-		if l.at += n; n < len(rest) && (rest[n] == '{' || rest[n] == '[') {
+		l.at += n
+		if n < len(rest) && (rest[n] == '{' || rest[n] == '[') {
 			key := rest[n+1:]
 			if size := wordLength(key); size < len(key) && key[size] == closing(rest[n]) {
 				l.at += size + 2

@@ -67,7 +67,8 @@ func (w *walker) touch(effect action.Effect, target, to value) {
 			for _, destination := range destinations {
 				pair := one
 				var unknown bool
-				if pair.To, unknown = w.resolve(destination); !unknown && !one.Unknown {
+				pair.To, unknown = w.resolve(destination)
+				if !unknown && !one.Unknown {
 					w.note(pair)
 				}
 			}

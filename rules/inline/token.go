@@ -44,7 +44,8 @@ type lexer struct {
 
 // tokens reads up to the bracket that closes the current group, or to the end.
 func (l *lexer) tokens(closer byte) []token {
-	if l.depth++; l.depth > maxDepth {
+	l.depth++
+	if l.depth > maxDepth {
 		l.tooDeep, l.at = true, len(l.src)
 	}
 	defer func() { l.depth-- }()
@@ -70,7 +71,8 @@ func (l *lexer) tokens(closer byte) []token {
 			indent := len(l.src) - l.at - len(strings.TrimLeft(l.src[l.at:], " \t"))
 			next = token{kind: newline, indent: int32(indent)}
 		case ')', ']', '}':
-			if l.at++; closer != 0 {
+			l.at++
+			if closer != 0 {
 				return out
 			}
 			continue
@@ -142,7 +144,8 @@ func (l *lexer) token(last token, spaced bool) token {
 func (l *lexer) nameLength(text string) int {
 	n := 0
 	if strings.IndexByte(l.Sigils, text[0]) >= 0 && len(text) > 1 {
-		if n = 1; !isWordByte(text[1]) {
+		n = 1
+		if !isWordByte(text[1]) {
 			if text[0] == '$' && strings.IndexByte("#'\"`/!?@&,.", text[1]) >= 0 && l.Quoting != "" {
 				return 2 + wordLength(text[2:]) // $#list and $' open no comment or string
 			}

@@ -116,7 +116,8 @@ func combine(a, b value, join func(a, b string) string) value {
 	size := 0
 	for _, left := range a.spellings() {
 		for _, right := range b.spellings() {
-			if size += len(left) + len(right); size > maxBytes || len(v.texts) == maxTexts {
+			size += len(left) + len(right)
+			if size > maxBytes || len(v.texts) == maxTexts {
 				v.texts = append(v.texts, Hole)
 				return v
 			}

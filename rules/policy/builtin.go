@@ -48,7 +48,8 @@ func (t *builtInTable) decoded() *file {
 	t.once.Do(func() {
 		text, _ := strconv.Unquote(t.Quoted)
 		t.file = &file{path: t.Pack, text: text}
-		if _, t.err = toml.Decode(text, t.file); t.err == nil {
+		_, t.err = toml.Decode(text, t.file)
+		if t.err == nil {
 			t.err = t.file.compileTables()
 		}
 	})

@@ -81,7 +81,8 @@ func (f *file) compile() error {
 		return err
 	}
 	var err error
-	if f.disabled, err = argv.CompileEach(f.Disable, argv.CompileGlob); err == nil {
+	f.disabled, err = argv.CompileEach(f.Disable, argv.CompileGlob)
+	if err == nil {
 		err = errors.Join(f.Check(), f.checkSettings(), f.checkContexts())
 	}
 	if err != nil {
@@ -98,7 +99,8 @@ func (f *file) compileTables() error {
 		if seen[r.ID] {
 			err = errors.New("an earlier rule in this file has the same id; rename one")
 		}
-		if seen[r.ID] = true; err != nil {
+		seen[r.ID] = true
+		if err != nil {
 			return f.errorAt(f.tableLine("rule", i), err)
 		}
 	}

@@ -161,7 +161,8 @@ func (p *Policy) gather(name string) *Tool {
 		if at < 0 && own != nil {
 			break
 		}
-		if next = withoutVersion(next); at >= 0 {
+		next = withoutVersion(next)
+		if at >= 0 {
 			next = own[at].StandsFor[0]
 			t.standFor(own[at].StandsFor[1:])
 		}

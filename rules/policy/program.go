@@ -114,7 +114,8 @@ func (p *program) compile() (err error) {
 	if p.Level != nil && *p.Level > action.L1 {
 		return errors.New("a program's level is L0 or L1; write a [[rule]] to make it ask")
 	}
-	if p.names, err = argv.CompileEach(p.Name, argv.CompileGlob); err != nil {
+	p.names, err = argv.CompileEach(p.Name, argv.CompileGlob)
+	if err != nil {
 		return err
 	}
 	errs := []error{p.Form.compile(), oneOf("style", p.Style, argv.StyleGNU, argv.StyleGetopt, argv.StyleGo, argv.StylePosix, argv.StyleTar)}

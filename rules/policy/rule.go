@@ -82,7 +82,8 @@ func (r *Rule) compile() error {
 	if r.Block && r.Level != action.L3 {
 		return errors.New("a rule that blocks must be L3")
 	}
-	if r.InProduction = r.Level; r.InProductionText != "" {
+	r.InProduction = r.Level
+	if r.InProductionText != "" {
 		if err := r.InProduction.UnmarshalText([]byte(r.InProductionText)); err != nil {
 			return err
 		}
@@ -112,7 +113,8 @@ func (r *Rule) compileSubject() (err error) {
 		lower := func(text string) (argv.Glob, error) { return argv.CompileGlob(strings.ToLower(text)) }
 		r.Input = map[string]argv.Glob{}
 		for field, text := range r.InputText {
-			if r.Input[field], err = lower(text); err != nil {
+			r.Input[field], err = lower(text)
+			if err != nil {
 				return err
 			}
 		}

@@ -52,7 +52,8 @@ func compileSelector(text string) (Selector, error) {
 	var s Selector
 	var err error
 	s.Name, s.Filter, _ = strings.Cut(text, ":")
-	if s.Glob, err = argv.CompileGlob(s.Filter); err != nil {
+	s.Glob, err = argv.CompileGlob(s.Filter)
+	if err != nil {
 		return s, err
 	}
 	cut := func(prefix string) (ok bool) {
@@ -83,7 +84,8 @@ func compileSelector(text string) (Selector, error) {
 		if !isRange {
 			last = first
 		}
-		if s.First, s.Last = bound(first, 1), bound(last, -1); s.First == 0 || s.Last == 0 || s.Name == "" {
+		s.First, s.Last = bound(first, 1), bound(last, -1)
+		if s.First == 0 || s.Last == 0 || s.Name == "" {
 			return s, fmt.Errorf("%q is not a selector; docs/rules.md lists them", text)
 		}
 	}

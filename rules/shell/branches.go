@@ -41,7 +41,8 @@ func (s *state) either(branches ...func()) {
 	values, counts := map[string]expand.Variable{}, map[string]int{}
 	for _, branch := range branches {
 		exits := s.exits
-		if branch(); s.exits == exits {
+		branch()
+		if s.exits == exits {
 			ends = append(ends, s.frame)
 			seen := map[string]bool{}
 			for _, change := range s.trail[before.trail:] {

@@ -36,7 +36,8 @@ func (s *state) builtin(cmd *Command) (status, bool) {
 	case "source", ".":
 		s.sourceFile(cmd)
 	case "trap":
-		if args = operands(args, "lp"); len(args) > 1 && args[0] != "-" {
+		args = operands(args, "lp")
+		if len(args) > 1 && args[0] != "-" {
 			s.traps = append(s.traps, args[0])
 		}
 	case "alias":

@@ -205,7 +205,8 @@ func (s *state) assign(assign *syntax.Assign, attributes expand.Variable) {
 	if !s.spend(len(value.List)/8 + len(value.Str)/128) {
 		return
 	}
-	if value.Exported = attributes.Exported; attributes.Kind == expand.NameRef {
+	value.Exported = attributes.Exported
+	if attributes.Kind == expand.NameRef {
 		value.Kind = expand.NameRef
 	}
 	s.set(name, value)

@@ -125,7 +125,8 @@ func printer(end string) findTest {
 }
 
 func (f *Find) term(arg string) findTest {
-	if f.nesting++; f.nesting > MaxNesting {
+	f.nesting++
+	if f.nesting > MaxNesting {
 		return always(eitherWay)
 	}
 	defer func() { f.nesting-- }()

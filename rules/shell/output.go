@@ -65,7 +65,8 @@ func (r *Reader) inputs(files FS, cmd *Command, names []string) Stream {
 	}
 	streams := make([]Stream, len(names))
 	for i, name := range names {
-		if streams[i] = cmd.Stdin; name != "-" {
+		streams[i] = cmd.Stdin
+		if name != "-" {
 			streams[i] = r.Content(files, cmd.Path(name))
 		}
 	}
@@ -96,7 +97,8 @@ func printf(args []string) string {
 			return FlowOf(args...).hole()
 		}
 		text.WriteString(piece)
-		if rest = rest[used:]; used == 0 || len(rest) == 0 {
+		rest = rest[used:]
+		if used == 0 || len(rest) == 0 {
 			return text.String()
 		}
 	}
@@ -119,7 +121,8 @@ func (r *Reader) mktemp(host Host, cmd *Command) string {
 	dir := cmp.Or(opts['p'], action.Getenv(cmd.Env, "TMPDIR"), "/tmp")
 	name := "tmp.XXXXXX"
 	if len(templates) > 0 {
-		if name = templates[0]; !opts.has('t') && !opts.has('p') && !strings.HasPrefix(opts['-'], "tmpdir") {
+		name = templates[0]
+		if !opts.has('t') && !opts.has('p') && !strings.HasPrefix(opts['-'], "tmpdir") {
 			dir = cmd.Dir
 		}
 	}

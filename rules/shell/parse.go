@@ -51,7 +51,8 @@ func (s *state) followLong(text string) bool {
 	var document *syntax.Redirect // the parser fills it in only at the end of the line
 	hasDocuments := strings.Contains(text, "<<")
 	_ = eachStatement(text, s.zsh, func(stmt *syntax.Stmt) bool {
-		if held = append(held, stmt); hasDocuments {
+		held = append(held, stmt)
+		if hasDocuments {
 			syntax.Walk(stmt, func(node syntax.Node) bool {
 				if r, ok := node.(*syntax.Redirect); ok && (r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc) {
 					document = r
@@ -81,7 +82,8 @@ const maxFrames = 10_000
 
 func (r *shallowReader) Read(buffer []byte) (int, error) {
 	var frame [1]uintptr
-	if r.reads++; r.reads > 2 && runtime.Callers(maxFrames, frame[:]) > 0 {
+	r.reads++
+	if r.reads > 2 && runtime.Callers(maxFrames, frame[:]) > 0 {
 		return 0, ErrTooDeep
 	}
 	return r.text.Read(buffer)

@@ -80,11 +80,13 @@ func (c *Command) Consumers() (stages [][]string) {
 		}
 		words := make([]string, len(simple.Args))
 		for i, word := range simple.Args {
-			if words[i], ok = plain(word); !ok {
+			words[i], ok = plain(word)
+			if !ok {
 				return stages
 			}
 		}
-		if stages = append(stages, words); movesOutput(link.Y) {
+		stages = append(stages, words)
+		if movesOutput(link.Y) {
 			break
 		}
 	}
@@ -169,7 +171,8 @@ func (r *Reader) Leave() { r.depth-- }
 func (r *Reader) GiveUp() { r.stop(ErrTooComplex) }
 
 func (r *Reader) spend(steps int) bool {
-	if r.steps += steps; r.steps > max(r.maxSteps, 3*loopSteps) {
+	r.steps += steps
+	if r.steps > max(r.maxSteps, 3*loopSteps) {
 		r.stop(ErrTooComplex)
 	}
 	return r.Err == nil

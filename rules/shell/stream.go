@@ -122,7 +122,8 @@ func Join(streams ...Stream) Stream {
 // write goes straight to the parts of a Join, so that many appends do not each build the text so far.
 func write(text *strings.Builder, streams []Stream, budget *int) bool {
 	for _, stream := range streams {
-		if *budget -= 8; stream.parts == nil {
+		*budget -= 8
+		if stream.parts == nil {
 			n, _ := text.WriteString(stream.String())
 			*budget -= n
 		}

@@ -117,7 +117,8 @@ func withoutNegation(word *syntax.Word) (_ *syntax.Word, excluded []string) {
 	for i, part := range word.Parts {
 		if glob, ok := part.(*syntax.ExtGlob); ok && glob.Op == syntax.GlobExcept {
 			word = &syntax.Word{Parts: slices.Clone(word.Parts)}
-			if word.Parts[i] = (&syntax.Lit{Value: "*"}); i == len(word.Parts)-1 {
+			word.Parts[i] = (&syntax.Lit{Value: "*"})
+			if i == len(word.Parts)-1 {
 				excluded = strings.Split(glob.Pattern.Value, "|")
 			}
 		}
@@ -183,7 +184,8 @@ func (s *state) expanding(word syntax.Node, run func(*expand.Config)) {
 				s.optional = append(s.optional, node.Param.Value)
 			}
 		}
-		if depth++; depth > 8*MaxNesting {
+		depth++
+		if depth > 8*MaxNesting {
 			s.stop(ErrTooDeep)
 		}
 		return s.Err == nil

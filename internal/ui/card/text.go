@@ -64,7 +64,8 @@ func widthOf(text string) int {
 // fit returns the length in bytes of the start of text that fits, and at least one character.
 func fit(text string, columns int) int {
 	for i, r := range text {
-		if columns -= cells(r); columns < 0 && i > 0 {
+		columns -= cells(r)
+		if columns < 0 && i > 0 {
 			return i
 		}
 	}

@@ -137,7 +137,8 @@ func (f *form) pressOnQuestion(ctx context.Context, key string, question review.
 	default:
 		if key == keyEnter {
 			earlier, _ := answer.Value.(string)
-			if key, _, err = f.ask(ctx, "Answer: ", earlier); key != "" {
+			key, _, err = f.ask(ctx, "Answer: ", earlier)
+			if key != "" {
 				answer.Value = key
 				f.next()
 			}
@@ -205,7 +206,8 @@ func (f *form) show() error {
 			lines = append(lines, f.wrapped("", cmp.Or(group, "Other")+":")...)
 		}
 		start := len(lines)
-		if lines = append(lines, f.linesOf(item, f.answers[i])...); i == f.position.cursor {
+		lines = append(lines, f.linesOf(item, f.answers[i])...)
+		if i == f.position.cursor {
 			head, tail = start, len(lines)
 		}
 	}

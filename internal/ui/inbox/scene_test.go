@@ -86,13 +86,15 @@ func (s *scene) submit(kind, title, file string, flags ...string) (id string, re
 	cmd := s.Command(append([]string{"submit", kind, "--title", title, "--data", file, "--wait"}, flags...)...)
 	cmd.Stdout = &stdout
 	line := s.start(cmd, must(cmd.StderrPipe()))
-	if id = strings.Fields(line)[1]; !strings.HasPrefix(id, "r_") {
+	id = strings.Fields(line)[1]
+	if !strings.HasPrefix(id, "r_") {
 		s.t.Fatal(line)
 	}
 	return id, func(status int) string {
 		s.t.Helper()
 		defer time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != status {
+		_ = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != status {
 			s.t.Fatalf("submit ended with %s, want status %d:\n%s", cmd.ProcessState, status, &stdout)
 		}
 		return stdout.String()

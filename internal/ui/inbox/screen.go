@@ -129,7 +129,8 @@ func (s *screen) ask(ctx context.Context, prompt, initial string) (line string, 
 	if err := editor.SetSize(columns, rows); err != nil {
 		return "", false, err
 	}
-	if line, err = editor.ReadLine(); errors.Is(err, io.EOF) {
+	line, err = editor.ReadLine()
+	if errors.Is(err, io.EOF) {
 		return "", false, nil
 	}
 	return strings.TrimSpace(line), err == nil, err

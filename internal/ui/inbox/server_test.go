@@ -82,11 +82,13 @@ func TestL3NeedsTheName(t *testing.T) {
 	s := newScene(t)
 	id, page := s.ask(action.L3, "rm -rf notes"), signIn(s.serve())
 	for _, answer := range []string{`{"line":"confirm"}`, `{"line":"confirm","name":"other"}`, `{"line":"allow","name":"notes"}`} {
-		if page.call("POST", "/api/requests/"+id+"/answer", answer); s.status(id) != "pending" {
+		page.call("POST", "/api/requests/"+id+"/answer", answer)
+		if s.status(id) != "pending" {
 			t.Fatalf("%s answered it", answer)
 		}
 	}
-	if page.call("POST", "/api/requests/"+id+"/answer", `{"line":"confirm","name":"notes"}`); s.status(id) != "approved" {
+	page.call("POST", "/api/requests/"+id+"/answer", `{"line":"confirm","name":"notes"}`)
+	if s.status(id) != "approved" {
 		t.Error("the name did not approve it")
 	}
 }

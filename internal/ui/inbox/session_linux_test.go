@@ -103,7 +103,8 @@ func TestWaitTellsOfAQueuedCommand(t *testing.T) {
 	id := s.firstPending().ID
 	s.Wicket("deny", id, "--reason", "still needed")
 	result := s.Wicket("-c", "wicket wait "+id)
-	if wantAll(t, result.Stdout, "is denied: rm -rf notes", "Note: still needed"); result.Status != action.ExitDenied {
+	wantAll(t, result.Stdout, "is denied: rm -rf notes", "Note: still needed")
+	if result.Status != action.ExitDenied {
 		t.Errorf("%+v", result)
 	}
 }

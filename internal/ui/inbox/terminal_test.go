@@ -37,7 +37,8 @@ func TestListAndCardInTerminal(t *testing.T) {
 	terminal.Answer("confirm")
 	terminal.WaitFor(command + " is approved")
 	terminal.WaitFor("Nothing is waiting")
-	if terminal.Type("q"); terminal.Wait() != 0 {
+	terminal.Type("q")
+	if terminal.Wait() != 0 {
 		t.Error(terminal.Screen())
 	}
 }

@@ -110,11 +110,13 @@ func (d *ledgerDesk) Withdraw(_ context.Context, id string) (*Outcome, error) {
 	}
 	by := ledger.Person(ledger.ViaCLI)
 	if d.Session != "" {
-		if by = (ledger.Operator{By: "session " + d.Session}); !r.IsReview() || r.Session == "" {
+		by = (ledger.Operator{By: "session " + d.Session})
+		if !r.IsReview() || r.Session == "" {
 			return nil, fmt.Errorf("%s is not a review that an agent submitted, so only the person may withdraw it", r.ID)
 		}
 	}
-	if r, err = d.book.Withdraw(id, "", by); err != nil {
+	r, err = d.book.Withdraw(id, "", by)
+	if err != nil {
 		return nil, err
 	}
 	return OutcomeOf(d.book, r)

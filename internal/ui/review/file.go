@@ -27,12 +27,14 @@ func ReadDocument(path string) ([]byte, error) {
 func readAtMost(path string, limit int) (content []byte, err error) {
 	file := os.Stdin
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
 	}
-	if content, err = io.ReadAll(io.LimitReader(file, int64(limit)+1)); len(content) > limit {
+	content, err = io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(content) > limit {
 		return nil, errTooLarge
 	}
 	return content, err

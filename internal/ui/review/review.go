@@ -33,7 +33,8 @@ func Open(book *ledger.Ledger, r *ledger.Record) (*Review, error) {
 
 func openAs(kind *Kind, book *ledger.Ledger, id string) (opened *Review, err error) {
 	opened = &Review{Kind: kind, id: id, book: book}
-	if opened.Payload, opened.Decision, err = book.Documents(id); err != nil {
+	opened.Payload, opened.Decision, err = book.Documents(id)
+	if err != nil {
 		return nil, err
 	}
 	payload, err := decode(opened.Payload)

@@ -83,7 +83,8 @@ func (r *Repo) ConfigIn(files ...string) Config {
 	budget := 64 // files may include each other
 	var read func(file string)
 	read = func(file string) {
-		if budget--; budget < 0 {
+		budget--
+		if budget < 0 {
 			return
 		}
 		for _, setting := range r.reader.configs.Get(file, loadConfig) {
@@ -141,7 +142,8 @@ func ParseConfig(text string) Config {
 	var config Config
 	section := ""
 	for {
-		if text = strings.TrimLeft(text, " \t\n"); text == "" {
+		text = strings.TrimLeft(text, " \t\n")
+		if text == "" {
 			return config
 		}
 		switch text[0] {
@@ -155,7 +157,8 @@ func ParseConfig(text string) Config {
 				end = len(text)
 			}
 			name, value := strings.ToLower(strings.TrimSpace(text[:end])), "true"
-			if text = text[end:]; strings.HasPrefix(text, "=") {
+			text = text[end:]
+			if strings.HasPrefix(text, "=") {
 				value, text = parseValue(text[1:])
 			}
 			config = append(config, Setting{section + "." + name, value})

@@ -42,11 +42,13 @@ func parseIgnore(text string) []ignoreRule {
 		rule.anchored = strings.Contains(line, "/")
 		rule.pattern = strings.TrimPrefix(line, "/")
 		const special = `*?[\`
-		if rule.literal = !strings.ContainsAny(line, special); !rule.literal {
+		rule.literal = !strings.ContainsAny(line, special)
+		if !rule.literal {
 			if rest, ok := strings.CutPrefix(line, "*"); ok && !strings.ContainsAny(rest, special+"/") {
 				rule.suffix = rest
 			}
-			if rule.pattern = escapeBraces(rule.pattern); strings.HasSuffix(rule.pattern, "/**") {
+			rule.pattern = escapeBraces(rule.pattern)
+			if strings.HasSuffix(rule.pattern, "/**") {
 				rule.pattern += "/*" // to git, "a/**" is what is in a, and not a
 			}
 		}

@@ -211,7 +211,8 @@ func (x *Index) Next(prefix, name string, position *int) *Entry {
 	at := *position
 	if x == nil || at >= len(x.Entries) || x.Entries[at].Name[len(prefix):] != name {
 		var ok bool
-		if at, ok = x.search(len(prefix), name); !ok {
+		at, ok = x.search(len(prefix), name)
+		if !ok {
 			return nil
 		}
 	}
