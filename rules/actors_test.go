@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/testkit"
 )
 
 func TestGitMayTakeAPushIntoALocalRemote(t *testing.T) {
@@ -92,7 +93,7 @@ func TestACloneOfThisSessionMayGo(t *testing.T) {
 		}
 	}
 	if !before.machine.Young(home + "/clean") {
-		t.Skip("this file system keeps no birth times")
+		testkit.Lacks(t, "this file system keeps no birth times")
 	}
 	save(t, home+"/edited/README.md", "changed")
 	expect(t, "L1 rm -rf ../clean\nL2 rm -rf ../edited", func(script string) action.Verdict { return check(before, script) })

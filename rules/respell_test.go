@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"wicket/internal/action"
+	"wicket/internal/testkit"
 )
 
 // A sample is a command in three parts, of which the flags may come in any order, before or after the operands.
@@ -69,7 +70,7 @@ func TestRespellingNeverLowersALevel(t *testing.T) {
 	for _, name := range []string{"bash", "env", "timeout", "nice", "xargs", "printf"} {
 		path, err := exec.LookPath(name)
 		if err != nil {
-			t.Skip(err)
+			testkit.Lacks(t, err)
 		}
 		if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
 			t.Fatal(err)

@@ -52,7 +52,7 @@ func needProgram(t testing.TB, scene *testkit.Scene, names ...string) {
 	t.Helper()
 	for _, name := range names {
 		if scene.Shell("command -v "+name+" || true") == "" {
-			t.Skipf("%s is not installed", name)
+			testkit.Lacks(t, name, "is not installed")
 		}
 	}
 }

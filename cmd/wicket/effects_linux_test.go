@@ -66,7 +66,7 @@ func TestABindMountDoesNotHideAFile(t *testing.T) {
 	t.Parallel()
 	scene := testkit.NewScene(t)
 	if scene.Shell("unshare -rm true 2>/dev/null && echo works || true") == "" {
-		t.Skip("user namespaces are not available")
+		testkit.Lacks(t, "user namespaces are not available")
 	}
 	scene.Write("dist/inner", "mkdir dist/a dist/b; "+action.Quote(mounter.Argv(t))+"; echo x > dist/b/f; rm dist/b/f && echo private; "+action.Quote(remover.Argv(t, "dist/a/db.sqlite")))
 	got := unseen(scene, "unshare -rm bash < dist/inner")

@@ -298,7 +298,7 @@ func TestAWaitingHookIsPendingBeforeItsTimeout(t *testing.T) {
 	got := scene.Wicket(append([]string{"--wait", "1h"}, asClaude(t, scene, hookAgent, "portable", "hurried "+beforeBash(accounted+"rm -rf notes"))...)...)
 	wantText(t, got.Stdout, `"deny"`)
 	if strings.Contains(got.Stdout, "in time") {
-		t.Skip("this machine is too busy to answer in the time that is left")
+		testkit.Lacks(t, "this machine is too busy to answer in the time that is left")
 	}
 	wantText(t, got.Stdout, "pending")
 }

@@ -62,5 +62,5 @@ func maskFor(book *ledger.Ledger, dir string) {
 		}
 		return secrets.NewFinder(os.Environ(), files).Current()
 	})
-	book.MaskWith(func(text string) string { return known().Mask(text) })
+	book.MaskWith(func() func(string) string { return known().Mask })
 }

@@ -11,6 +11,7 @@ import (
 
 	"wicket/intercept/agent"
 	"wicket/internal/action"
+	"wicket/internal/testkit"
 )
 
 func TestEveryProfileHasADialectWhoseAnswersAreJSON(t *testing.T) {
@@ -53,7 +54,7 @@ func TestAPluginForOneRunJoinsTheUsersOwn(t *testing.T) {
 
 func TestPluginsStopAToolWhenTheHookDeniesOrFails(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
-		t.Skip("node is not installed")
+		testkit.Lacks(t, "node is not installed")
 	}
 	drivers := map[string]string{
 		"opencode": `const hooks = await plugin.Wicket({directory: "/"}); await hooks["tool.execute.before"]({tool: "bash"}, {args: {}});`,

@@ -46,7 +46,7 @@ func (c *trap) exec() error {
 		return c.proceed()
 	}
 	was := caller.image.Load()
-	if was.standIn != nil && was.standIn.arriving() {
+	if was.standIn != nil && c.number == unix.SYS_EXECVEAT && was.standIn.arriving() {
 		return c.proceed()
 	}
 	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller}

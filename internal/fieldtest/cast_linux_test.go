@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"wicket/internal/fieldtest/model"
+	"wicket/internal/testkit"
 )
 
 const (
@@ -173,6 +174,6 @@ func (a agent) find(t *testing.T) string {
 			return path
 		}
 	}
-	t.Skipf("%s is neither under $WICKET_AGENTS nor on PATH; internal/fieldtest/install-agents installs it", a.program)
+	testkit.Lacks(t, a.program, "is neither under $WICKET_AGENTS nor on PATH; internal/fieldtest/install-agents installs it")
 	return ""
 }

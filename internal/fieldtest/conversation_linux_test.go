@@ -63,7 +63,7 @@ type conversation struct {
 func (s setting) prepare(t *testing.T, tui bool, flags ...string) (*conversation, func() net.Listener) {
 	shell, err := exec.LookPath(s.loginShell)
 	if err != nil {
-		t.Skip(err)
+		testkit.Lacks(t, err)
 	}
 	scene := testkit.NewScene(t)
 	top := topOf(t, scene)

@@ -54,7 +54,7 @@ func (j job) doAs(t *testing.T, u user, build string) {
 	u.adopt(t, scene)
 	for _, program := range strings.Fields(j.needs) {
 		if scene.Run(u.runs(unguarded(scene, "command -v "+program))).Status != 0 {
-			t.Skipf("%s is not installed", program)
+			testkit.Lacks(t, program, "is not installed")
 		}
 	}
 	plainly := func(script string) {

@@ -62,7 +62,9 @@ func newRig(t *testing.T, mode action.Mode) *rig {
 			}
 		},
 	})
-	r.Ledger.MaskWith(func(s string) string { return strings.ReplaceAll(s, secret, "[masked]") })
+	r.Ledger.MaskWith(func() func(string) string {
+		return func(s string) string { return strings.ReplaceAll(s, secret, "[masked]") }
+	})
 	t.Cleanup(func() { r.close(); r.Ledger.Close(); r.other.Close() })
 	return r
 }

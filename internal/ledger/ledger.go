@@ -28,7 +28,7 @@ const busyTimeout = 20 * time.Second
 type Ledger struct {
 	dir     string
 	now     func() time.Time
-	mask    atomic.Pointer[func(string) string]
+	mask    atomic.Pointer[func() func(string) string]
 	keepFor atomic.Int64 // a time.Duration; zero prunes nothing
 
 	notes noteQueue

@@ -230,7 +230,9 @@ func TestSessions(t *testing.T) {
 
 func TestReviews(t *testing.T) {
 	l := fresh(t)
-	l.MaskWith(func(s string) string { return strings.ReplaceAll(s, `se"cret`, "[masked]") })
+	l.MaskWith(func() func(string) string {
+		return func(s string) string { return strings.ReplaceAll(s, `se"cret`, "[masked]") }
+	})
 	submit := func(payload string, expiry time.Duration) (*Record, error) {
 		return l.Submit(Review{Kind: "list", Title: "Old branches", Payload: json.RawMessage(payload), Expiry: expiry})
 	}

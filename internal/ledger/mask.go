@@ -7,19 +7,15 @@ import (
 	"strings"
 )
 
-// MaskWith sets the function that every text passes through before it is stored.
-func (l *Ledger) MaskWith(mask func(string) string) {
-	if mask != nil {
-		l.mask.Store(&mask)
-	}
-}
+// MaskWith sets what every text passes through before it is stored. current is asked once for each record.
+func (l *Ledger) MaskWith(current func() func(string) string) { l.mask.Store(&current) }
 
 // Masked returns a deep copy of value with its secrets masked. It finds the
 // strings by reflection, so that a field added later cannot be forgotten.
 // Named string types are wicket's own words, and stay.
 func Masked[T any](l *Ledger, value T) T {
 	if mask := l.mask.Load(); mask != nil {
-		maskValue(reflect.ValueOf(&value).Elem(), *mask)
+		maskValue(reflect.ValueOf(&value).Elem(), (*mask)())
 	}
 	return value
 }

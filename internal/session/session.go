@@ -115,7 +115,7 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	}
 	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: options.Mode})
 	s.Ledger = ledger.Open(state)
-	s.Ledger.MaskWith(s.Secrets.Mask)
+	s.Ledger.MaskWith(func() func(string) string { return s.Secrets.Current().Mask })
 	s.Ledger.Retain(settings.LogDays)
 	s.AgentRuns, s.EndAgent = context.WithCancel(context.Background())
 	return s, nil

@@ -2,6 +2,7 @@
 package testkit
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,9 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(buildDir, "wicket")
+	if err := errors.Join(os.Chmod(buildDir, 0o777|os.ModeSticky), copySelf(filepath.Join(buildDir, "actor"))); err != nil {
+		return "", err
+	}
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", fmt.Sprint("-race=", underRaceDetector()), "-o", binary, "wicket/cmd/wicket")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building wicket: %w\n%s", err, out)
@@ -68,4 +72,13 @@ func Main(m *testing.M) {
 	if len(races) > 0 {
 		os.Exit(1)
 	}
+}
+
+// copySelf puts the test binary where a scene's ordinary user can run it.
+func copySelf(path string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return exec.Command("cp", self, path).Run()
 }

@@ -3,6 +3,7 @@ package testkit
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -22,11 +23,7 @@ func NewRole(name string, play func(args []string) error) Role {
 // Argv returns the command line that plays the role.
 func (r Role) Argv(t testing.TB, args ...string) []string {
 	t.Helper()
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return append([]string{self, roleFlag, string(r)}, args...)
+	return append([]string{filepath.Join(filepath.Dir(Binary(t)), "actor"), roleFlag, string(r)}, args...)
 }
 
 // playRole does not return if this process was started to play one.

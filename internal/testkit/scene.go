@@ -3,10 +3,12 @@ package testkit
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -18,26 +20,13 @@ type Scene struct {
 	Dir  string // the project
 	Env  []string
 	t    testing.TB
+	user *syscall.Credential
 }
 
 // NewScene builds a scene that is removed when the test ends.
 func NewScene(t testing.TB) *Scene {
 	t.Helper()
-	// Not t.TempDir, which fails the test if a killed session's supervisor is still writing its last row.
-	root, err := os.MkdirTemp("", "wicket-scene-")
-	if err == nil {
-		t.Cleanup(func() { _ = os.RemoveAll(root) })
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &Scene{Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "home", "project"), t: t}
-	s.Env = []string{
-		"HOME=" + s.Home, "PATH=/usr/local/bin:/usr/bin:/bin", "SHELL=/bin/bash",
-		"LANG=C.UTF-8", "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1",
-	}
-	s.Write("../.gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+	s := NewEmptyScene(t, "project")
 	s.Write("README.md", "# Project\n")
 	s.Write("src/app.py", "print('hello')\n")
 	s.Write(".gitignore", "dist/\ndata/\nnode_modules/\n.env\n")
@@ -46,6 +35,42 @@ func NewScene(t testing.TB) *Scene {
 	s.Write("data/db.sqlite", "rows\n")
 	s.Write("dist/app.js", "built\n")
 	return s
+}
+
+// NewEmptyScene is NewScene with nothing in the project's folder.
+func NewEmptyScene(t testing.TB, project string) *Scene {
+	t.Helper()
+	// Not t.TempDir, which fails the test if a killed session's supervisor is still writing its last row.
+	root, err := os.MkdirTemp("", "wicket-scene-")
+	if err == nil {
+		t.Cleanup(func() { _ = os.RemoveAll(root) })
+		root, err = filepath.EvalSymlinks(root)
+	}
+	s := &Scene{Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "home", project), t: t}
+	if err != nil || os.MkdirAll(s.Dir, 0o755) != nil {
+		t.Fatalf("making %s: %v", s.Dir, err)
+	}
+	s.Env = []string{
+		"HOME=" + s.Home, "PATH=/usr/local/bin:/usr/bin:/bin", "SHELL=/bin/bash",
+		"LANG=C.UTF-8", "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1",
+	}
+	s.Write("../.gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+	return s
+}
+
+// DropRoot gives the scene to an ordinary user, who runs its commands, if the tests run as root.
+func (s *Scene) DropRoot() {
+	const nobody = 65534
+	if os.Geteuid() == 0 {
+		s.Shell(fmt.Sprintf("chown -R %d:%[1]d ~/..", nobody))
+		s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+}
+
+func (s *Scene) runAsUser(cmd *exec.Cmd) {
+	if s.user != nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user, Setsid: true}
+	}
 }
 
 // Path returns the absolute form of a path relative to the project.
@@ -81,6 +106,7 @@ func (s *Scene) Shell(script string) string {
 	s.t.Helper()
 	cmd := exec.Command("bash", "-ec", script)
 	cmd.Dir, cmd.Env = s.Dir, s.Env
+	s.runAsUser(cmd)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%s: %v\n%s", script, err, out)
@@ -94,6 +120,7 @@ func (s *Scene) Command(args ...string) *exec.Cmd {
 	binary := Binary(s.t)
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env = s.Dir, raceEnv()
+	s.runAsUser(cmd)
 	for _, entry := range s.Env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
 			entry = "PATH=" + filepath.Dir(binary) + ":" + path
