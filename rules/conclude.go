@@ -132,6 +132,8 @@ func (c *invocation) finding(r policy.BoundRule, level action.Level) action.Find
 	f.Command, f.Unwatched = commandText(c.Command), c.scope.where != ""
 	f.Partial = slices.ContainsFunc(c.Args, func(word string) bool { return !shell.Known(word) })
 	f.Outbound = f.Outbound || c.tool.Outbound && !c.target().local
+	changesServer := c.sql >= inline.Changes && len(c.outcomes) == 0
+	f.Beyond = level > action.L0 && (changesServer || f.Unwatched || f.Elevates || r.Rule != nil && level >= action.L2 && !f.Reveals)
 	if level >= action.L2 || c.scope.explains {
 		taken, _ := r.Match.Match(&c.args)
 		c.describe(&f, taken)

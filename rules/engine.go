@@ -5,7 +5,6 @@ package rules
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,13 +17,12 @@ import (
 
 // Options describe a session.
 type Options struct {
-	Dir        string   // empty means the working directory
-	Env        []string // nil means this process's
-	Workspaces []string // further workspaces
-	Files      []string // further rule files, the last on top
-	AgentPaths []string // globs of the agent's own state
-	// Made reports whether a guarded process made a file. Nil means that none did.
-	Made func(path string, info fs.FileInfo) bool
+	Dir        string        // empty means the working directory
+	Env        []string      // nil means this process's
+	Workspaces []string      // further workspaces
+	Files      []string      // further rule files, the last on top
+	AgentPaths []string      // globs of the agent's own state
+	History    facts.History // nil means that guarded processes have done nothing
 	// KeepLimit is the largest file that undo keeps. Zero means the undo_file_bytes setting.
 	KeepLimit int64
 }
@@ -85,7 +83,7 @@ func locate(options Options) (*Engine, error) {
 
 func (e *Engine) factsConfig() facts.Config {
 	o := e.options
-	return facts.Config{Dir: o.Dir, Env: o.Env, Workspaces: o.Workspaces, AgentPaths: o.AgentPaths, RuleFiles: o.Files, Made: o.Made, KeepLimit: o.KeepLimit}
+	return facts.Config{Dir: o.Dir, Env: o.Env, Workspaces: o.Workspaces, AgentPaths: o.AgentPaths, RuleFiles: o.Files, History: o.History, KeepLimit: o.KeepLimit}
 }
 
 // Settings returns the settings in force.

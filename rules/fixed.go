@@ -91,3 +91,15 @@ func (j *judgement) addLimit() {
 	}
 	j.findings = append(j.findings, f)
 }
+
+// UnkeptRule asks about a change that the timeline could not keep a copy for.
+const UnkeptRule = "wicket.unkept"
+
+// Unkept is its finding.
+func Unkept(a *action.Action, cause error) action.Finding {
+	return action.Finding{
+		Level: action.L2, Rule: UnkeptRule, Title: "change files with no copy kept", Reason: "wicket could not keep a copy first.",
+		Command: a.Text(), Effects: a.Effects, Impact: cause.Error(), Irreversible: cause.Error() + ".",
+		Safer: []string{"Commit or copy the files first, or free some disk space."}, Questions: []string{"Can these files be lost?"},
+	}
+}

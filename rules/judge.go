@@ -88,7 +88,7 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 	for i := range j.findings {
 		j.finish(&j.findings[i])
 	}
-	return action.Verdict{Findings: j.findings, Covers: j.covers(), Notes: j.view.Notes}
+	return action.Verdict{Findings: j.findings, Covers: j.covers(), Changes: j.view.Changes, Notes: j.view.Notes}
 }
 
 // toolScript judges the text of a tool call, and remembers its downloads for later ones.

@@ -19,7 +19,7 @@ type findingKind struct {
 }
 
 // thin drops repeats among the findings from start on, so that a huge script's verdict stays small.
-// A finding that asks or keeps a copy goes only if it says exactly what an earlier one does.
+// A finding that asks or discards goes only if it says exactly what an earlier one does.
 func (j *judgement) thin(start int) {
 	if start < manyFindings {
 		return
@@ -29,8 +29,8 @@ func (j *judgement) thin(start int) {
 	}
 	kept := slices.DeleteFunc(j.findings[start:], func(f action.Finding) bool {
 		kind := findingKind{j.enclosing, f.Level, f.Rule, "", f.Background, f.Outbound, f.Unwatched, f.Unknown}
-		if f.Level >= action.L2 || f.Keep != nil {
-			kind.subject = fmt.Sprint(f.Command, f.Effects, f.Targets, f.Keep)
+		if f.Level >= action.L2 || f.Kept != nil {
+			kind.subject = fmt.Sprint(f.Command, f.Effects, f.Targets)
 		}
 		repeats := j.kinds[kind]
 		j.kinds[kind] = true

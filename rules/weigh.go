@@ -29,7 +29,7 @@ func (s *site) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
 	for i := range outcomes {
 		r, level := s.decide(&outcomes[i])
 		s.cover(&outcomes[i], level)
-		if level == action.L0 && !s.explains && outcomes[i].Keep == nil && (r == nil || r.Marks == nil) {
+		if level == action.L0 && !s.explains && (r == nil || r.Marks == nil) {
 			continue
 		}
 		at := slices.IndexFunc(rulings, func(g ruleOutcomes) bool { return g.rule == r && g.level == level })
@@ -150,10 +150,12 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 	if g.rule != nil {
 		f = g.rule.Finding(g.level)
 	}
-	f.Unwatched, f.Junk = s.where != "", true
+	f.Unwatched = s.where != ""
 	for i := range g.outcomes {
 		o := &g.outcomes[i]
-		f.Keep = append(f.Keep, o.Keep...)
+		if o.Tags.Any(facts.Made) && slices.Contains([]action.Op{facts.Discard, facts.Clean, facts.DropRef, facts.DropStash}, o.Op) {
+			f.Kept = append(f.Kept, strings.TrimPrefix(s.machine.Short(o.Path), "refs/heads/"))
+		}
 		effect := o.Effect
 		switch {
 		case !filepath.IsAbs(effect.Target):
@@ -166,7 +168,7 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 			f.Effects = append(f.Effects, effect)
 		}
 		f.Outbound = f.Outbound || isNetwork(o.Op) && !o.Tags.Any(facts.Local)
-		f.Junk = f.Junk && o.Tags.Any(facts.Rebuildable|facts.Temporary|facts.Cache)
+		f.Beyond = f.Beyond || slices.Contains([]action.Op{action.Send, facts.Push, facts.PushTag, facts.DropRemote}, o.Op)
 		f.Partial = f.Partial || effect.Unknown
 		if g.rule == nil && o.Op != action.Fetch && o.Op != action.Read && !o.Tags.Any(facts.Temporary|facts.Stream|facts.Cache|facts.AgentState) {
 			f.Background = false

@@ -13,10 +13,10 @@ import (
 
 	"wicket/intercept/job"
 	"wicket/intercept/terminal"
+	"wicket/internal/launch"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
 	"wicket/internal/ui/inbox"
-	"wicket/internal/undo"
 )
 
 func init() { register(newInbox) }
@@ -30,7 +30,7 @@ func newInbox() *cobra.Command {
 		if _, err := book.Pending(); err != nil {
 			return err
 		}
-		box := &inbox.Inbox{Ledger: book, Undo: undo.Open(places.State(), undo.Limits{}), MaskFor: func(dir string) { maskFor(book, dir) }}
+		box := &inbox.Inbox{Ledger: book, Timeline: launch.OpenTimeline, MaskFor: func(dir string) { maskFor(book, dir) }}
 		if *web {
 			return serveInbox(cmd.Context(), box, *port, !*noOpen)
 		}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -77,6 +78,12 @@ func (s *story) play(steps string) {
 		s.step(step[1], strings.ReplaceAll(step[2], "\n        ", "\n"))
 	}
 	s.endSession()
+	for _, call := range slices.Backward(s.calls[s.rewindable:]) {
+		said := s.rewind(call.began).Output
+		if differences := call.before.Differences(s.State()); differences != nil {
+			s.t.Fatalf("going back to before %q left:\n%s\nundo said:\n%s", call.script, strings.Join(differences, "\n"), said)
+		}
+	}
 }
 
 func (s *story) step(verb, text string) {

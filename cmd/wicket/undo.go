@@ -1,191 +1,151 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"wicket/internal/action"
 	"wicket/internal/files"
-	"wicket/internal/places"
-	"wicket/internal/undo"
+	"wicket/internal/launch"
+	"wicket/internal/timeline"
 )
 
 func init() { register(newUndo) }
 
-// screenful is how many requests or steps a terminal is shown.
+// screenful is how many steps or changes a terminal is shown.
 const screenful = 20
 
 func newUndo() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "undo [ID] [PATH]", Short: "List what wicket kept, or restore it", GroupID: groupLook,
-		Long: "With no argument, list what wicket kept. With an ID, put things back as that request found them. " +
-			"With a PATH, restore the newest kept version of it and of all beneath it. Whatever is replaced is kept first.",
-		Args: cobra.MaximumNArgs(2), PreRunE: personOnly,
+		Use: "undo [ID | --since WHEN] [PATH…]", Short: "List the steps that agents took, or take them back", GroupID: groupLook,
+		Long: "With no argument, list this project's steps. With an ID, take that step back wholly. With --since, take back every step from then on. " +
+			"A PATH narrows either; by itself it restores the newest kept version of all beneath it.\n\n" +
+			"Your own later edits are merged. Where they overlap the file is left, and the exit status is 1. Whatever is replaced is kept first.",
+		Example: "  wicket undo r_7Q2KM4XA\n  wicket undo --since 20m\n  wicket undo --since start src/\n  wicket undo notes/ideas.md",
 	}
+	var sel timeline.Selection
+	selectionFlags(cmd, &sel)
+	cmd.Flags().BoolVar(&sel.All, "all", false, "list every project; with --since, take sessions that overlapped together")
+	cmd.Flags().BoolVar(&sel.Force, "force", false, "also replace what someone else has changed since")
 	yes := cmd.Flags().Bool("yes", false, "restore without asking")
 	asJSON := cmd.Flags().Bool("json", false, "print one object a line; without --yes, restore nothing")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		store := undo.Open(places.State(), undo.Limits{})
-		records, err := store.List()
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		inside := insideSession()
+		if inside && sel.Force {
+			return refuse(action.ExitDenied, "--force is for the person, and is refused inside a guarded session.")
+		}
+		if err := completeSelection(cmd, &sel, args); err != nil {
+			return err
+		}
+		history, err := launch.OpenHistory(inside)
 		if err != nil {
 			return err
 		}
-		if len(args) == 0 {
-			return listKept(records, *asJSON)
+		defer history.Close()
+		if sel.ID == "" && sel.Since == "" && sel.Paths == nil {
+			return listSteps(history.Steps(sel.All, sel.Session), sel.All, *asJSON)
 		}
-		selection, err := selectKept(records, args)
-		if err == nil {
-			err = restoreKept(store, selection, *yes, *asJSON)
-		}
-		if errors.Is(err, undo.ErrNotKept) {
-			return fmt.Errorf("%w. `wicket undo` lists what is; for a committed file, use `git restore`", err)
-		}
-		return err
+		return explainNotKept(takeBack(history, sel, *yes || inside && !*asJSON, *asJSON))
 	}
 	return cmd
 }
 
-func listKept(records []undo.Record, asJSON bool) error {
-	if asJSON {
-		return writeEachAsJSON(records)
-	}
-	if len(records) == 0 {
-		say("nothing is kept.")
-		return nil
-	}
-	rows := [][]string{{"ID", "AGE", "KEPT", "COMMAND"}}
-	for _, record := range records {
-		// A file says more than the folder that holds it.
-		first := record.Items[max(slices.IndexFunc(record.Items, func(item undo.Item) bool { return item.Bytes > 0 }), 0)]
-		kept := keptName(first)
-		if len(record.Items) > 1 {
-			kept += fmt.Sprintf(" and %d more", len(record.Items)-1)
-		}
-		rows = append(rows, []string{record.ID, roughly(time.Since(record.Time)), kept, record.Command})
-	}
-	return writeScreenful(rows)
+func selectionFlags(cmd *cobra.Command, sel *timeline.Selection) {
+	cmd.Flags().StringVar(&sel.Since, "since", "", "every step from `WHEN` on: an id, 14:00, 20m, start, or an RFC 3339 time")
+	cmd.Flags().StringVar(&sel.Session, "session", "", "only the steps of this `SESSION`")
 }
 
-func selectKept(records []undo.Record, args []string) (selection undo.Selection, err error) {
-	if i := slices.IndexFunc(records, func(r undo.Record) bool { return strings.EqualFold(r.ID, args[0]) }); i >= 0 {
-		selection.Request, args = records[i].ID, args[1:]
+// completeSelection reads an optional id and then paths.
+func completeSelection(cmd *cobra.Command, sel *timeline.Selection, args []string) error {
+	if len(args) > 0 && timeline.IsID(args[0]) {
+		sel.ID, args = args[0], args[1:]
 	}
 	switch {
-	case len(args) == 2:
-		return selection, fmt.Errorf("%s is not a kept request. Give one ID, one PATH, or an ID and then a PATH", args[0])
-	case len(args) == 1:
-		selection.Path, err = filepath.Abs(args[0])
+	case cmd.Flags().Changed("since") && sel.Since == "":
+		return errors.New("--since needs a time. Give a step's id, 14:00, 20m or start")
+	case sel.ID != "" && sel.Since != "":
+		return errors.New("give an id or --since, not both")
+	}
+	for _, arg := range args {
+		if timeline.IsID(arg) || arg == "" {
+			return fmt.Errorf("give one id at most, and then paths; %q is no path", arg)
+		}
+		path, err := filepath.Abs(arg)
 		if err != nil {
-			return selection, err
+			return err
 		}
-		// The name itself may be a link that was kept, or one that leads to what was.
-		selection.Path = filepath.Join(files.Real(filepath.Dir(selection.Path)), filepath.Base(selection.Path))
-		if !slices.ContainsFunc(records, func(r undo.Record) bool {
-			return slices.ContainsFunc(r.Items, func(item undo.Item) bool { return item.Path == selection.Path })
-		}) {
-			selection.Path = files.Real(selection.Path)
-		}
+		// The name itself may be a link that was recorded, or one that leads to what was.
+		sel.Paths = slices.Compact(append(sel.Paths, files.Join(files.Real(filepath.Dir(path)), filepath.Base(path)), files.Real(path)))
 	}
-	return selection, nil
+	return nil
 }
 
-func restoreKept(store *undo.Store, selection undo.Selection, yes, asJSON bool) error {
-	if !yes {
-		steps, err := store.Plan(selection)
-		if asJSON || err != nil {
-			return errors.Join(err, writeEachAsJSON(steps))
-		}
-		if len(steps) > 0 {
-			if err := confirmSteps(steps); err != nil {
-				return err
-			}
-		}
-	}
-	result, err := store.Restore(selection)
-	if result.Replaced != "" {
-		defer say("what was there is kept: wicket undo %s", result.Replaced)
-	}
-	switch {
-	case err != nil:
-		return err
-	case asJSON:
-		return writeJSONLine(os.Stdout, result)
-	case len(result.Steps) == 0:
-		say("all is already as it was kept.")
-		return nil
-	case yes:
-		err = writeSteps(result.Steps)
-	}
-	say("restored.")
-	for _, item := range result.Unnamed {
-		say("no branch holds commit %.12s. To name it: git branch NAME %.12s", item.Commit, item.Commit)
+func explainNotKept(err error) error {
+	if errors.Is(err, timeline.ErrNotKept) {
+		return fmt.Errorf("%w. `wicket undo` lists what is; for a committed file, use `git restore`", err)
 	}
 	return err
 }
 
-func confirmSteps(steps []undo.Step) error {
-	if err := writeSteps(steps); err != nil {
-		return err
-	}
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return errors.New("nothing was restored, since there is no terminal to ask on. Add --yes to restore")
-	}
-	fmt.Fprint(os.Stderr, "Restore? Whatever is replaced or removed is kept first. [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if !slices.Contains([]string{"y", "yes", "confirm"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return refuse(1, "nothing was restored.")
-	}
-	return nil
-}
-
-func writeSteps(steps []undo.Step) error {
-	var rows [][]string
-	for _, step := range steps {
-		rows = append(rows, []string{string(step.Change), keptName(step.Item)})
-	}
-	// What touches present work matters most, and sorts first.
-	slices.SortStableFunc(rows, func(a, b []string) int { return strings.Compare(a[0], b[0]) })
-	return writeScreenful(rows)
-}
-
-func writeScreenful(rows [][]string) error {
-	if outputWidth() > 0 && len(rows) > screenful+1 {
-		defer fmt.Printf("and %d more; --json or a pipe gets them all\n", len(rows)-screenful)
-		rows = rows[:screenful]
-	}
-	return writeColumns(rows)
-}
-
-func writeEachAsJSON[T any](values []T) error {
-	for _, value := range values {
-		if err := writeJSONLine(os.Stdout, value); err != nil {
+func listSteps(steps iter.Seq2[timeline.Record, error], everyProject, asJSON bool) error {
+	rows := [][]string{{"ID", "AGE", "SESSION", "CHANGED", "COMMAND"}}
+	for record, err := range steps {
+		if err == nil && asJSON {
+			err = writeJSONLine(os.Stdout, record)
+		}
+		if err != nil {
 			return err
 		}
+		if outputWidth() > 0 && len(rows) > screenful && !asJSON {
+			defer fmt.Println("and earlier ones; --json or a pipe gets them all")
+			break
+		}
+		// A file says more than the folder that holds it.
+		changed := itemName(record.Items[max(slices.IndexFunc(record.Items, func(item timeline.Item) bool { return item.Bytes > 0 }), 0)])
+		if len(record.Items) > 1 {
+			changed += fmt.Sprintf(" and %d more", len(record.Items)-1)
+		}
+		rows = append(rows, []string{record.ID, roughly(time.Since(record.Time)), cmp.Or(record.Session, "you"), changed, record.Command})
+	}
+	switch {
+	case asJSON:
+	case len(rows) > 1:
+		return writeColumns(rows)
+	case everyProject:
+		say("nothing is kept.")
+	default:
+		say("nothing is kept of this project. --all lists every project's steps.")
 	}
 	return nil
 }
 
-func keptName(item undo.Item) string {
+func itemName(item timeline.Item) string {
 	switch item.Kind {
-	case undo.Ref:
+	case timeline.Ref:
 		return item.Ref
-	case undo.Stash, undo.Commit:
+	case timeline.Stash, timeline.Commit:
 		return fmt.Sprintf("%s %.12s", item.Kind, item.Commit)
+	case timeline.Index:
+		return "what is staged in " + fromHere(item.Path)
+	case timeline.Folder:
+		return fromHere(item.Path) + "/"
 	}
-	name := item.Path
-	if here, err := os.Getwd(); err == nil {
-		name = strings.TrimPrefix(name, files.Real(here)+"/")
-	}
-	if item.Kind == undo.Folder {
-		name += "/"
-	}
-	return name
+	return fromHere(item.Path)
 }
+
+var workingDir = sync.OnceValue(func() string {
+	here, _ := os.Getwd()
+	return files.Real(here)
+})
+
+func fromHere(path string) string { return strings.TrimPrefix(path, workingDir()+"/") }

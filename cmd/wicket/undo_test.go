@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,46 +12,49 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/places"
 	"wicket/internal/testkit"
-	"wicket/internal/undo"
+	"wicket/internal/timeline"
 )
 
-// sceneWithoutNotes has had notes/ kept and deleted, as request r_7Q2K.
-func sceneWithoutNotes(t *testing.T) *testkit.Scene {
+// sceneWithoutNotes has had notes/ deleted by the step whose id it returns.
+func sceneWithoutNotes(t *testing.T) (*testkit.Scene, string) {
 	s := testkit.NewScene(t)
 	s.Write("notes/odd\x1b[2J", "odd")
-	store := undo.Open(filepath.Join(s.Home, ".local/state/wicket"), undo.Limits{})
-	defer store.Close()
-	if err := store.Keep(undo.Reason{Request: "r_7Q2K", Command: "rm -rf notes\x1b[2J", Approved: true}, action.Keep{Path: s.Path("notes")}, true); err != nil {
-		t.Fatal(err)
+	s.Wicket("--mode", "relaxed", "-c", "rm -rf notes # \x1b[2J")
+	var record timeline.Record
+	if err := json.Unmarshal([]byte(s.Wicket("undo", "--json").Stdout), &record); err != nil || len(record.Items) != 3 || s.Exists("notes") {
+		t.Fatalf("got %+v, %v", record, err)
 	}
-	s.Shell("rm -rf notes")
-	return s
+	return s, record.ID
 }
 
 func TestUndoLists(t *testing.T) {
-	s := sceneWithoutNotes(t)
-	if out := s.Wicket("undo").Stdout; !strings.Contains(out, "r_7Q2K") || !strings.Contains(out, "notes/ideas.md and 2 more") || strings.Contains(out, "\x1b") {
+	s, id := sceneWithoutNotes(t)
+	if out := s.Wicket("undo").Stdout; !strings.Contains(out, id) || !strings.Contains(out, " and 2 more") || strings.Contains(out, "\x1b") {
 		t.Errorf("the list is %q", out)
 	}
-	var record undo.Record
-	if err := json.Unmarshal([]byte(s.Wicket("undo", "--json").Stdout), &record); err != nil || record.ID != "r_7Q2K" || len(record.Items) != 3 {
-		t.Errorf("got %+v, %v", record, err)
+	s.Shell("mkdir ~/other")
+	s.Dir = s.Path("../other")
+	if here, all := s.Wicket("undo").Stdout, s.Wicket("undo", "--all").Stdout; here != "" || !strings.Contains(all, id) {
+		t.Errorf("another project lists %q, and with --all %q", here, all)
 	}
 }
 
 func TestUndoRestoresNothingUnasked(t *testing.T) {
-	s := sceneWithoutNotes(t)
-	inside := s.Command("undo", "r_7Q2K", "--yes")
+	s, id := sceneWithoutNotes(t)
+	inside := s.Command("undo", id, "--force")
 	inside.Env = append(inside.Env, places.SessionVariable+"="+s.Path("no-session"))
 	for _, c := range []struct {
 		got    testkit.Result
 		status int
 		says   string
 	}{
-		{s.Wicket("undo", "r_7Q2K"), exitUsage, "Add --yes"},
-		{s.Wicket("undo", "r_7Q2K", "--json"), 0, `"change":"restore"`},
+		{s.Wicket("undo", id), exitUsage, "Add --yes"},
+		{s.Wicket("undo", id, "--json"), 0, `"change":"restore"`},
 		{s.Wicket("undo", "r_NONE", "--yes"), exitUsage, "nothing is kept for"},
-		{s.Wicket("undo", "notes", "src", "--yes"), exitUsage, "not a kept request"},
+		{s.Wicket("undo", id, id, "--yes"), exitUsage, "one id at most"},
+		{s.Wicket("undo", "--since", "teatime", "--yes"), exitUsage, `cannot read "teatime" as a time`},
+		{s.Wicket("undo", "--since", "2999-01-01T00:00:00Z", "--yes"), exitUsage, "has not come yet"},
+		{s.Wicket("undo", "--since", "", "--yes"), exitUsage, "needs a time"},
 		{s.Run(inside), action.ExitDenied, "is for the person"},
 	} {
 		if c.got.Status != c.status || !strings.Contains(c.got.Stdout+c.got.Stderr, c.says) || s.Exists("notes") {
@@ -62,7 +64,7 @@ func TestUndoRestoresNothingUnasked(t *testing.T) {
 }
 
 func TestUndoByPathKeepsNewerWork(t *testing.T) {
-	s := sceneWithoutNotes(t)
+	s, _ := sceneWithoutNotes(t)
 	s.Write("notes/ideas.md", "newer")
 	if err := os.Symlink(s.Dir, s.Path("../link")); err != nil {
 		t.Fatal(err)
@@ -78,9 +80,9 @@ func TestUndoByPathKeepsNewerWork(t *testing.T) {
 }
 
 func TestUndoAsksOnATerminal(t *testing.T) {
-	s := sceneWithoutNotes(t)
+	s, id := sceneWithoutNotes(t)
 	for _, answer := range []string{"\n", "y\n"} {
-		cmd := s.Command("undo", "r_7q2k")
+		cmd := s.Command("undo", strings.ToLower(id))
 		terminal, err := pty.Start(cmd)
 		if err != nil {
 			t.Fatal(err)

@@ -88,7 +88,7 @@ func (c *trap) symlink() error {
 	if !strings.HasPrefix(target, "/") {
 		target = filepath.Join(filepath.Dir(link), target)
 	}
-	return c.judge(action.Effect{Op: action.Link, Target: filepath.Clean(target), To: link})
+	return c.judge(action.Effect{Op: action.Link, Target: filepath.Clean(target), To: link, Mode: new(fs.ModeSymlink)})
 }
 
 func (c *trap) changeTwo(op action.Op, follow bool, renameFlags uint64) error {

@@ -69,16 +69,6 @@ type Target struct {
 	Backing  Backing    `json:"backing,omitempty"`
 }
 
-// A Keep names something to put in the undo store before an action runs:
-// a file or folder, or a ref of a repository.
-type Keep struct {
-	Path   string `json:"path,omitempty"`
-	GitDir string `json:"git_dir,omitempty"`
-	Ref    string `json:"ref,omitempty"` // a full name; refs/stash for one stash entry
-	Commit string `json:"commit,omitempty"`
-	Base   string `json:"base,omitempty"` // where Ref will point afterwards: history that need not be kept
-}
-
 // Backing says how little a path stands to lose.
 type Backing uint8
 

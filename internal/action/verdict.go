@@ -48,9 +48,9 @@ type Finding struct {
 	Facts   []string `json:"facts,omitempty"`  // what was looked up, in words
 	Impact  string   `json:"impact,omitempty"` // "3 files, 14 KB, in notes/. 1 was never committed: ideas.md"
 
-	Keep         []Keep `json:"-"`
-	Undoable     bool   `json:"undoable,omitempty"`     // keeping Keep undoes all of it
-	Irreversible string `json:"irreversible,omitempty"` // otherwise, what cannot be undone
+	Kept         []string `json:"-"`                      // names the agent's own work that it discards
+	Undoable     bool     `json:"undoable,omitempty"`     // the timeline can take all of it back
+	Irreversible string   `json:"irreversible,omitempty"` // otherwise, what cannot be undone
 
 	Unknown    bool `json:"unknown,omitempty"`    // no rule knows the program
 	Outbound   bool `json:"outbound,omitempty"`   // it reaches another machine
@@ -59,7 +59,7 @@ type Finding struct {
 	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
 	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
 	Unwatched  bool `json:"unwatched,omitempty"`  // a daemon does the work, where no deeper level sees it
-	Junk       bool `json:"-"`                    // its files are all temporary, caches or rebuildable
+	Beyond     bool `json:"-"`                    // it changes what the timeline cannot see: a remote, a server, a daemon's files
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }
 
@@ -76,6 +76,8 @@ type Verdict struct {
 	// Covers is what the rules really modelled of a program's or a tool's work. It is
 	// empty for one that they do not know, whose every effect is then judged alone.
 	Covers []Reach `json:"-"`
+	// Changes are the paths that it alters, for the timeline.
+	Changes []Change `json:"-"`
 	// Notes are for later judgements, and count only if the action runs.
 	Notes []Note `json:"-"`
 }

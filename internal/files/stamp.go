@@ -15,11 +15,16 @@ type Stamp struct {
 	Mode         uint32
 }
 
+// StampOf returns the stamp in what stat said.
+func StampOf(st *unix.Stat_t) Stamp {
+	return Stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint32(st.Mode)} //nolint:unconvert // 16 bits on macOS
+}
+
 func stampOf(st *unix.Stat_t, err error) (Stamp, bool) {
 	if Checked(err) != nil {
 		return Stamp{}, false
 	}
-	return Stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint32(st.Mode)}, true //nolint:unconvert // 16 bits on macOS
+	return StampOf(st), true
 }
 
 // Stat stamps what path leads to.

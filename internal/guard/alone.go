@@ -15,8 +15,8 @@ import (
 	"wicket/internal/ledger"
 	"wicket/internal/places"
 	"wicket/internal/session"
+	"wicket/internal/timeline"
 	"wicket/internal/ui/card"
-	"wicket/internal/undo"
 )
 
 // absent is the person behind a hook with no session, whom only the agent can reach.
@@ -41,7 +41,7 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 		return hook.Answer{}, nil
 	}
 	person := &absent{}
-	options.Mode, options.Shallow = action.Interactive, true
+	options.Mode, options.Shallow, options.OneEvent = action.Interactive, true, true
 	s, err := session.Load(options, person, "s_"+digest(options.Agent + e.Session)[:8])
 	if err != nil {
 		return hook.Answer{}, err
@@ -49,24 +49,22 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 	defer s.Close()
 	g := New(s)
 	var suspect session.Suspicion
-	var expected making
+	var suspended string
 	recall(s.ID, &suspect)
 	s.SetSuspicion(suspect)
-	if e.Kind == hook.After && recall(digest(e.Call), &expected) {
-		g.noteMaking(expected)
+	if e.Kind == hook.After && recall(digest(e.Call), &suspended) {
+		s.Timeline.Resume(suspended)
 		forget(digest(e.Call))
 	}
 
 	answer := g.Hooked(context.Background(), e, deadline)
 	g.asker.close()
-	if request := person.asked.Load(); request != nil && e.Asks && answer.Deny != "" && g.handOver(e.Action, request) {
+	if request := person.asked.Load(); request != nil && e.Asks && answer.Deny != "" && g.handOver(e, request) {
 		answer = hook.Answer{Ask: card.Render(*request, 80)}
 	}
 
 	for _, started := range g.tools.open {
-		if len(started.call.making.Paths) > 0 {
-			memorise(digest(e.Call), started.call.making)
-		}
+		suspend(e, started.call.step())
 		started.call.row.End()
 	}
 	suspect = s.Suspicion()
@@ -79,21 +77,19 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 }
 
 // handOver leaves a queued request to the agent's own prompt, which asks only once and so
-// will not do for L3. wicket never hears the answer, so it keeps its copies now.
-func (g *Guard) handOver(a *action.Action, request *action.Request) bool {
+// will not do for L3. wicket never hears the answer, so it begins the step now.
+func (g *Guard) handOver(e *hook.Event, request *action.Request) bool {
 	s := g.session
-	verdict := s.Rules.Judge(*a)
+	verdict := s.Rules.Judge(*e.Action)
 	if request.Verdict.Level() != action.L2 || verdict.Level() != action.L2 {
 		return false
 	}
-	reason := undo.Reason{Request: request.ID, Session: s.ID, Command: request.Command, Approved: true}
-	for i := range verdict.Findings {
-		for _, keep := range verdict.Findings[i].Keep {
-			if err := s.Undo.KeepCopy(reason, keep); err != nil && !os.IsNotExist(err) {
-				return false
-			}
-		}
+	step := s.Timeline.Begin(func() timeline.Label { return timeline.Label{ID: request.ID, Command: request.Command} })
+	if step.Before(verdict.Changes, timeline.Named) != nil && verdict.Undoable() {
+		return false
 	}
+	step.Approved(request.ID)
+	suspend(e, step)
 	_, err := s.Ledger.Withdraw(request.ID, "left to the agent's own prompt", ledger.Operator{By: s.Agent})
 	return err == nil
 }
@@ -122,5 +118,12 @@ func memorise(name string, value any) {
 	}
 	if text, err := json.Marshal(value); err == nil && os.MkdirAll(notePath(""), 0o700) == nil {
 		_ = os.WriteFile(notePath(name), text, 0o600)
+	}
+}
+
+// suspend leaves a step for the hook that comes after the tool.
+func suspend(e *hook.Event, step *timeline.Step) {
+	if token := step.Suspend(); token != "" {
+		memorise(digest(e.Call), token)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/session"
 	"wicket/internal/statement"
+	"wicket/internal/timeline"
 )
 
 // A toolCall is the scope of one tool call.
@@ -16,14 +17,12 @@ type toolCall struct {
 	scope
 	row        *session.Row
 	knownAgent bool
-	approval   atomic.Pointer[approval] // the first, under which all its copies are kept
-	revealed   atomic.Bool              // a person approved showing a secret
-	heldUp     atomic.Bool              // some of it did not run
-	refused    atomic.Bool              // and it has been counted as refused
+	step       func() *timeline.Step // begins when it is first asked for
+	began      atomic.Bool
+	revealed   atomic.Bool // a person approved showing a secret
+	heldUp     atomic.Bool // some of it did not run
+	refused    atomic.Bool // and it has been counted as refused
 	say        atomic.Pointer[func(string) bool]
-
-	state  sync.Mutex
-	making making
 }
 
 func (sc *scope) ToolCall(knownAgent bool) intercept.Call { return sc.toolCall(knownAgent) }
@@ -31,6 +30,10 @@ func (sc *scope) ToolCall(knownAgent bool) intercept.Call { return sc.toolCall(k
 func (sc *scope) toolCall(knownAgent bool) *toolCall {
 	c := &toolCall{knownAgent: knownAgent, row: sc.guard.session.StartCall()}
 	c.scope = scope{guard: sc.guard, parent: sc.child().parent, call: c}
+	c.step = sync.OnceValue(func() *timeline.Step {
+		c.began.Store(true)
+		return sc.guard.session.Timeline.Begin(func() timeline.Label { return timeline.Label{ID: c.row.ID, Command: c.row.MaskedCommand()} })
+	})
 	return c
 }
 
@@ -65,8 +68,9 @@ func (c *toolCall) End() {
 		c.guard.persistence.ranThrough()
 	}
 	c.row.End()
-	c.guard.noteMaking(c.expected())
-	go c.guard.session.Settle()
+	if c.began.Load() {
+		c.step().End()
+	}
 }
 
 // rememberRefusal keeps a loop from putting the same question for each of its turns.

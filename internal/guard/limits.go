@@ -17,9 +17,10 @@ import (
 
 // An approval is a request that was released, while its action runs.
 type approval struct {
-	request string
-	dir     string
-	started time.Time
+	request      string
+	dir          string
+	started      time.Time
+	promisesCopy bool // its card said that it could be undone
 
 	mu      sync.Mutex
 	limits  action.Limits

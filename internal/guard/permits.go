@@ -132,10 +132,8 @@ func (sc *scope) remember(j *judged, asked action.Verdict, decision action.Decis
 		return
 	}
 	p.approval = newApproval(decision.Request, j.Dir, p.Limits)
+	p.approval.promisesCopy = asked.Undoable()
 	j.approval = p.approval
-	if sc.call != nil {
-		sc.call.approval.CompareAndSwap(nil, p.approval)
-	}
 	sc.add(p)
 	if p.private {
 		p.approval.spend(j)

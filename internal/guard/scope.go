@@ -19,8 +19,7 @@ type scope struct {
 	call    *toolCall // nil outside a tool call
 	lasting bool      // the agent or an interactive shell, which does many unrelated things
 
-	junkFiles atomic.Int64
-	tried     atomic.Pointer[judged] // the last that Try gave up on, so that Decide need not judge it again
+	tried atomic.Pointer[judged] // the last that Try gave up on, so that Decide need not judge it again
 
 	mu      sync.Mutex
 	permits []*permit
@@ -92,7 +91,7 @@ func (sc *scope) Try(a *action.Action) (level action.Level, runs bool) {
 		return 0, false
 	}
 	j := sc.planFor(a, verdict)
-	if j.plan.Step != Run || j.approval.limited() || withholds(verdict) || len(sc.keeps(&j)) > 0 || sc.guard.mayLend(a) || sc.reviewerFor(&j) != nil {
+	if j.plan.Step != Run || j.approval.limited() || withholds(verdict) || sc.guard.mayLend(a) || sc.reviewerFor(&j) != nil || !sc.recordQuickly(&j) {
 		sc.tried.Store(&judged{Action: a, captured: j.captured, verdict: verdict})
 		return 0, false
 	}
@@ -126,7 +125,7 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) (ruling intercept
 	}
 	decision := sc.carryOut(ctx, &j)
 	if decision.Run {
-		decision = sc.keep(ctx, &j, decision)
+		decision = sc.record(ctx, &j, decision)
 	}
 	sc.count(&j, decision)
 	if !decision.Run {
@@ -190,7 +189,6 @@ func (sc *scope) question(j *judged, verdict action.Verdict) question {
 func (sc *scope) released(j *judged) {
 	s := sc.guard.session
 	s.Rules.Remember(j.verdict.Notes)
-	sc.noteMade(j)
 	sc.permitWork(j)
 	if sc.call != nil || !j.Actor.Helper && j.verdict.Consequential() {
 		sc.row(j).Add(j.Action, j.verdict)

@@ -57,6 +57,7 @@ func (s *supervisor) start() (root, error) {
 	s.guard = guard.New(s.session)
 	s.serveReviews()
 	s.serveChecks()
+	s.serveHistory()
 	job.AdoptOrphans()
 	c := &rootCommand{
 		program: program, argv: s.profile.Command(s.Argv), scope: s.guard.Root(),

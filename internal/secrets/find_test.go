@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -170,13 +169,6 @@ func TestTheFinderFollowsFilesAndForgetsNothing(t *testing.T) {
 	}
 	write(t, path, "NEW_TOKEN=an0ther-v4lue")
 	expectMasked(t, finder.Current(), random+" an0ther-v4lue", "[wicket: masked OLD_TOKEN] [wicket: masked NEW_TOKEN]")
-}
-
-func TestKeyNames(t *testing.T) {
-	path := write(t, filepath.Join(t.TempDir(), ".env"), "PORT=1\nEMPTY=\nKEY=-----BEGIN\n"+random+"==\nPORT=2\n")
-	if got := KeyNames(path); !slices.Equal(got, []string{"PORT", "EMPTY", "KEY"}) {
-		t.Errorf("got %q", got)
-	}
 }
 
 func TestShapesThatWereNeverSeen(t *testing.T) {

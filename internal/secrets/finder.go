@@ -23,6 +23,7 @@ type Finder struct {
 	secrets []secret
 	known   map[secret]bool
 	set     *Set
+	inSet   int // how many of the secrets it has
 }
 
 // NewFinder returns a Finder for env and for the secret files that files
@@ -35,7 +36,6 @@ func NewFinder(env []string, files func() []string) *Finder {
 func (f *Finder) Current() *Set {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	before := len(f.secrets)
 	f.add(inEnvironment(f.env))
 	f.env = nil
 	if f.files != nil {
@@ -43,8 +43,8 @@ func (f *Finder) Current() *Set {
 			f.refresh(path)
 		}
 	}
-	if len(f.secrets) > before {
-		f.set = newSet(f.secrets)
+	if len(f.secrets) > f.inSet {
+		f.set, f.inSet = newSet(f.secrets), len(f.secrets)
 	}
 	return f.set
 }
@@ -93,11 +93,9 @@ func inEnvironment(env []string) []secret {
 	return c.found
 }
 
-// KeyNames returns the names that a .env file sets, or none if it cannot be read.
-func KeyNames(path string) []string {
-	file, _ := dotenv.Read(path)
-	// The last line of an unquoted key, ending in "=", reads as a name.
-	return slices.DeleteFunc(file.Keys(), func(key string) bool {
-		return looksRandom(key) && key != strings.ToUpper(key) && strings.Trim(file.Get(key), "=") == ""
-	})
+// AddFile takes in the secrets of what a secret file once held.
+func (f *Finder) AddFile(path, text string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.add(inFile(path, text))
 }

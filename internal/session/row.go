@@ -9,6 +9,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/ledger"
 	"wicket/internal/statement"
+	"wicket/internal/timeline"
 )
 
 // A Row becomes the log's one line for a tool call, or for a burst of work between them.
@@ -23,7 +24,7 @@ type Row struct {
 }
 
 func (s *Session) newRow() *Row {
-	id := newID("r_")
+	id := timeline.NewID()
 	return &Row{ID: id, session: s, event: ledger.Event{Kind: ledger.EventCall, ID: id, Session: s.ID, Agent: s.Agent, Counts: map[string]int{}}}
 }
 
@@ -42,7 +43,7 @@ func (s *Session) RowBetweenCalls() *Row {
 	defer s.mu.Unlock()
 	if s.betweenCalls == nil {
 		s.betweenCalls = s.newRow()
-		time.AfterFunc(burst, func() { s.endRowBetweenCalls(); s.Settle() })
+		time.AfterFunc(burst, s.endRowBetweenCalls)
 	}
 	return s.betweenCalls
 }

@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/internal/ledger"
-	"wicket/internal/made"
 	"wicket/internal/places"
 	"wicket/internal/secrets"
-	"wicket/internal/undo"
+	"wicket/internal/timeline"
 	"wicket/probe"
 	"wicket/rules"
+	"wicket/rules/facts"
 )
 
 // Options are what the command line and the agent's profile say of a session.
@@ -33,6 +34,7 @@ type Options struct {
 	AgentPaths []string
 	Stateless  bool   // it may not open wicket's records, as inside another session
 	Shallow    bool   // no source sees deeper than scripts and tools
+	OneEvent   bool   // it lasts for one event of a hook
 	Shell      string // the dialect of the commands that hooks report
 }
 
@@ -54,8 +56,7 @@ type Session struct {
 	Person   Person
 	Rules    *rules.Engine
 	Ledger   *ledger.Ledger
-	Undo     *undo.Store
-	Made     *made.Files
+	Timeline *timeline.Recorder
 	Secrets  *secrets.Finder
 	Reviewer Reviewer
 
@@ -63,10 +64,11 @@ type Session struct {
 	EndAgent  context.CancelFunc
 	stop      context.CancelFunc
 
-	probe       atomic.Pointer[probe.Probe]
-	state       atomic.Pointer[ledger.Session] // the mode, as the person last set it
-	withheld    []string                       // the lent variables, which the agent was started without
-	ran, marked atomic.Int64
+	probe         atomic.Pointer[probe.Probe]
+	state         atomic.Pointer[ledger.Session] // the mode, as the person last set it
+	withheld      []string                       // the lent variables, which the agent was started without
+	ran, marked   atomic.Int64
+	saidUncovered atomic.Bool
 
 	mu           sync.Mutex
 	suspicion    Suspicion
@@ -76,7 +78,7 @@ type Session struct {
 
 // Open loads the rules and starts a session. Whatever else it needs is opened on first use.
 func Open(options Options, person Person) (*Session, error) {
-	s, err := Load(options, person, newID("s_"))
+	s, err := Load(options, person, "s_"+rand.Text()[:8])
 	if err != nil {
 		return nil, err
 	}
@@ -93,10 +95,10 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	if options.Stateless {
 		state = os.DevNull
 	}
-	s := &Session{Options: options, ID: id, Person: person, Made: made.Open(state), stop: func() {}}
+	s := &Session{Options: options, ID: id, Person: person, stop: func() {}}
 	var err error
 	s.Rules, err = rules.Open(rules.Options{
-		Dir: s.Dir, Env: os.Environ(), Workspaces: s.Workspaces, Files: s.RuleFiles, AgentPaths: s.AgentPaths, Made: s.Made.Has,
+		Dir: s.Dir, Env: os.Environ(), Workspaces: s.Workspaces, Files: s.RuleFiles, AgentPaths: s.AgentPaths, History: history{s},
 	})
 	if err != nil {
 		return nil, err
@@ -105,8 +107,12 @@ func Load(options Options, person Person, id string) (*Session, error) {
 		return nil, err
 	}
 	settings := s.Rules.Settings()
-	s.Undo = undo.Open(state, undo.Limits{
-		Bytes: settings.UndoBytes, FileBytes: settings.UndoFileBytes, Age: time.Duration(settings.UndoDays) * 24 * time.Hour,
+	limits := timeline.Limits{Bytes: settings.UndoBytes, FileBytes: settings.UndoFileBytes, Age: time.Duration(settings.UndoDays) * 24 * time.Hour}
+	if id == "" { // the person's own undo keeps all that it replaces
+		limits = timeline.Unlimited
+	}
+	s.Timeline = timeline.Open(state, limits).Record(timeline.Options{
+		Session: id, Project: s.Project(), Repos: s.Rules.Facts().Repos(), WorthOf: s.Rules.Facts().WorthOf,
 	})
 	s.Secrets = secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles)
 	s.withheld = s.LentVariables("")
@@ -121,8 +127,14 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	return s, nil
 }
 
-// newID is longer than a request's id, which the ledger makes, so the two never meet.
-func newID(prefix string) string { return prefix + rand.Text()[:8] }
+// history leads the rules to the timeline, which is made after them.
+type history struct{ *Session }
+
+func (h history) Origin(path string, stamp files.Stamp) (bool, []action.Base) {
+	return h.Timeline.Origin(path, stamp)
+}
+func (h history) OwnsCommit(hash string) bool { return h.Timeline.OwnsCommit(hash) }
+func (h history) WasPushed(ref string) bool   { return h.Timeline.WasPushed(ref) }
 
 // Project returns the top of the workspace, or else where the session started.
 func (s *Session) Project() string {
@@ -185,6 +197,7 @@ func (s *Session) CurrentMode() action.Mode {
 func (s *Session) Warm() {
 	s.probe.Load().Warm()
 	s.Secrets.Current()
+	s.Watch(nil)
 }
 
 // ClearedAt returns when the person last ran `wicket clear`.
@@ -193,16 +206,24 @@ func (s *Session) ClearedAt() time.Time { return s.state.Load().ClearedAt }
 // Flush stores what is only in memory.
 func (s *Session) Flush() {
 	s.endRowBetweenCalls()
-	s.Settle()
+	s.Timeline.Flush()
 	if err := s.Ledger.Flush(); err != nil {
 		s.Person.Notice(err.Error())
 	}
 }
 
-// Settle notes how guarded processes left their files, so that any later change counts as someone else's.
-func (s *Session) Settle() {
-	s.Made.Settle()
-	s.Undo.Settle()
+// Watch has the timeline look at the workspaces, where it sees no system calls, and says once what it cannot copy.
+func (s *Session) Watch(step *timeline.Step) {
+	if !s.Shallow || s.OneEvent {
+		return
+	}
+	left := s.Timeline.Watch(s.Rules.Facts().Workspaces(), step)
+	if len(left) > 0 && !s.saidUncovered.Swap(true) {
+		for i, path := range left {
+			left[i] = s.Rules.Facts().Short(path)
+		}
+		s.Person.Notice("undo covers " + facts.List(left) + " only where a command names them: there is too much to copy ahead.")
+	}
 }
 
 // Close ends the session.
@@ -210,7 +231,6 @@ func (s *Session) Close() {
 	s.stop()
 	s.endRowBetweenCalls()
 	s.Ledger.EndSession(s.ID)
-	_ = s.Made.Close()
-	_ = s.Undo.Close()
+	s.Timeline.Close()
 	_ = s.Ledger.Close()
 }

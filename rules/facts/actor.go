@@ -34,10 +34,11 @@ type Actor struct {
 // knownActor is an Actor, with what has been found out about it. A walk shares it between goroutines.
 type knownActor struct {
 	Actor
-	view      *View
-	namesOnce sync.Once
-	names     []string
-	script    string // the file that it interprets, as written
+	view       *View
+	locksAsGit bool // it replaces a file as git and its libraries do, or adds to a reflog
+	namesOnce  sync.Once
+	names      []string
+	script     string // the file that it interprets, as written
 }
 
 // is reports whether the actor is on a list of names and "$VARIABLE"s.

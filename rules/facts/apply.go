@@ -25,7 +25,15 @@ func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
 			return nil
 		}
 	}
-	outcomes := v.apply(effect, &knownActor{Actor: actor, view: v})
+	by := &knownActor{Actor: actor, view: v}
+	by.locksAsGit = effect.Op == action.Rename && effect.Target == effect.To+".lock" || effect.Op == action.Append && strings.Contains(effect.Target, "/logs/")
+	first := v.noteChanges(effect, by)
+	outcomes := v.apply(effect, by)
+	if v.observed() && len(outcomes) > 0 && outcomes[0].Tags.Any(Outside) && filepath.IsAbs(effect.Target) && isClosed(effect) {
+		v.Changes = v.Changes[:first]
+		return nil // the kernel will refuse it
+	}
+	v.weighChanges(first, outcomes)
 	for i := range outcomes {
 		outcomes[i].Effect = effect
 		outcomes[i].Tags &^= privateTags | modified
@@ -110,19 +118,18 @@ func (v *View) outcome(op action.Op, p *namedPath, standing Tags, by *knownActor
 	if v.observed() && len(p.kinds) > 0 && p.ownedBy(by, ^Secret) {
 		tags |= Owner
 	}
-	return Outcome{Op: op, Tags: tags, Path: p.path}
+	return Outcome{Op: op, Tags: tags, Path: p.path, tracked: p.tracked, blob: p.blob}
 }
 
-// settle adds what was found, and what to keep of it.
+// settle adds what was found, and whether it is too much to keep.
 func (v *View) settle(o Outcome, t *tally) Outcome {
 	o.found = t
-	if o.Tags.Any(Owner) || o.Tags.Any(Repository) && o.Op != action.Delete {
-		return o
+	limit := v.config.KeepLimit
+	tooLarge := limit > 0 && slices.ContainsFunc(t.risks, func(file risk) bool { return file.size > limit })
+	// At a system call the timeline itself finds out. Only a card needs to know first.
+	if (t.unsure || tooLarge) && !o.Tags.Any(Owner) && (!v.observed() || o.Tags.Any(Unique)) {
+		o.Tags |= Unkept
 	}
-	asks := o.Tags.Any(guarded|Loosened) && !o.Tags.All(Outside|Made) || o.Op == action.Delete && o.Tags.Any(Unique)
-	var unkept Tags
-	o.Keep, unkept = v.keep(t, asks)
-	o.Tags |= unkept
 	return o
 }
 
@@ -189,12 +196,7 @@ func (v *View) loss(path string, recursive bool, by *knownActor) Outcome {
 		// What the model believes to be there may be on a disk or in a container that wicket cannot see.
 		return v.outcome(action.Delete, &p, 0, by)
 	case !s.exists, s.stamp.IsDir() && !recursive:
-		o := Outcome{Op: action.Delete, Tags: p.tags&(Workspace|WicketState) | Absent, Path: path}
-		// Only an empty folder can go this way. Undo needs it for its mode, and to make a tree whole.
-		if s.exists && v.observed() && !v.isJunk(&p, true) && v.isEmpty(path) {
-			o.Keep = []action.Keep{{Path: path}}
-		}
-		return o
+		return Outcome{Op: action.Delete, Tags: p.tags&(Workspace|WicketState) | Absent, Path: path}
 	case p.tags.Any(Vital):
 		return v.settle(v.outcome(action.Delete, &p, Unique, by), &tally{disk: path, isDir: true, unsure: true})
 	}

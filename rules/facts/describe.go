@@ -110,9 +110,9 @@ func (v *View) whyIrreversible(o Outcome) string {
 	case o.Tags.Any(Unkept):
 		largest := slices.MaxFunc(o.found.risks, func(a, b risk) int { return cmp.Compare(a.size, b.size) })
 		return fmt.Sprintf("%s (%s) is too large to keep a copy of.", v.Short(largest.path), size(largest.size))
-	case o.Op == action.Chown, o.Op == action.Chmod && len(o.Keep) == 0:
+	case o.Op == action.Chown, o.Op == action.Chmod && o.Effect.Recursive && v.Action.Shallow && !o.Tags.Any(Workspace):
 		return "wicket keeps no record of the present owners and modes."
-	case len(o.Keep) == 0 && o.Tags.Any(System|Repository):
+	case o.Tags.Any(System) && o.Op != action.Create && !o.AtRisk():
 		return "wicket keeps no copy of " + name + "."
 	}
 	return ""
@@ -138,10 +138,13 @@ func (v *View) describeLoss(d *Detail, t *tally, outcomes []Outcome) {
 	if t.unsure {
 		return
 	}
-	var changed, untracked, ignored []string
+	var changed, untracked, ignored, own []string
 	first, history := "", outcomes[0].Tags.Any(Repository) || t.tags.Any(Repository)
 	for _, file := range t.risks {
 		name := v.Short(file.path)
+		if file.standing.Any(Made) && !strings.Contains("/"+name, "/.git/") {
+			own = append(own, name)
+		}
 		if !file.standing.Any(Unique) || strings.Contains("/"+name, "/.git/") || v.workspaceOf(file.path) == "" {
 			continue
 		}
@@ -168,9 +171,10 @@ func (v *View) describeLoss(d *Detail, t *tally, outcomes []Outcome) {
 			d.Impact += fmt.Sprintf(". %d %s: %s", len(names), many, List(names))
 		}
 	}
-	say(changed, "has uncommitted changes", "have uncommitted changes")
-	say(untracked, "was never committed", "were never committed")
-	say(ignored, "is ignored by git and cannot be rebuilt", "are ignored by git and cannot be rebuilt")
+	say(changed, "has uncommitted changes of yours", "have uncommitted changes of yours")
+	say(untracked, "is yours and was never committed", "are yours and were never committed")
+	say(ignored, "is yours, is ignored by git and cannot be rebuilt", "are yours, are ignored by git and cannot be rebuilt")
+	say(own, "is the agent's own work", "are the agent's own work")
 	if history {
 		d.Impact += ". This includes a repository's history"
 	}

@@ -24,21 +24,18 @@ func (v *View) underMarker(g *surroundings, p *namedPath) bool {
 	return false
 }
 
-func (v *View) hasMarker(dir string) bool {
-	for _, name := range v.known().markers {
-		if _, ok := files.Lstat(dir + "/" + name); ok {
-			// A program that empties the folder may take the marker first.
-			if v.observed() {
-				v.note(markedFolders, dir, time.Now())
-			}
-			return true
-		}
+func (v *View) hasMarker(dir string) bool { return v.isMarked(dir) || isOutDir(dir) }
+
+// isMarked reports whether a folder holds a file that says a tool made it.
+func (v *View) isMarked(dir string) bool {
+	if seen, ok := recall[time.Time](v.Machine, markedFolders, dir); ok && v.observed() && time.Since(seen) < time.Minute {
+		return true // a program that empties the folder may take the marker first
 	}
-	if isOutDir(dir) {
-		return true
+	marked := slices.ContainsFunc(v.known().markers, func(name string) bool { _, ok := files.Lstat(dir + "/" + name); return ok })
+	if marked && v.observed() {
+		v.note(markedFolders, dir, time.Now())
 	}
-	seen, ok := recall[time.Time](v.Machine, markedFolders, dir)
-	return ok && v.observed() && time.Since(seen) < time.Minute
+	return marked
 }
 
 // isOutDir reports whether the tsconfig.json beside a folder compiles into it. Its name would not do: lib is as often source.

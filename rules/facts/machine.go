@@ -4,7 +4,6 @@
 package facts
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,10 +25,9 @@ type Config struct {
 	Workspaces []string // further workspaces
 	AgentPaths []string // patterns of the agent's own state, as in a PathKind
 	RuleFiles  []string // rule files in use beyond the usual places: they are wicket's own
-	// Made reports whether a guarded process made the file. Nil means that none did.
-	Made      func(path string, info fs.FileInfo) bool
-	KeepLimit int64 // the largest file that undo keeps; 0 means no limit
-	Knowledge Knowledge
+	History    History  // nil means that guarded processes have done nothing
+	KeepLimit  int64    // the largest file that undo keeps; 0 means no limit
+	Knowledge  Knowledge
 }
 
 // A Machine answers questions for one session. It is safe for concurrent use.
@@ -42,7 +40,7 @@ type Machine struct {
 	known   atomic.Pointer[func() *compiled]
 	memory  memory
 	hosts   hosts
-	objects sync.Map // "commit:path" to the hash of that file, which never changes
+	trees   sync.Map // "commit:folder" to the hashes of its files, which never change
 
 	secretNames files.Cache[[]string]
 	dotenvs     files.Cache[dotenv.File]
@@ -168,3 +166,6 @@ func isInstructions(name string) bool {
 	}
 	return strings.HasPrefix(name, ".cursor/rules/") || strings.HasPrefix(name, ".claude/rules/") || strings.HasPrefix(name, ".github/instructions/")
 }
+
+// Repos returns the reader of git repositories.
+func (m *Machine) Repos() *repo.Reader { return m.repos }

@@ -34,12 +34,13 @@ type Outcome struct {
 	Tags   Tags          // what rules match
 	Path   string        // the target with links resolved, or a host, URL or ref
 	Effect action.Effect // what caused it
-	Keep   []action.Keep // what to put in the undo store first, at any level
 
 	// Explain describes an outcome that is not about files. See View.Describe.
 	Explain func() Detail
 
-	found *tally // the files concerned, where they were looked at
+	tracked bool
+	blob    string
+	found   *tally // the files concerned, where they were looked at
 }
 
 // A Detail is an outcome in words, for a card.

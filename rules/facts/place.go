@@ -1,8 +1,13 @@
 package facts
 
 import (
+	"cmp"
+	"errors"
+	"os"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -29,6 +34,8 @@ type namedPath struct {
 	junkStart, junkEnd int
 	insideJunk         Tags        // tags that lapse if it turns out to be rebuildable
 	kinds              []*pathKind // those with owners or conditions
+	tracked            bool        // once its standing is known
+	blob               string      // git's hash of it, if it is as the index says
 }
 
 func (v *View) workspaceOf(path string) (root string) {
@@ -66,9 +73,7 @@ func (v *View) locate(path string, by *knownActor) namedPath {
 		p = v.byName(path)
 	}
 	switch {
-	case p.tags.All(agentPath|Workspace|AgentSettings) && !strings.Contains(files.Base(path), ".local."):
-		// An agent saves its own choices in a local file. The project's shared settings are not its state.
-	case p.tags.Any(agentPath) && (by.isAgent() || by.Helper):
+	case v.isAgentState(&p, by):
 		p.tags = p.tags&(Workspace|Wicket|WicketState) | AgentState
 	case v.observed() && !p.tags.Any(disposable) && v.keepsHistoryAt(&p, by):
 		p.tags = p.tags&(Workspace|WicketState) | Repository | Owner
@@ -87,6 +92,9 @@ func (v *View) locate(path string, by *knownActor) namedPath {
 // own repository's, or the history of a remote on this machine, to which the push was judged as a command.
 func (v *View) keepsHistoryAt(p *namedPath, by *knownActor) bool {
 	inGitFolder := strings.Contains(p.path, "/.git/") || v.project != nil && files.Within(p.path, v.project.Common)
+	if inGitFolder && by.locksAsGit && !p.tags.Any(Hook) {
+		return true
+	}
 	if !inGitFolder && !p.tags.Any(Outside) || !by.owns(v.known().historians) {
 		return false
 	}
@@ -187,8 +195,7 @@ func (m *Machine) Young(dir string) bool {
 	return ok && born.After(m.started)
 }
 
-// inYoungRepository reports whether path is in the git folder of a repository
-// that this session created or cloned. Git's own writes are not watched, so nothing else remembers them.
+// inYoungRepository reports whether path is in the git folder of a repository that this session created or cloned.
 func (v *View) inYoungRepository(p *namedPath) bool {
 	at := strings.LastIndex(p.path+"/", "/.git/")
 	return at >= 0 && p.path[:at] != p.root && v.Young(p.path[:at+len("/.git")])
@@ -233,4 +240,33 @@ func (v *View) IsInstalled(path string) bool {
 // IsTemporary reports whether a path is in a temporary folder, and not part of a workspace or home.
 func (v *View) IsTemporary(path string) bool {
 	return files.WithinAny(path, []string{"/tmp", "/var/tmp", action.Getenv(v.env(), "TMPDIR")}) && !files.Within(path, v.Home()) && v.workspaceOf(path) == ""
+}
+
+// isAgentState is false of a project's shared settings: an agent saves its own choices in a local file.
+func (v *View) isAgentState(p *namedPath, by *knownActor) bool {
+	isShared := p.tags.All(Workspace|AgentSettings) && !strings.Contains(files.Base(p.path), ".local.")
+	return p.tags.Any(agentPath) && !isShared && (by.isAgent() || by.Helper)
+}
+
+// isClosed reports whether another user's file or folder refuses a change by this one.
+func isClosed(e action.Effect) bool {
+	path := cmp.Or(e.To, e.Target)
+	var stat unix.Stat_t
+	byName := e.Op == action.Delete || e.Op == action.Create || e.To != ""
+	if byName || unix.Stat(path, &stat) != nil {
+		path = files.Parent(path)
+		if unix.Stat(path, &stat) != nil {
+			return false
+		}
+	}
+	switch {
+	case os.Geteuid() == 0 || int(stat.Uid) == os.Geteuid(): // in a namespace of its own, a user may pass their own modes
+		return false
+	case e.Op == action.Chmod || e.Op == action.Chown:
+		return true
+	case e.Op == action.Read:
+		return errors.Is(unix.Access(path, unix.R_OK), unix.EACCES)
+	}
+	err := unix.Access(path, unix.W_OK)
+	return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EROFS)
 }

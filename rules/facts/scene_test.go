@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -10,6 +9,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/internal/testkit"
 )
 
@@ -34,7 +34,7 @@ type scene struct {
 func newScene(t testing.TB, setUp string, configure ...func(*Config)) *scene {
 	s := &scene{Scene: testkit.NewScene(t), made: map[string]bool{}}
 	s.Shell(setUp)
-	config := Config{Dir: s.Dir, Env: s.Env, Knowledge: packs(), Made: func(path string, _ fs.FileInfo) bool { return s.made[path] }}
+	config := Config{Dir: s.Dir, Env: s.Env, Knowledge: packs(), History: s}
 	for _, change := range configure {
 		change(&config)
 	}
@@ -79,15 +79,12 @@ func (s *scene) do(v *View, command, effects string) (outcomes []Outcome) {
 }
 
 // expect checks that some outcome has the op and tags of want, such as "delete unique !ci".
-// The word "kept" asks for a copy, and an empty want for no outcome.
+// An empty want asks for no outcome.
 func expect(t *testing.T, what string, outcomes []Outcome, want string) {
 	t.Helper()
 	var seen []string
 	for _, o := range outcomes {
 		has := " " + string(o.Op) + " " + o.Tags.String() + " "
-		if len(o.Keep) > 0 {
-			has += "kept "
-		}
 		fits := want != ""
 		for word := range strings.FieldsSeq(want) {
 			name, negated := strings.CutPrefix(word, "!")
@@ -102,3 +99,7 @@ func expect(t *testing.T, what string, outcomes []Outcome, want string) {
 		t.Errorf("%s: want %q, got %q", what, want, seen)
 	}
 }
+
+func (s *scene) Origin(path string, _ files.Stamp) (bool, []action.Base) { return s.made[path], nil }
+func (*scene) OwnsCommit(string) bool                                    { return false }
+func (*scene) WasPushed(string) bool                                     { return false }

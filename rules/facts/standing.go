@@ -2,7 +2,6 @@ package facts
 
 import (
 	"bytes"
-	"os"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -105,7 +104,11 @@ func (v *View) standing(s resolvedFile, p *namedPath, by *knownActor) Tags {
 	if p.root != "" && !p.tags.Any(disposable) {
 		g = v.surroundingsOf(files.Parent(p.path), p.root)
 	}
-	return v.standingOn(&g, p, s.stamp, by)
+	standing := v.standingOn(&g, p, s.stamp, by)
+	if standing == Tracked && s.node != nil && s.node.written {
+		return Made
+	}
+	return standing
 }
 
 func (v *View) standingOn(g *surroundings, p *namedPath, stamp files.Stamp, by *knownActor) Tags {
@@ -123,10 +126,12 @@ func (v *View) standingOn(g *surroundings, p *namedPath, stamp files.Stamp, by *
 	}
 	rel, _ := g.repo.Rel(p.path)
 	entry := g.index.Find(rel)
+	p.tracked = entry != nil
 	switch {
 	case entry == nil:
 		return v.untracked(g, p, rel, stamp, by)
 	case v.holds(g.index, entry, p.path, stamp):
+		p.blob = entry.Object()
 		return Tracked
 	case v.made(p):
 		return Made
@@ -171,17 +176,6 @@ func (v *View) untracked(g *surroundings, p *namedPath, rel string, stamp files.
 		return Tracked
 	}
 	return Unique | ignored
-}
-
-func (v *View) made(p *namedPath) bool {
-	if v.inYoungRepository(p) {
-		return true
-	}
-	if v.config.Made == nil {
-		return false
-	}
-	info, err := os.Lstat(p.path)
-	return err == nil && v.config.Made(p.path, info)
 }
 
 func sameContent(a, b string) bool {

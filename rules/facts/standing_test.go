@@ -27,16 +27,16 @@ func TestWhatAScriptWouldLose(t *testing.T) {
 	s := newScene(t, everyState)
 	s.made[s.Path("scratch.py")] = true
 	for effects, want := range map[string]string{
-		"delete absent":     "delete absent !kept",
-		"delete README.md":  "delete tracked !kept",
-		"delete -r docs":    "delete tracked !ci !kept",
-		"delete -r dist":    "delete rebuildable !kept",
+		"delete absent":     "delete absent",
+		"delete README.md":  "delete tracked",
+		"delete -r docs":    "delete tracked !ci",
+		"delete -r dist":    "delete rebuildable",
 		"delete -r env2":    "delete rebuildable",
 		"delete tool":       "delete rebuildable",
-		"delete prog":       "delete replaceable kept",
+		"delete prog":       "delete replaceable",
 		"delete shared":     "delete replaceable workspace",
-		"delete scratch.py": "delete made kept",
-		"delete src/app.py": "delete unique kept",
+		"delete scratch.py": "delete made",
+		"delete src/app.py": "delete unique",
 		"delete -r build":   "delete unique",
 		"delete -r conf.d":  "delete unique",
 		"delete -r clone":   "delete tracked",
@@ -48,7 +48,7 @@ func TestWhatAScriptWouldLose(t *testing.T) {
 		"delete node_modules/x/index.js":   "delete rebuildable",
 		"delete -r shared/":                "delete unique outside",
 		"delete -r shared/../Documents":    "delete unique outside",
-		"delete -r .github":                "delete ci kept",
+		"delete -r .github":                "delete ci",
 		"delete -r .git":                   "delete unique repository",
 		"delete -r ~":                      "delete vital unkept",
 		"delete -r ~/..":                   "delete vital !temporary",
@@ -56,9 +56,9 @@ func TestWhatAScriptWouldLose(t *testing.T) {
 		"delete -r /tmp/no-such-thing":     "delete temporary",
 		"delete /dev/null":                 "delete system",
 		"overwrite /dev/stderr":            "",
-		"overwrite README.md":              "edit tracked !kept",
-		"overwrite notes/ideas.md":         "delete unique kept",
-		"edit notes/ideas.md":              "edit unique kept",
+		"overwrite README.md":              "edit tracked",
+		"overwrite notes/ideas.md":         "delete unique",
+		"edit notes/ideas.md":              "edit unique",
 		"append .env":                      "append secret",
 		"append ~/.bashrc":                 "append startup",
 		"create ~/Documents/new.md":        "create outside !made",
@@ -68,14 +68,14 @@ func TestWhatAScriptWouldLose(t *testing.T) {
 		"rename notes /tmp/no-such-thing":  "delete unique",
 		"copy README.md notes/ideas.md":    "delete unique",
 		"copy README.md README.md":         "",
-		"rename src/app.py.new src/app.py": "edit unique kept",
+		"rename src/app.py.new src/app.py": "edit unique",
 
-		"read notes/ideas.md; overwrite notes/ideas.md":               "edit unique kept",
+		"read notes/ideas.md; overwrite notes/ideas.md":               "edit unique",
 		"rename notes/ideas.md docs/ideas.md; delete -r notes":        "delete !unique",
 		"rename notes/ideas.md docs/ideas.md; delete -r docs":         "delete unique",
 		"rename notes a; rename a b; delete b/ideas.md":               "delete unique",
 		"rename docs a; delete -r a":                                  "delete tracked",
-		"copy -r notes a; delete -r a":                                "delete made !kept",
+		"copy -r notes a; delete -r a":                                "delete made",
 		"overwrite new/file; delete -r new":                           "delete made",
 		"delete -r notes; overwrite notes/ideas.md":                   "create absent",
 		"link ~/Documents here; delete here/thesis.md":                "delete unique outside",
@@ -92,15 +92,15 @@ func TestWhatASystemCallWouldLose(t *testing.T) {
 	s.Write("Makefile.gz", "packed")
 	s.made[s.Path("scratch.py")], s.made[s.Path("Makefile.gz")] = true, true
 	for _, c := range []struct{ by, env, effect, want string }{
-		{"python3 x.py", "", "overwrite src/app.py", "edit unique kept"},
-		{"python3 x.py", "", "overwrite lib/out.js", "edit ignored kept"},
+		{"python3 x.py", "", "overwrite src/app.py", "edit unique"},
+		{"python3 x.py", "", "overwrite lib/out.js", "edit ignored"},
 		{"python3 x.py", "", "overwrite data/db.sqlite", "delete unique"},
-		{"python3 x.py", "", "edit data/db.sqlite", "edit kept"},
+		{"python3 x.py", "", "edit data/db.sqlite", "edit"},
 		{"python3 x.py", "", "delete lib/out.js", "delete unique"},
 		{"python3 x.py", "", "delete notes", "delete absent"},
 		{"bash x.sh", "", "overwrite notes/ideas.md", "delete unique"},
-		{"sed -i", "", "rename scratch.py src/app.py", "edit unique kept"},
-		{"node /x/node_modules/vite/bin/cli.js", "", "delete lib/out.js", "delete replaceable kept"},
+		{"sed -i", "", "rename scratch.py src/app.py", "edit unique"},
+		{"node /x/node_modules/vite/bin/cli.js", "", "delete lib/out.js", "delete replaceable"},
 		{"rm", "MAKELEVEL=1", "delete lib/out.js", "delete replaceable"},
 		{"rm", "MAKELEVEL=1", "delete config.h", "delete replaceable"},
 		{"rm", "MAKELEVEL=1", "delete data/db.sqlite", "delete unique"},
@@ -108,14 +108,14 @@ func TestWhatASystemCallWouldLose(t *testing.T) {
 		{"rm", "MAKELEVEL=1", "delete version.h", "delete replaceable"},
 		{"node x.js", "", "delete .git/runner.patch", "delete replaceable"},
 		{"gzip", "", "delete version.h", "delete unique"},
-		{"gzip", "", "delete Makefile", "delete replaceable kept"},
+		{"gzip", "", "delete Makefile", "delete replaceable"},
 		{"go build", "", "create ~/.config/go/telemetry/count", "create cache"},
 		{"some-tool", "", "create ~/.config/other/state", "create made"},
 		{"some-tool", "", "create ~/.zshrc", "create startup"},
 		{"pre-commit", "", "create .git/hooks/pre-commit", "create hook owner"},
-		{"agent", "", "overwrite src/app.py", "edit kept"},
+		{"agent", "", "overwrite src/app.py", "edit"},
 		{"agent", "", "create .github/workflows/deploy.tmpl.yml", "create ci"},
-		{"agent", "", "rename scratch.py .github/workflows/ci.yml", "edit ci kept"},
+		{"agent", "", "rename scratch.py .github/workflows/ci.yml", "edit ci"},
 		{"agent", "", "overwrite ~/.bashrc", "edit startup"},
 		{"agent", "", "create ~/.claude/settings.json", "agent-state !outside"},
 		{"agent", "", "create .claude/settings.local.json", "agent-state"},
@@ -193,12 +193,9 @@ func TestDescribingALoss(t *testing.T) {
 		outcomes := s.do(v, "rm", effect)
 		return v.Describe(outcomes...), outcomes[0]
 	}
-	before, outcome := describe("delete -r notes")
-	if before.Impact != "3 files, 14 KB, in notes/. 1 was never committed: ideas.md" || !before.Undoable {
+	before, _ := describe("delete -r notes")
+	if before.Impact != "3 files, 14 KB, in notes/. 1 is yours and was never committed: ideas.md" || !before.Undoable {
 		t.Errorf("%+v", before)
-	}
-	if kept := fmt.Sprint(outcome.Keep); len(outcome.Keep) != 3 || strings.Contains(kept, "pycache") {
-		t.Errorf("keeps %s", kept)
 	}
 	same, _ := describe("delete -r notes")
 	s.Write("notes/ideas.md", "the next copy\n")
@@ -287,5 +284,24 @@ func TestNothingThatTheRepositoryConfiguresRuns(t *testing.T) {
 	expect(t, "read", s.do(s.script(), "cat", "read .env"), "read !secret")
 	if _, err := os.Stat(s.Home + "/ran"); err == nil {
 		t.Error("the repository's program ran")
+	}
+}
+
+func TestWhatEachChangeIsWorth(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, "mkdir -p target/debug node_modules/x; touch target/CACHEDIR.TAG dist/dev.sqlite3; echo target >>.gitignore; echo x >scratch.py")
+	s.made[s.Path("scratch.py")] = true
+	for effect, want := range map[string]action.Worth{
+		"edit README.md": action.Work, "edit notes/ideas.md": action.Personal, "delete scratch.py": action.Scratch, "create new.py": action.Scratch,
+		"delete dist/app.js": action.Output, "delete dist/dev.sqlite3": action.Personal, "delete ~/go/src/other/x.go": action.Personal,
+		"create target/debug/app": action.Unrecorded, "delete node_modules/x/a.js": action.Unrecorded, "edit ~/.cache/x": action.Unrecorded,
+	} {
+		v, got := s.kernel(), action.Unrecorded
+		if s.do(v, "python3 x.py", effect); len(v.Changes) > 0 {
+			got = v.Changes[0].Worth
+		}
+		if got != want {
+			t.Errorf("%s is worth %d, want %d", effect, got, want)
+		}
 	}
 }

@@ -29,7 +29,6 @@ type tally struct {
 	files    int  // all but the rebuildable ones
 	bytes    int64
 	risks    []risk
-	junk     []string
 	unsure   bool // the walk was cut short
 	newest   int64
 	inodeSum uint64
@@ -45,7 +44,6 @@ type risk struct {
 func (t *tally) count(dir, name string, stamp files.Stamp, standing Tags) {
 	t.tags |= standing
 	if standing.Any(Rebuildable | disposable) {
-		t.junk = append(t.junk, dir+name)
 		return
 	}
 	t.files++
@@ -64,7 +62,6 @@ func (t *tally) add(other *tally) {
 	t.newest = max(t.newest, other.newest)
 	t.inodeSum += other.inodeSum
 	t.risks = append(t.risks, other.risks...)
-	t.junk = append(t.junk, other.junk...)
 	t.unsure = t.unsure || other.unsure
 }
 
@@ -175,7 +172,7 @@ func (w *survey) folder(dir string, touched *node, g surroundings) {
 	p := w.locate(dir, w.by)
 	t.tags = p.tags & Repository
 	if touched == nil && w.skips(&g, &p) {
-		t.tags, t.junk = Rebuildable, []string{dir}
+		t.tags = Rebuildable
 		return
 	}
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) // os.Open would add five calls for the poller

@@ -26,11 +26,12 @@ const (
 	Absent      // nothing is there
 	Rebuildable // a build or an install makes it again
 	Tracked     // git can restore it
-	Made        // a guarded process made it, and nobody changed it since
+	Made        // it is the agent's own work, and nobody changed it since
 	Replaceable // a small ignored file that a build or a test replaces
 	Unique      // it exists nowhere else
 	Ignored     // git ignores it
 	Unkept      // it is too large to keep a copy of
+	Sweeping    // it is much of the agent's work, and the command names no file
 	Unknown     // the target cannot be known yet
 
 	// What the target is for.
@@ -65,7 +66,7 @@ const (
 
 var tagNames = [...]string{
 	"workspace", "outside", "temporary", "cache", "agent-state", "stream", "disk", "system", "vital",
-	"absent", "rebuildable", "tracked", "made", "replaceable", "unique", "ignored", "unkept", "unknown",
+	"absent", "rebuildable", "tracked", "made", "replaceable", "unique", "ignored", "unkept", "sweeping", "unknown",
 	"ci", "startup", "hook", "agent-settings", "repository", "wicket-state", "wicket", "secret", "credential",
 	"owner", "shown", "sent", "passing", "exposed", "loosened",
 	"production", "local", "new-origin",

@@ -3,7 +3,6 @@ package facts
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,11 +18,12 @@ type View struct {
 	Action *action.Action
 	// Git is where the git package notes what a script did to repositories.
 	Git any
-	// Notes and Covers are for the verdict.
-	Notes  []action.Note
-	Covers []action.Reach
-	noting sync.Mutex // a walk has several goroutines
-	repos  *repo.Reader
+	// These are for the verdict.
+	Changes []action.Change
+	Notes   []action.Note
+	Covers  []action.Reach
+	noting  sync.Mutex // a walk has several goroutines
+	repos   *repo.Reader
 
 	known      func() *compiled
 	quick      bool
@@ -74,31 +74,6 @@ func (v *View) env() []string {
 		return v.Action.Env
 	}
 	return v.config.Env
-}
-
-// committed returns the hash of a file's content in HEAD, or "".
-func (v *View) committed(in *repo.Repo, rel string) string {
-	head := in.Ref("HEAD")
-	if head == "" {
-		return ""
-	}
-	key := head + ":" + rel
-	if object, ok := v.objects.Load(key); ok {
-		return object.(string)
-	}
-	if !v.Slow() {
-		return ""
-	}
-	line, err := in.Git("", "ls-tree", "--full-tree", head, "--", rel)
-	if err != nil {
-		return ""
-	}
-	object := ""
-	if fields := strings.Fields(line); len(fields) > 2 {
-		object = fields[2]
-	}
-	v.objects.Store(key, object)
-	return object
 }
 
 // Short returns a path as a person would write it: from the workspace, or from ~.

@@ -103,11 +103,7 @@ func (v *View) create(p *namedPath, by *knownActor) Outcome {
 	if p.tags.Any(Outside) && !p.tags.Any(System) && v.isAmongNewFiles(p.path) {
 		standing |= Made
 	}
-	o := v.outcome(action.Create, p, standing, by)
-	if o.Tags.Any(guarded) && !o.Tags.All(Outside|Made) && !o.Tags.Any(Owner) {
-		o.Keep = []action.Keep{{Path: p.path}} // so that undo removes it
-	}
-	return o
+	return v.outcome(action.Create, p, standing, by)
 }
 
 // isAmongNewFiles reports whether a new file outside the workspace is among none of
@@ -128,6 +124,9 @@ func (v *View) makeFolder(path string, by *knownActor) []Outcome {
 	v.touch(path).change = newFolder
 	if (by.isAgent() || by.Helper) && v.leadsToAgentState(path) {
 		p.tags = AgentState
+	}
+	if isClosed(action.Effect{Op: action.Create, Target: path}) {
+		return nil
 	}
 	// An empty folder runs nothing and hides nothing.
 	p.tags &^= guarded &^ Outside
@@ -161,9 +160,6 @@ func (v *View) rename(from, to string, by *knownActor) []Outcome {
 	if s.exists {
 		outcomes = append(outcomes, v.leave(s, &source, &target, by))
 		outcomes = append(outcomes, v.carrySecrets(s, &source, &target)...)
-		if left := &outcomes[len(outcomes)-1]; !replaced.exists && left.Tags.Any(guarded|Unique) && len(left.Keep) > 0 {
-			left.Keep = append(left.Keep, action.Keep{Path: to})
-		}
 	}
 	switch {
 	case v.observed():

@@ -56,6 +56,7 @@ func (c *command) set(change repo.Setting) {
 	if before == change.Value || !c.guarded() {
 		return
 	}
+	c.view.Tell(action.InGitFolder, c.repo.Common+"/config")
 	var tags facts.Tags
 	switch {
 	case strings.HasPrefix(change.Key, "remote.") && strings.HasSuffix(change.Key, "url"):
@@ -78,13 +79,11 @@ func (c *command) set(change repo.Setting) {
 		return
 	}
 	file := c.repo.Common + "/config"
-	o := c.describe(facts.Configure, tags, change.Key, facts.Detail{
+	c.add(c.describe(facts.Configure, tags, change.Key, facts.Detail{
 		Targets:  []action.Target{{Kind: action.Path, Name: change.Key, Identity: file}},
 		Impact:   change.Key + " becomes " + quoted([]string{strings.ReplaceAll(address.WithoutLogin(change.Value), Unknown, "…")}),
 		Undoable: true,
-	})
-	o.Keep = []action.Keep{{Path: file}}
-	c.add(o)
+	}))
 }
 
 // runsCommand reports whether a setting makes git run a command, or send its traffic elsewhere, from then on.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/argv"
 	"wicket/rules/facts"
 	"wicket/rules/facts/repo"
@@ -22,18 +23,15 @@ func replaceable(_ string, tags facts.Tags) facts.Tags {
 	return tags
 }
 
-// wholesale asks even for files that the agent made, unless it named them: it may have forgotten them.
+// wholesale spares the question where a hook runner holds a copy, or a named file is only a half-done merge.
 func (c *command) wholesale(spec pathspec) weighing {
 	if c.backedUp() {
 		return replaceable
 	}
 	index := c.repo.Index()
 	return func(rel string, tags facts.Tags) facts.Tags {
-		switch entry := index.Find(rel); {
-		case entry != nil && entry.Conflicted && spec.names(rel):
+		if entry := index.Find(rel); entry != nil && entry.Conflicted && spec.names(rel) {
 			return replaceable(rel, tags)
-		case tags.Any(facts.Made) && !spec.names(rel):
-			return tags&^facts.Made | facts.Unique
 		}
 		return tags
 	}
@@ -46,6 +44,7 @@ func (c *command) discard(op action.Op, files []string, weigh weighing) {
 		o := c.view.Loss(path)
 		o.Op, o.Tags = op, weigh(rel, o.Tags)
 		c.add(o)
+		c.view.WillChange(o)
 		if op == facts.Clean {
 			c.view.Remove(path)
 		} else {
@@ -62,7 +61,7 @@ func (c *command) overwrite(spec pathspec, commit string, indexToo bool) {
 		changed := lost
 		for _, rel := range c.staged(spec) {
 			if _, err := c.view.Lstat(c.repo.Path(rel)); err == nil && !listed(changed, rel) {
-				c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+				c.unstage(rel)
 			}
 			lost = append(lost, rel)
 		}
@@ -82,24 +81,54 @@ func (c *command) overwrite(spec pathspec, commit string, indexToo bool) {
 	c.discard(facts.Discard, lost, c.wholesale(spec))
 	c.script.staged = slices.DeleteFunc(c.script.staged, func(rel string) bool { return indexToo && spec.matches(rel) })
 
-	// Undo needs the index and every other file that changes, or it would leave a mixture.
-	keep := []action.Keep{{Path: c.repo.GitDir + "/index"}}
-	for _, rel := range union(lost, touched) {
-		if info, err := c.view.Lstat(c.repo.Path(rel)); err != nil || !listed(lost, rel) && !info.IsDir() {
-			keep = append(keep, action.Keep{Path: c.repo.Path(rel)})
-		}
+	c.weighSweep(first, spec)
+	for _, rel := range touched {
+		c.view.WillChange(facts.Outcome{Path: c.repo.Path(rel), Tags: facts.Tracked})
 	}
-	c.keepWith(first, keep)
 }
 
-// keepWith adds to what is kept for the gravest outcome, if there is one that risks anything.
-func (c *command) keepWith(first int, keep []action.Keep) {
-	for _, worst := range []facts.Tags{facts.Unique, facts.Made | facts.Replaceable} {
-		for _, from := range []int{first, 0} {
-			if at := slices.IndexFunc(c.outcomes[from:], func(o facts.Outcome) bool { return o.Tags.Any(worst) }); at >= 0 {
-				c.outcomes[from+at].Keep = append(c.outcomes[from+at].Keep, keep...)
-				return
-			}
+// A discard that names no file asks from this much of the agent's own work: it may have forgotten some.
+const (
+	sweptFiles = 20
+	sweptLines = 500
+)
+
+// weighSweep marks the outcomes from first on, if they are that much.
+func (c *command) weighSweep(first int, spec pathspec) {
+	var swept []*facts.Outcome
+	var lines, changedFiles int
+	for i := first; i < len(c.outcomes); i++ {
+		o := &c.outcomes[i]
+		rel, _ := c.repo.Rel(o.Path)
+		if info, err := c.view.Lstat(o.Path); !o.Tags.Any(facts.Made) || spec.names(rel) && (err != nil || !info.IsDir() || o.Op == facts.Clean) {
+			continue
+		}
+		swept = append(swept, o)
+		if lines <= sweptLines && changedFiles <= sweptFiles && c.view.Slow() {
+			more, inFiles := c.view.Lines(o)
+			lines, changedFiles = lines+more, changedFiles+inFiles
+		}
+	}
+	for _, o := range swept {
+		if (lines > sweptLines || changedFiles > sweptFiles) && !c.backedUp() {
+			o.Tags |= facts.Sweeping
+		}
+	}
+}
+
+// unstage notes that a file is no longer backed by the index.
+func (c *command) unstage(rel string) {
+	standing, path := facts.Unique, c.repo.Path(rel)
+	if c.script.own[rel] || c.view.IsAgents(path) {
+		standing = facts.Made
+	}
+	c.view.SetStanding(path, standing)
+}
+
+func (c *command) unstageAll(spec pathspec) {
+	if c.view.Action.Depth != action.AtProgram { // only a script has later commands to tell
+		for _, rel := range c.staged(spec) {
+			c.unstage(rel)
 		}
 	}
 }
@@ -116,16 +145,24 @@ func (c *command) overwriteAll(commit string) {
 
 func (c *command) reset() {
 	revision := cmp.Or(c.operand(0), "HEAD")
-	if len(c.paths) > 0 || len(c.operands) > 1 {
+	if len(c.paths) > 0 || len(c.operands) > 1 || len(c.operands) == 1 && !c.isRevision(revision) {
+		c.unstageAll(c.pathspec(c.all()))
 		return
 	}
 	commit := c.commitOf(revision)
 	if !c.has("--hard", "--merge", "--keep") {
 		// The commits' content stays in the worktree.
 		c.script.added = nil
+		if !c.has("--soft") {
+			c.unstageAll(c.everything())
+		}
 		if commit != "" && commit != c.ref("HEAD") {
+			standing := facts.Unique
+			if lost, ok := c.orphans(c.head(), commit); ok && len(lost) > 0 && c.owns(lost) {
+				standing = facts.Made
+			}
 			for _, rel := range c.differing(commit, c.everything()) {
-				c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+				c.view.SetStanding(c.repo.Path(rel), standing)
 			}
 			c.moveRef(c.head(), commit, facts.Replaceable)
 		}
@@ -135,7 +172,18 @@ func (c *command) reset() {
 	c.cover(c.repo.Top, action.InGit)
 	if c.has("--hard") {
 		c.overwriteAll(commit)
+	} else if c.has("--merge") && !c.isMerging() { // it throws away what is staged
+		staged := c.staged(c.everything())
+		for _, rel := range staged {
+			c.unstage(rel)
+		}
+		c.discard(facts.Discard, staged, c.wholesale(pathspec{}))
 	}
+}
+
+func (c *command) isMerging() bool {
+	_, merging := files.Lstat(c.repo.GitDir + "/MERGE_HEAD")
+	return merging || slices.ContainsFunc(c.repo.Index().All(), func(e repo.Entry) bool { return e.Conflicted })
 }
 
 func (c *command) checkout() {
@@ -160,9 +208,6 @@ func (c *command) checkout() {
 	}
 	if c.has("-f", "--force", "--discard-changes") {
 		c.overwriteAll(c.commitOf(revision))
-		if target := c.commitOf(revision); target != "" && c.head() != "HEAD" {
-			c.keepWith(0, []action.Keep{{Path: c.repo.GitDir + "/HEAD"}})
-		}
 	}
 	switch {
 	case created != "":
@@ -227,6 +272,8 @@ func (c *command) restore() {
 	}
 	if len(files) > 0 && (!staged || c.has("-W", "--worktree")) {
 		c.restoreFiles(files, c.value("-s", "--source"), staged)
+	} else if len(files) > 0 {
+		c.unstageAll(c.pathspec(files))
 	}
 }
 
@@ -248,7 +295,9 @@ func (c *command) clean() {
 		command: c, spec: c.pathspec(c.all()), plain: !c.has("-X"), ignored: c.has("-x", "-X"),
 		folders: c.has("-d") || len(c.all()) > 0, nested: force > 1, collapse: true, extra: repo.Patterns(c.values("-e", "--exclude")),
 	}
+	first := len(c.outcomes)
 	c.discard(facts.Clean, walk.run(), c.wholesale(walk.spec))
+	c.weighSweep(first, walk.spec)
 }
 
 // submodules returns those that are checked out, of all or of the named ones.

@@ -44,13 +44,21 @@ func (c *command) stage() {
 	}
 }
 
+// save notes that git now has a copy of some files, and which of them held only the agent's work.
 func (c *command) save(files []string) {
+	if c.script.own == nil {
+		c.script.own = map[string]bool{}
+	}
 	for _, rel := range files {
+		if lost := c.view.Loss(c.repo.Path(rel)).Tags; !lost.Any(facts.Tracked) {
+			c.script.own[rel] = !lost.Any(facts.Unique)
+		}
 		c.view.SetStanding(c.repo.Path(rel), facts.Tracked)
 	}
 }
 
 func (c *command) commit() {
+	c.script.committed = true
 	if c.has("--amend") {
 		if base := c.commitOf("HEAD^"); base != "" {
 			c.add(c.refOutcome(c.head(), c.ref("HEAD"), base, facts.Replaceable))
@@ -84,14 +92,13 @@ func (c *command) remove() {
 	}
 	c.tracked(spec, func(rel string, state facts.FileState) {
 		if listed(staged, rel) {
-			c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+			c.unstage(rel)
 		}
 		// Without --force git refuses to remove a changed file.
 		if forced || state == facts.Unchanged {
 			c.apply(action.Effect{Op: action.Delete, Target: c.repo.Path(rel)}, facts.Unstated)
 		}
 	})
-	c.keepWith(0, []action.Keep{{Path: c.repo.GitDir + "/index"}})
 }
 
 func (c *command) move() {

@@ -151,6 +151,10 @@ func Consequences(view *facts.View, dir string, env, args []string) []facts.Outc
 	c.open(view)
 	if !c.anywhere() && c.guarded() {
 		c.inRepository()
+		if view.Action.Shallow {
+			view.Tell(action.InGitFolder, c.repo.GitDir+"/index")
+			view.Tell(action.InGitFolder, c.repo.GitDir+"/HEAD")
+		}
 	}
 	for i := range c.outcomes {
 		o := &c.outcomes[i]
@@ -217,7 +221,7 @@ func (c *command) inRepository() {
 		if c.repo.Top != "" && c.inWorktree() && !c.view.InWorkspace(c.repo.Top) && !c.view.Young(c.repo.GitDir) {
 			c.add(c.describe(action.Edit, facts.Outside, c.repo.Top, facts.Detail{
 				Targets: []action.Target{{Kind: action.Path, Name: c.view.Short(c.repo.Top), Identity: c.repo.Top}},
-				Impact:  "git " + c.verb + " changes the repository in " + c.view.Short(c.repo.Top), Irreversible: "wicket keeps no copy of that repository.",
+				Impact:  "git " + c.verb + " changes the repository in " + c.view.Short(c.repo.Top), Undoable: !c.view.Action.Shallow,
 			}))
 		}
 	}

@@ -160,7 +160,7 @@ func TestAHookRunnersBackupIsNotTheUsersStash(t *testing.T) {
 	inHook, outside := newView(s, action.AtProgram, "GIT_EXEC_PATH=/usr/lib/git-core"), newView(s, action.AtProgram)
 	s.Shell(`echo a >> README.md; git stash store -m 'lint-staged automatic backup' $(git stash create); echo b >> README.md`)
 	for _, command := range []string{"checkout --force -- README.md", "stash drop"} {
-		if got := judge(inHook, s, command); len(got) != 1 || !got[0].Tags.Any(facts.Replaceable) || len(got[0].Keep) == 0 {
+		if got := judge(inHook, s, command); len(got) != 1 || !got[0].Tags.Any(facts.Replaceable) {
 			t.Errorf("%s in the hook: %+v", command, got)
 		}
 	}

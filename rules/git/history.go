@@ -17,6 +17,9 @@ type history struct {
 	merged         []string          // commits that were merged or pushed, and so exist elsewhere
 	staged         []string          // files added to the index, from the top level
 	added          map[string]bool   // files that the script had git track
+	own            map[string]bool   // files that it had git save, and whether each held only the agent's work
+	fetched        bool              // so remote-tracking refs may have moved
+	committed      bool              // it made or rewrote commits, whose hashes cannot be known
 	indexSaved     bool              // what was staged before the script is committed, stashed or gone
 	stashes        []stashEntry
 	stashesRead    bool
@@ -129,8 +132,21 @@ func (c *command) commitOf(revision string) string {
 
 const mostCommits = 1000
 
-// subjects returns the subjects of the commits that lead to tip and to none of others, newest first.
-func (c *command) subjects(tip string, others []string) ([]string, bool) {
+type commitLine struct{ hash, subject string }
+
+func (c *command) owns(commits []commitLine) bool {
+	return !slices.ContainsFunc(commits, func(commit commitLine) bool { return !c.view.OwnsCommits(commit.hash) })
+}
+
+func subjectsOf(commits []commitLine) (subjects []string) {
+	for _, commit := range commits {
+		subjects = append(subjects, commit.subject)
+	}
+	return subjects
+}
+
+// commits returns those that lead to tip and to none of others, newest first.
+func (c *command) commits(tip string, others []string) ([]commitLine, bool) {
 	if slices.Contains(others, tip) {
 		return nil, true
 	}
@@ -141,18 +157,19 @@ func (c *command) subjects(tip string, others []string) ([]string, bool) {
 			input.WriteString("^" + other + "\n")
 		}
 	}
-	out, ok := c.git(input.String(), "rev-list", "--max-count=1000", "--format=-%s", "--ignore-missing", "--stdin")
-	var subjects []string
+	out, ok := c.git(input.String(), "rev-list", "--max-count=1000", "--format=-%H %s", "--ignore-missing", "--stdin")
+	var commits []commitLine
 	for line := range strings.Lines(out) {
-		if subject, isSubject := strings.CutPrefix(line, "-"); isSubject {
-			subjects = append(subjects, strings.TrimSpace(subject))
+		if about, formatted := strings.CutPrefix(strings.TrimSpace(line), "-"); formatted {
+			hash, subject, _ := strings.Cut(about, " ")
+			commits = append(commits, commitLine{hash, subject})
 		}
 	}
-	return subjects, ok
+	return commits, ok
 }
 
-// orphans returns the subjects of the commits that only ref leads to.
-func (c *command) orphans(ref, newCommit string) ([]string, bool) {
+// orphans returns the commits that only ref leads to.
+func (c *command) orphans(ref, newCommit string) ([]commitLine, bool) {
 	tip := c.ref(ref)
 	if tip == newCommit {
 		return nil, true
@@ -163,14 +180,14 @@ func (c *command) orphans(ref, newCommit string) ([]string, bool) {
 			others = append(others, c.ref(name))
 		}
 	}
-	return c.subjects(tip, others)
+	return c.commits(tip, others)
 }
 
-func countCommits(subjects []string) string {
-	if len(subjects) >= mostCommits {
+func countCommits(commits []commitLine) string {
+	if len(commits) >= mostCommits {
 		return "at least " + facts.Count(mostCommits, "commit")
 	}
-	return facts.Count(len(subjects), "commit")
+	return facts.Count(len(commits), "commit")
 }
 
 func quoted(texts []string) string {

@@ -153,6 +153,12 @@ func (c *command) update(to remote, local, target string, forced bool) {
 		}
 	}
 	ours, theirs := c.ref(local), c.ref(tracking(to, target))
+	if op == facts.Push && c.repo != nil && !unknown(target) {
+		if forced && !marks.Any(facts.DefaultBranch) && c.replacesOnlyOwn(tracking(to, target), ours) {
+			marks |= facts.Made
+		}
+		c.view.Tell(action.Pushed, c.repo.Common+"/"+tracking(to, target))
+	}
 	c.script.merged = append(c.script.merged, ours)
 	targets := c.remoteTargets(to, target)
 	// A script may commit before it pushes, so the approval binds what is there and not what is sent.
@@ -165,11 +171,11 @@ func (c *command) update(to remote, local, target string, forced bool) {
 			detail.Impact += " (" + to.url + ")"
 		}
 		if ours != "" && theirs != "" {
-			if added, _ := c.subjects(ours, []string{theirs}); len(added) > 0 {
+			if added, _ := c.commits(ours, []string{theirs}); len(added) > 0 {
 				detail.Impact += " gains " + countCommits(added)
 			}
-			if lost, _ := c.subjects(theirs, []string{ours}); forced && len(lost) > 0 {
-				detail.Impact += ". It loses " + countCommits(lost) + ": " + quoted(lost)
+			if lost, _ := c.commits(theirs, []string{ours}); forced && len(lost) > 0 {
+				detail.Impact += ". It loses " + countCommits(lost) + ": " + quoted(subjectsOf(lost))
 			}
 		}
 		if forced {
@@ -189,7 +195,27 @@ func (c *command) dropRemote(to remote, ref, impact string) {
 		Targets: targets, Impact: impact, Facts: []string{impact},
 		Irreversible: "wicket cannot restore a remote's branches or tags.",
 	}))
-	if last := targets[0].State; last != "" {
-		c.outcomes[len(c.outcomes)-1].Keep = []action.Keep{{GitDir: c.repo.GitDir, Ref: tracking(to, ref), Commit: last}}
+}
+
+// replacesOnlyOwn reports whether a forced push can lose nothing but the agent's commits. Only a plain lease makes sure that the remote is as last fetched.
+func (c *command) replacesOnlyOwn(trackingRef, ours string) bool {
+	leased := c.has("--force-with-lease") && !strings.Contains(c.value("--force-with-lease"), ":") && !c.has("-f", "--force") &&
+		!slices.ContainsFunc(c.rest(), func(refspec string) bool { return strings.HasPrefix(refspec, "+") })
+	theirs := c.ref(trackingRef)
+	if !leased || c.script.fetched && c.view.Action.Shallow || theirs != "" && !c.view.WasPushed(c.repo.Common+"/"+trackingRef) {
+		return false
+	} else if theirs == "" {
+		return true // the lease then says that there is no such branch
 	}
+	kept := []string{ours}
+	if c.script.committed { // what is pushed is not known yet, so any commit of the branch may go
+		kept = nil
+		for _, name := range c.refs("refs/remotes/") {
+			if name != trackingRef {
+				kept = append(kept, c.ref(name))
+			}
+		}
+	}
+	replaced, ok := c.commits(theirs, kept)
+	return ok && c.owns(replaced)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 )
 
@@ -21,7 +22,6 @@ func (c *command) moveRef(ref, newCommit string, lost facts.Tags) {
 
 func (c *command) refOutcome(ref, old, newCommit string, lost facts.Tags) facts.Outcome {
 	name := shortRef(ref)
-	keep := action.Keep{GitDir: c.repo.GitDir, Ref: ref, Commit: old, Base: newCommit}
 	detail := facts.Detail{
 		Targets:  []action.Target{{Kind: action.GitRef, Name: name, Identity: c.repo.Common + ":" + ref, State: old}},
 		Impact:   name,
@@ -29,24 +29,24 @@ func (c *command) refOutcome(ref, old, newCommit string, lost facts.Tags) facts.
 	}
 	standing := lost
 	if lost == facts.Unique {
-		switch subjects, ok := c.orphans(ref, newCommit); {
+		switch commits, ok := c.orphans(ref, newCommit); {
 		case !ok:
 			detail.Impact += ": git could not say in time whether its commits exist elsewhere"
-		case len(subjects) == 0:
+		case len(commits) == 0:
 			standing, detail.Impact = facts.Tracked, name+": every commit is also on another branch or tag"
+		case c.owns(commits):
+			standing, detail.Impact = facts.Made, name+": "+countCommits(commits)+" of the agent's own"
 		default:
 			verb := " that exist"
-			if len(subjects) == 1 {
+			if len(commits) == 1 {
 				verb += "s"
 			}
-			detail.Impact += ": " + countCommits(subjects) + verb + " nowhere else: " + quoted(subjects)
+			detail.Impact += ": " + countCommits(commits) + verb + " nowhere else, with work of yours: " + quoted(subjectsOf(commits))
 			detail.Questions = []string{"Is the work on " + name + " merged, or no longer needed?"}
 		}
 	}
 	detail.Facts = []string{detail.Impact}
-	o := c.describe(facts.DropRef, standing, ref, detail)
-	o.Keep = []action.Keep{keep}
-	return o
+	return c.describe(facts.DropRef, standing, ref, detail)
 }
 
 // pointAt adds the forced move of a ref to a revision.
@@ -141,6 +141,7 @@ func (c *command) updateRef() {
 
 // fetch adds the local branches that a forced refspec overwrites.
 func (c *command) fetch() {
+	c.script.fetched = true
 	c.reach(c.operand(0))
 	for _, refspec := range c.rest() {
 		refspec, forced := strings.CutPrefix(refspec, "+")
@@ -159,8 +160,9 @@ func (c *command) fetch() {
 	}
 }
 
-// integrate notes merges, and keeps what a rebase or an abort replaces.
+// integrate notes merges, and what a rebase or an abort replaces.
 func (c *command) integrate() {
+	c.script.committed, c.script.fetched = true, c.script.fetched || c.verb == "pull"
 	switch {
 	case c.has("--abort", "--skip"):
 		c.discard(facts.Discard, c.changed(c.everything()), replaceable)
@@ -190,14 +192,12 @@ func (c *command) prune() {
 		Impact:       "Every dropped stash, and every commit that no branch, tag or reflog leads to",
 		Irreversible: "Pruned commits cannot be recovered.",
 	}
-	var keep []action.Keep
 	switch c.verb {
 	case "reflog":
 		if c.operand(0) == "expire" && !soon(c.value("--expire")) && !soon(c.value("--expire-unreachable")) || c.has("-n", "--dry-run") {
 			return
 		}
-		detail.Impact, detail.Irreversible, detail.Undoable = "The reflog, which is the way back to commits lost by a reset, rebase or amend", "", true
-		keep = []action.Keep{{Path: c.repo.Common + "/logs"}}
+		detail.Impact, detail.Irreversible, detail.Undoable = "The reflog, which is the way back to commits lost by a reset, rebase or amend", "", !c.view.Action.Shallow
 	case "gc":
 		if !soon(cmp.Or(c.value("--prune"), c.settings.Get("gc.pruneexpire"), c.settings.Get("gc.reflogexpire"), c.settings.Get("gc.reflogexpireunreachable"))) {
 			return
@@ -207,9 +207,7 @@ func (c *command) prune() {
 			return
 		}
 	}
-	o := c.describe(facts.Prune, facts.Unique, c.repo.Common, detail)
-	o.Keep = keep
-	c.add(o)
+	c.add(c.describe(facts.Prune, facts.Unique, c.repo.Common, detail))
 }
 
 func (c *command) rewrite() {
@@ -217,15 +215,11 @@ func (c *command) rewrite() {
 		return
 	}
 	refs := append(c.refs(heads), c.refs(tags)...)
-	o := c.describe(facts.Rewrite, facts.Unique, c.repo.Common, facts.Detail{
+	c.add(c.describe(facts.Rewrite, facts.Unique, c.repo.Common, facts.Detail{
 		Targets:      []action.Target{{Kind: action.Resource, Name: c.view.Short(cmp.Or(c.repo.Top, c.repo.GitDir)), Identity: c.repo.Common, State: c.ref("HEAD")}},
 		Impact:       "The history of up to " + facts.Count(len(refs), "ref") + "; each commit gets a new hash",
 		Irreversible: "wicket keeps the branches and tags, but not the reflog or the remotes.",
-	})
-	for _, ref := range refs {
-		o.Keep = append(o.Keep, action.Keep{GitDir: c.repo.GitDir, Ref: ref, Commit: c.ref(ref)})
-	}
-	c.add(o)
+	}))
 }
 
 func (c *command) worktree() {
@@ -241,6 +235,11 @@ func (c *command) worktree() {
 			if strings.HasSuffix(top, "/"+name) {
 				path = top
 			}
+		}
+		if other := c.view.Repos().At(c.view.Resolve(path, true)); other != nil && other.Symbolic("HEAD") == "" {
+			head := "the detached HEAD of " + files.Base(path)
+			c.setRef(head, other.Ref("HEAD"))
+			c.moveRef(head, "", facts.Unique)
 		}
 		// Even without --force, ignored files go with it.
 		if c.has("-f", "--force") || !unknown(name) {

@@ -19,6 +19,7 @@ type stashEntry struct {
 	repo.Stash
 	files   []string
 	applied bool
+	own     bool // of one that the script makes
 }
 
 func (c *command) stashes() []stashEntry {
@@ -54,8 +55,12 @@ func (c *command) stash() {
 		} else if err != nil && len(c.stashes()) > 0 {
 			c.unknowable(facts.DropStash, "the entry")
 		}
+	case "branch":
+		if len(c.stashes()) > 0 {
+			c.applyStash(0, true)
+		}
 	case "apply", "pop":
-		if exists() && c.view.Action.Depth != action.AtProgram {
+		if exists() {
 			c.applyStash(position, verb == "pop")
 		}
 	}
@@ -79,6 +84,7 @@ func (c *command) pushStash(verb string) {
 	if c.has("-u", "--include-untracked", "-a", "--all") {
 		walk := sweep{command: c, spec: spec, plain: true, ignored: c.has("-a", "--all"), folders: true, collapse: true}
 		for _, rel := range walk.run() {
+			c.save([]string{rel})
 			c.view.Remove(c.repo.Path(rel))
 			files = append(files, rel)
 		}
@@ -88,18 +94,35 @@ func (c *command) pushStash(verb string) {
 	}
 	if len(files) > 0 {
 		entry := stashEntry{Stash: repo.Stash{Message: "the changes to " + facts.List(files)}, files: files}
+		entry.own = len(c.staged(spec)) == 0 && !slices.ContainsFunc(files, func(rel string) bool { return !c.script.own[rel] })
 		c.script.stashes = slices.Insert(c.stashes(), 0, entry)
 	}
 }
 
+func (c *command) ownsStash(entry *stashEntry) bool {
+	return entry.own || entry.Commit != "" && c.view.OwnsCommits(entry.Commit)
+}
+
+// applyStash notes whose work comes back.
 func (c *command) applyStash(position int, pop bool) {
 	entry := &c.script.stashes[position]
-	files := entry.files
+	files, own := entry.files, c.ownsStash(entry)
 	if entry.Commit != "" {
 		files, _ = c.stashContent(entry.Commit)
+		untracked, _ := c.git("", "ls-tree", "-r", "-z", "--name-only", "--full-tree", entry.Commit+"^3")
+		files = append(files, strings.FieldsFunc(untracked, func(r rune) bool { return r == 0 })...)
 	}
 	for _, rel := range files {
-		c.view.SetStanding(c.repo.Path(rel), facts.Unique)
+		path := c.repo.Path(rel)
+		found := c.view.Loss(path)
+		if !own {
+			c.view.Tell(action.TurnsTheirs, path)
+		}
+		if c.view.WillChange(found); own && !found.Tags.Any(facts.Unique) {
+			c.view.SetStanding(path, facts.Made)
+		} else {
+			c.view.SetStanding(path, facts.Unique)
+		}
 	}
 	entry.applied = true
 	if pop {
@@ -137,23 +160,18 @@ func (c *command) dropStashes(from, to int) {
 		standing := facts.Unique
 		if entry.applied || c.isBackup(entry) || entry.Commit != "" && to-from == 1 && c.inWorktreeToo(entry.Commit) {
 			standing = facts.Replaceable
+		} else if c.ownsStash(&entry) {
+			standing = facts.Made
 		}
 		impact := name + ", " + quoted([]string{entry.Message})
 		if standing == facts.Unique {
-			impact += ", which exists nowhere else"
+			impact += ", which holds work of yours that exists nowhere else"
 		}
-		o := c.describe(facts.DropStash, standing, "refs/stash", facts.Detail{
+		c.add(c.describe(facts.DropStash, standing, "refs/stash", facts.Detail{
 			Targets: []action.Target{{Kind: action.GitRef, Name: name, Identity: c.repo.Common + ":refs/stash", State: entry.Commit}},
 			Impact:  impact, Facts: []string{impact}, Undoable: true,
 			Questions: []string{"Is the work in " + name + " no longer needed?"},
-		})
-		if entry.Commit != "" {
-			o.Keep = []action.Keep{{GitDir: c.repo.GitDir, Ref: "refs/stash", Commit: entry.Commit}}
-		}
-		for _, rel := range entry.files {
-			o.Keep = append(o.Keep, action.Keep{Path: c.repo.Path(rel)})
-		}
-		c.add(o)
+		}))
 	}
 	c.script.stashes = slices.Delete(c.script.stashes, from, to)
 }

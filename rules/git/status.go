@@ -72,7 +72,17 @@ func (c *command) staged(spec pathspec) []string {
 	if c.script.indexSaved {
 		return union(files)
 	}
-	return union(files, c.differing(c.repo.Ref("HEAD"), spec))
+	head := c.repo.Ref("HEAD")
+	differing := c.differing(head, spec)
+	if head == "" { // an orphan branch starts with the files of another
+		const mostBranches = 16
+		branches := c.repo.Refs(heads)
+		for _, branch := range branches[:min(len(branches), mostBranches)] {
+			alsoThere := union(c.differing(c.repo.Ref(branch), spec))
+			differing = slices.DeleteFunc(differing, func(rel string) bool { return !listed(alsoThere, rel) })
+		}
+	}
+	return union(files, differing)
 }
 
 func union(lists ...[]string) []string {

@@ -49,7 +49,7 @@ type Loan struct {
 func DefaultSettings() Settings {
 	return Settings{
 		Statement: "known", WatchReads: true, ApprovalWindow: time.Hour, PendingAfter: 15 * time.Minute,
-		LogDays: 90, UndoBytes: 2 << 30, UndoFileBytes: 100 << 20, UndoDays: 14,
+		LogDays: 90, UndoBytes: 5 << 30, UndoFileBytes: 1 << 30, UndoDays: 14,
 	}
 }
 

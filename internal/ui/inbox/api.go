@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"wicket/internal/ledger"
-	"wicket/internal/undo"
+	"wicket/internal/timeline"
 )
 
 // asJSON serves a handler's value, or its error as text for the person.
@@ -110,25 +110,47 @@ func (s *Server) revokeGrant(r *http.Request) (any, error) {
 	return s.Ledger.RevokeGrant(r.PathValue("id"), ledger.Person(ledger.ViaWeb).By)
 }
 
+// mostSteps bounds the list of the Undo pane.
+const mostSteps = 500
+
 func (s *Server) kept(*http.Request) (any, error) {
 	type keptRow struct {
-		undo.Record
+		timeline.Record
 		Count int `json:"count"`
 	}
-	records, err := s.Undo.List()
-	rows := make([]keptRow, len(records))
-	for i, record := range records {
-		rows[i] = keptRow{record, len(record.Items)}
-		rows[i].Items = record.Items[:1] // the plan has the rest
+	rows := []keptRow{}
+	recorder, err := s.Timeline()
+	if err != nil {
+		return nil, err
 	}
-	return rows, err
+	for record, err := range recorder.Steps(true, "") {
+		if err != nil || len(rows) == mostSteps {
+			return rows, err
+		}
+		row := keptRow{record, len(record.Items)}
+		row.Items = record.Items[:1] // the plan has the rest
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 func (s *Server) planUndo(r *http.Request) (any, error) {
-	steps, err := s.Undo.Plan(undo.Selection{Request: r.PathValue("id")})
-	return append([]undo.Step{}, steps...), err
+	recorder, err := s.Timeline()
+	if err != nil {
+		return nil, err
+	}
+	return recorder.Plan(timeline.Selection{ID: r.PathValue("id")})
 }
 
 func (s *Server) restore(r *http.Request) (any, error) {
-	return s.Undo.Restore(undo.Selection{Request: r.PathValue("id")})
+	recorder, err := s.Timeline()
+	if err != nil {
+		return nil, err
+	}
+	defer recorder.Close()
+	plan, err := recorder.Plan(timeline.Selection{ID: r.PathValue("id")})
+	if err != nil {
+		return nil, err
+	}
+	return plan.Restore(func(int, int) {})
 }

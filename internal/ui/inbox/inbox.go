@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"wicket/internal/ledger"
-	"wicket/internal/undo"
+	"wicket/internal/timeline"
 )
 
 // An Inbox is what both displays work on.
 type Inbox struct {
 	Ledger *ledger.Ledger
-	Undo   *undo.Store
+	// Timeline opens a recorder for one listing or undo.
+	Timeline func() (*timeline.Recorder, error)
 	// MaskFor makes the ledger mask the secrets of the project at dir.
 	MaskFor func(dir string)
 

@@ -11,7 +11,8 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/ledger"
-	"wicket/internal/undo"
+	"wicket/internal/timeline"
+	"wicket/rules/facts/repo"
 )
 
 func TestCardsInBrowser(t *testing.T) {
@@ -71,10 +72,14 @@ func TestHistoryGrantsAndUndo(t *testing.T) {
 		must(s.book.Answer(s.ask(action.L2, fmt.Sprintf("rm -rf build-%d", i)), action.Answer{Word: action.No}, ledger.Person(ledger.ViaCLI)))
 	}
 	id := s.ask(action.L2, "rm -rf notes")
-	store := undo.Open(s.state, undo.Limits{})
-	if err := store.KeepCopy(undo.Reason{Request: id, Command: "rm -rf notes", Approved: true}, action.Keep{Path: s.Path("notes")}); err != nil || store.Close() != nil || os.RemoveAll(s.Path("notes")) != nil {
+	recorder := timeline.Open(s.state, timeline.Unlimited).Record(timeline.Options{
+		Project: s.Dir, Repos: repo.NewReader(nil), WorthOf: func(string, bool) action.Worth { return action.Personal },
+	})
+	step := recorder.Begin(func() timeline.Label { return timeline.Label{ID: id, Command: "rm -rf notes"} })
+	if err := step.Before([]action.Change{{Kind: action.ToTree, Path: s.Path("notes"), Worth: action.Personal}}, timeline.Named); err != nil || os.RemoveAll(s.Path("notes")) != nil {
 		t.Fatal(err)
 	}
+	recorder.Close()
 	page := browse(t, s.serve())
 	page.ready()
 	page.click("Allow for 30 min")

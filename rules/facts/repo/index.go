@@ -34,6 +34,7 @@ type Entry struct {
 	mtime, ctime int64
 	inode, size  uint32
 	mode         uint32
+	flags        uint32 // as in the file: the stage and assume-valid, then the extended flags
 	Conflicted   bool
 }
 
@@ -127,7 +128,9 @@ func parseIndex(data []byte, hashSize int) (entries []Entry, extensions []byte) 
 			object: text[at+40 : at+40+hashSize], Conflicted: flags&0x30 != 0,
 		}
 		name := at + fixed
+		entries[i].flags = uint32(flags) << 8
 		if flags&0x40 != 0 {
+			entries[i].flags |= uint32(data[name])
 			name += 2
 		}
 		shared := 0
@@ -175,7 +178,7 @@ func (r *Repo) listIndex() []Entry {
 		if fields := strings.Fields(about); len(fields) == 3 {
 			mode, _ := strconv.ParseUint(fields[0], 8, 32)
 			object, _ := hex.DecodeString(fields[1])
-			entries = append(entries, Entry{Name: name, object: string(object), mode: uint32(mode), Conflicted: fields[2] != "0"})
+			entries = append(entries, Entry{Name: name, object: string(object), mode: uint32(mode), flags: uint32(fields[2][0]-'0') << 12, Conflicted: fields[2] != "0"})
 		}
 	}
 	return entries

@@ -1,0 +1,64 @@
+package timeline
+
+import (
+	"wicket/internal/action"
+)
+
+// settle closes an entry with what its path holds now.
+func (r *Recorder) settle(e *record) {
+	path, before := e.path(), e.Before
+	now, err := r.lookAtAny(path, true)
+	if err != nil {
+		delete(r.open, path) // as after a crash, what became of it is not known
+		return
+	}
+	switch {
+	case before.untouchedIn(now) && !before.racy || before.Chunks == nil && before.sameContent(now):
+		now = now.withContentOf(before)
+		e.owner.holder.holdAll(r.store, now, afterWorth(e.Worth))
+	case now.Size == 0 || now.Kind != File && !now.isListing():
+	case now.isListing() || e.keepsAfter(now):
+		if !r.reuse(e.owner.holder, path, now, afterWorth(e.Worth)) {
+			_ = r.storeContent(e.owner.holder, path, now, afterWorth(e.Worth)) // it is then known by its identity
+		}
+	case now.Size == before.Size && before.Chunks != nil: // was it only opened, or written back as it was?
+		read := now.withContentOf(&version{disk: path})
+		if read.digest(); read.sameContent(before) {
+			now = now.withContentOf(before)
+		}
+	}
+	r.finish(e, now)
+	if e.named && before.Kind == Absent && now.Kind == Folder && !r.watch.covers(path) {
+		r.addNewTree(e)
+	}
+}
+
+// keepsAfter says whether a merge with the person's later edits could need what the step left.
+func (e *record) keepsAfter(now *version) bool {
+	return e.Before.Kind == File && now.Size <= smallFile && e.Worth >= action.Scratch
+}
+
+func (r *Recorder) finish(e *record, now *version) {
+	delete(r.open, e.path())
+	e.After, e.Void = now, e.Before.same(now)
+	if e.Void {
+		e.owner.write(entry{N: e.N, Void: true})
+	} else {
+		e.owner.write(entry{N: e.N, After: now})
+	}
+	if !now.isListing() && !e.Before.isListing() {
+		r.owners.settle(e.path(), now)
+	} else if !e.Void {
+		r.afterGit(e)
+	}
+}
+
+// addNewTree records what is in a folder that did not exist, where nothing saw it being filled.
+func (r *Recorder) addNewTree(root *record) {
+	r.walk(root.path(), func(path string, worth action.Worth) {
+		if now, err := look(path); err == nil && root.owner.latest[path] == nil {
+			root.owner.add(entry{Path: raw(path), Worth: worth, Before: absent, After: now})
+			r.markNew(root.owner, path, now)
+		}
+	})
+}
