@@ -18,6 +18,10 @@ func (c *invocation) conclude(start int, rules []policy.BoundRule) {
 	var own []action.Finding
 	strictest := action.L0
 	for _, r := range rules {
+		if c.leavesToConnections(r) {
+			own = append(own, action.Finding{Level: action.L1, Command: commandText(c.Command), Migrates: true, Outbound: c.target().found && !c.target().local})
+			continue
+		}
 		if s.textOnly && !r.NeedsText || !r.Match.Holds(&c.args) || r.Except.Holds(&c.args) || !r.Applies(c.holds) {
 			continue
 		}
@@ -86,6 +90,8 @@ func (c *invocation) holds(cond policy.Condition) bool {
 		return c.changes
 	case policy.WhereContainer, policy.WhereRemote, policy.WhereUnwatched:
 		return c.scope.where == cond.Name
+	case "private-mounts":
+		return c.scope.privateMounts || c.scope.action.PrivateMounts
 	case "piped":
 		return c.Piped
 	case "captured":
@@ -139,4 +145,10 @@ func (c *invocation) finding(r policy.BoundRule, level action.Level) action.Find
 		c.describe(&f, taken)
 	}
 	return f
+}
+
+// leavesToConnections is true of a migration whose system calls will be seen. Those show which database it really uses, and no variable does.
+func (c *invocation) leavesToConnections(r policy.BoundRule) bool {
+	s := c.scope
+	return slices.Contains(r.Marks, "migrates") && !s.shallow && !s.textOnly && r.Match.Holds(&c.args) && !r.Except.Holds(&c.args) && !c.production()
 }

@@ -78,6 +78,7 @@ func (c *invocation) runEach(s *site, cmd *shell.Command, placeholder string, it
 	case len(items) == 0 && s.reader.Opaque: // an earlier command may make what it finds, so its rules still apply
 		c.runEach(s, cmd, placeholder, []string{"/tmp/" + shell.Hole})
 	case len(items) == 0:
+		c.level = action.L1 // the real search may look further, as grep does into .git
 		run(slices.DeleteFunc(slices.Clone(cmd.Args), func(word string) bool { return placeholder != "" && word == placeholder }))
 	case placeholder == "":
 		run(slices.Concat(cmd.Args, items))

@@ -156,6 +156,8 @@ func (s *site) circumstance(name string) bool {
 		return s.action.Actor.Helper
 	case "shallow":
 		return s.shallow
+	case "migrating":
+		return s.action.Migration != action.NoMigration
 	case "every-delete-asks":
 		return s.everyDeleteAsks
 	}

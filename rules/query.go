@@ -47,14 +47,14 @@ func (u appliedForm) query() {
 		return
 	}
 	c.level = action.L1
-	op := action.Edit
-	if c.sql == inline.Loses {
-		op = action.Delete
-	}
 	for _, other := range c.forms {
 		for _, name := range other.first(other.Database) {
 			name, _, _ = strings.Cut(strings.TrimPrefix(name, "file:"), "?")
 			if name != "" && name != ":memory:" && len(statements) > 0 {
+				op := action.Edit
+				if own := c.scope.losesOnlyOwnTables(c.Path(name), statements); c.sql == inline.Loses && !own {
+					op = action.Delete
+				}
 				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)
 			}
 		}

@@ -18,10 +18,11 @@ import (
 // another host. It is the shell reader's Host.
 type site struct {
 	*judgement
-	where   string      // empty for the session itself
-	wrapper *invocation // the command that leads to a container or a host
-	mounts  []mount
-	shallow bool // no deeper level will see what runs here
+	where         string // empty for the session itself
+	privateMounts bool
+	wrapper       *invocation // the command that leads to a container or a host
+	mounts        []mount
+	shallow       bool // no deeper level will see what runs here
 	// textOnly is set for a script that a running program hands to a shell. Each
 	// of its commands will be judged as it starts, so only flows are judged now.
 	textOnly bool

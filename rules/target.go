@@ -202,6 +202,11 @@ func (c *invocation) describe(f *action.Finding, taken int) {
 		what = append(what, shown(address.MaskPassword(o.Text, "…")))
 	}
 	resource := action.Target{Kind: action.Resource, Name: resourceName(what, taken), Identity: action.Quote(what)}
+	for _, u := range c.forms {
+		if u.Topic != "" && a.found && !a.unknown { // `allow` then covers the topic there, and not this command's words
+			resource = action.Target{Kind: action.Resource, Name: u.Topic, Identity: a.target.Identity + ": " + u.Topic}
+		}
+	}
 	f.Targets = append(f.Targets, resource)
 	place := "Acts on the " + string(a.target.Kind) + " " + a.target.Name
 	switch {

@@ -43,6 +43,10 @@ func (u appliedForm) followCommand() {
 	}
 	if len(words) > 0 {
 		s, cmd := u.inner(append(u.entrypoint(words), words...))
+		if slices.ContainsFunc(c.forms, func(other appliedForm) bool { return other.PrivateMounts }) {
+			private := *s
+			private.privateMounts, s = true, &private
+		}
 		for len(cmd.Args) > 0 && strings.Contains(cmd.Args[0], "=") && !strings.ContainsAny(cmd.Args[0][:strings.IndexByte(cmd.Args[0], '=')], "/ ") {
 			cmd.Env, cmd.Args = append(slices.Clip(cmd.Env), cmd.Args[0]), cmd.Args[1:]
 		}

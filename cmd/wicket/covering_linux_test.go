@@ -29,7 +29,7 @@ func TestOneQuestionCoversOneProcessInOneFolder(t *testing.T) {
 	scene.Shell("mkdir -p notes/a/b notes/c; for f in a/1 a/b/2 c/3 4; do echo $f > notes/$f; done")
 	script := action.Quote(remover.Argv(t, "notes")) + "; " + action.Quote(remover.Argv(t, "data"))
 	screen := testkit.NewTerminal(t, scene.Command(guarded(t, shellAgent, script)...))
-	screen.WaitFor("The answer")
+	screen.WaitFor("also covers")
 	screen.Answer("confirm")
 	screen.WaitFor("db.sqlite")
 	screen.Answer("no")

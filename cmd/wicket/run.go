@@ -37,7 +37,7 @@ func guarding(cmd *cobra.Command) *cobra.Command {
 	flags.BoolVarP(&isScript, "command", "c", false, "run the first argument as one guarded tool call")
 	flags.BoolVarP(&login, "login", "l", false, "with -c, use a login shell")
 	flags.StringArrayVar(&options.RuleFiles, "rules", nil, "add a rules `FILE`, above all the others")
-	flags.StringVar((*string)(&options.Mode), "mode", "", "interactive, unattended, background or relaxed (default: by whether there is a terminal)")
+	flags.StringVar((*string)(&options.Mode), "mode", "", "interactive, unattended, background or relaxed (default: the mode setting, or by whether there is a terminal)")
 	flags.DurationVar(&options.Wait, "wait", 0, "hold a queued request this long for an answer")
 	flags.StringVar((*string)(&options.Enforce), "enforce", string(launch.Auto), "auto, kernel or portable")
 	flags.StringVar(&options.Goal, "goal", "", "what you asked the agent for, for the model reviewer")
@@ -92,12 +92,12 @@ func complete(options *launch.Options, isScript bool) (err error) {
 	// The terminal of -c may be the agent's own, so nothing typed there counts unless --mode says so.
 	options.Hosted, options.Quiet = hostable && !isScript, isScript
 	if options.Mode == "" {
-		options.Mode = action.Unattended
+		options.Mode, options.ModeIsDefault = action.Unattended, true
 		if person && !isScript {
 			options.Mode = action.Interactive
 		}
 	}
-	if !slices.Contains([]action.Mode{action.Interactive, action.Unattended, action.Background, action.Relaxed}, options.Mode) {
+	if !slices.Contains(action.Modes, options.Mode) {
 		return fmt.Errorf("--mode %q is not one of interactive, unattended, background and relaxed", options.Mode)
 	}
 	if !slices.Contains([]launch.Enforcement{launch.Auto, launch.Kernel, launch.Portable}, options.Enforce) {

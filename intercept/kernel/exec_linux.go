@@ -129,7 +129,7 @@ func (c *trap) readExec(e *heldExec) error {
 	if len(a.Argv) == 0 {
 		a.Argv = []string{a.Program}
 	}
-	a.Depth = action.AtProgram
+	a.Depth, a.PrivateMounts = action.AtProgram, c.ownMounts()
 	return nil
 }
 

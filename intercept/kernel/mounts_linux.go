@@ -76,3 +76,12 @@ func mounts(dir int, name string) ([]mount, error) {
 	}
 	return found, err
 }
+
+// ownMounts reports whether the caller is in another mount namespace than wicket.
+func (c *trap) ownMounts() bool {
+	if !c.foreign {
+		return false
+	}
+	theirs, err := c.link("ns/mnt")
+	return err == nil && theirs != files.Readlink("/proc/self/ns/mnt")
+}

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -10,15 +12,78 @@ import (
 	"golang.org/x/sys/unix"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
-// signal refuses to let a guarded process signal, trace or read wicket.
-func (c *trap) signal() error {
+// signal refuses to let a guarded process signal, trace or read wicket, and reports a signal to any other process outside the session.
+func (c *trap) signal() (err error) {
 	target := int(int32(c.arg(c.shape.value)))
-	if target != -1 && !c.isWicket(max(target, -target)) || !c.sharesIDs() || c.shape.kind == signalKind && c.harmless(target) {
+	if c.number == unix.SYS_PIDFD_SEND_SIGNAL {
+		target, err = c.processOf(target)
+		if err != nil || target <= 0 {
+			return cmp.Or(err, errNoFile)
+		}
+	} else if !c.sharesIDs() {
 		return c.proceed()
 	}
-	return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own process"})
+	switch {
+	case c.shape.kind == signalKind && c.harmless(target):
+	case target == -1 || c.isWicket(max(target, -target)):
+		return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own process"})
+	case c.shape.kind == signalKind && target != 0 && unix.Kill(target, 0) == nil: // or else the call fails by itself
+		if stranger := findStranger(target); stranger != "" {
+			return c.judge(action.Effect{Op: action.Signal, Target: stranger})
+		}
+	}
+	return c.proceed()
+}
+
+// processOf returns the id, as wicket sees it, of the process behind one of the caller's descriptors.
+func (c *trap) processOf(fd int) (int, error) {
+	link, err := c.link("fd/" + strconv.Itoa(fd))
+	if err != nil {
+		return 0, err
+	}
+	if id, isFolder := strings.CutPrefix(link, "/proc/"); isFolder {
+		return strconv.Atoi(id)
+	}
+	fields, err := procFields(c.thread.dir, "fdinfo/"+strconv.Itoa(fd), "Pid")
+	return fields[0], err
+}
+
+// findStranger names a process that an id or, if it is negative, a group stands for, and that does not descend from the session.
+func findStranger(target int) string {
+	candidates := []int{target}
+	if target < 0 {
+		candidates = nil
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			if pid, err := strconv.Atoi(entry.Name()); err == nil {
+				if group, _ := unix.Getpgid(pid); group == -target {
+					candidates = append(candidates, pid)
+				}
+			}
+		}
+	}
+	for _, pid := range candidates {
+		line, _ := files.ReadStart("/proc/"+strconv.Itoa(pid)+"/cmdline", 200)
+		if len(line) > 0 && !descends(pid) { // one that has ended has no words
+			return fmt.Sprintf("%.80s (process %d)", strings.TrimSpace(strings.ReplaceAll(string(line), "\x00", " ")), pid)
+		}
+	}
+	return ""
+}
+
+// descends reports whether the session is an ancestor. It adopts its orphans, so that holds for daemons too.
+func descends(pid int) bool {
+	for pid > 1 && pid != os.Getpid() {
+		parent, err := procFields(unix.AT_FDCWD, "/proc/"+strconv.Itoa(pid)+"/status", "PPid")
+		if err != nil {
+			return files.Missing(err) || errors.Is(err, unix.ESRCH) // it or its parent is ending this moment
+		}
+		pid = parent[0]
+	}
+	return pid == os.Getpid()
 }
 
 // harmless is true of a resize, and of a signal to the caller's own job, which the front passes on.

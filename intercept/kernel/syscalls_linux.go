@@ -79,6 +79,7 @@ var commonShapes = []syscallShape{
 	{number: unix.SYS_KILL, kind: signalKind, value: 1, flags: 2},
 	{number: unix.SYS_TKILL, kind: signalKind, value: 1, flags: 2},
 	{number: unix.SYS_RT_SIGQUEUEINFO, kind: signalKind, value: 1, flags: 2},
+	{number: unix.SYS_PIDFD_SEND_SIGNAL, kind: signalKind, value: 1, flags: 2},
 	{number: unix.SYS_PTRACE, kind: reachKind, value: 2},
 	{number: unix.SYS_TGKILL, kind: reachKind, value: 1},
 	{number: unix.SYS_RT_TGSIGQUEUEINFO, kind: reachKind, value: 1},

@@ -39,7 +39,10 @@ type Action struct {
 	// are read and a destructive command with an unknown target asks.
 	Shallow bool
 	// Routine says that this is part of how the agent itself works, by its profile or its hooks.
-	Routine bool
+	Routine   bool
+	Migration Migration // if it is part of one
+	// PrivateMounts says that its process has mounts of its own.
+	PrivateMounts bool
 	// Suspect says that the action follows output that the probe marked.
 	Suspect bool
 	// Deadline, if set, is when the source must have an answer: an agent runs a command whose hook times out.
@@ -106,3 +109,13 @@ func Quote(words []string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// Migration says which connections of a process count as those of a database migration.
+type Migration uint8
+
+// A migration tool also fetches engines and reports its use, so the web's ports count only if its settings name a remote database.
+const (
+	NoMigration Migration = iota
+	ExceptWeb
+	EveryPort
+)

@@ -83,3 +83,6 @@ type Answer struct {
 	Reason string        `json:"reason,omitempty"` // with No and Stop
 	For    time.Duration `json:"for,omitempty"`    // with Allow
 }
+
+// Modes lists them all.
+var Modes = []Mode{Interactive, Unattended, Background, Relaxed}

@@ -21,6 +21,7 @@ const (
 	Connect   Op = "connect" // Target is a host name
 	Fetch     Op = "fetch"   // Target is a URL that is only read
 	Send      Op = "send"    // Target is a URL or host that receives data
+	Signal    Op = "signal"  // Target names a process that the session did not start
 	Tamper    Op = "tamper"  // Target is wicket's own process or terminal
 	Unseen    Op = "unseen"  // Target is a process that has become another user, whose calls cannot be read
 )

@@ -146,7 +146,7 @@ var Writes = []Op{Create, Edit, Append, Overwrite, Delete, Rename, Copy, Link, C
 // CarriedOutBy returns the ops that deeper levels may see of one that a command names.
 func (op Op) CarriedOutBy() []Op {
 	switch op {
-	case Read, Delete, Chmod, Chown, Connect, Fetch:
+	case Read, Delete, Chmod, Chown, Connect, Fetch, Signal:
 		return []Op{op}
 	case Send:
 		return []Op{Send, Read, Connect}

@@ -59,6 +59,8 @@ type Finding struct {
 	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
 	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
 	Unwatched  bool `json:"unwatched,omitempty"`  // a daemon does the work, where no deeper level sees it
+	Migrates   bool `json:"-"`                    // the connections of the program, and of its children, are a migration's
+	Repeats    bool `json:"-"`                    // an approval also covers further edits to its files
 	Beyond     bool `json:"-"`                    // it changes what the timeline cannot see: a remote, a server, a daemon's files
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }

@@ -41,7 +41,7 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 		return hook.Answer{}, nil
 	}
 	person := &absent{}
-	options.Mode, options.Shallow, options.OneEvent = action.Interactive, true, true
+	options.Mode, options.ModeIsDefault, options.Shallow, options.OneEvent = action.Interactive, true, true, true
 	s, err := session.Load(options, person, "s_"+digest(options.Agent + e.Session)[:8])
 	if err != nil {
 		return hook.Answer{}, err

@@ -19,9 +19,10 @@ type toolCall struct {
 	knownAgent bool
 	step       func() *timeline.Step // begins when it is first asked for
 	began      atomic.Bool
-	revealed   atomic.Bool // a person approved showing a secret
-	heldUp     atomic.Bool // some of it did not run
-	refused    atomic.Bool // and it has been counted as refused
+	revealed   atomic.Bool            // a person approved showing a secret
+	heldUp     atomic.Bool            // some of it did not run
+	refused    atomic.Bool            // and it has been counted as refused
+	early      atomic.Pointer[string] // said before there was a way to
 	say        atomic.Pointer[func(string) bool]
 }
 
@@ -53,6 +54,9 @@ func (c *toolCall) Filter(destination io.Writer) io.WriteCloser {
 
 func (c *toolCall) Speak(say func(string) bool) {
 	c.say.Store(&say)
+	if early := c.early.Swap(nil); early != nil {
+		say(*early)
+	}
 	for _, message := range c.guard.session.TakeUnsaid() {
 		say(message)
 	}

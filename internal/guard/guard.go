@@ -12,19 +12,25 @@ import (
 type Guard struct {
 	session     *session.Session
 	asker       *asker
+	standing    scope // holds the permits that last beyond a tool call
 	tools       toolUses
 	persistence persistence
 }
 
 // New returns a session's guard.
 func New(s *session.Session) *Guard {
-	return &Guard{session: s, asker: newAsker(askerConfig{
+	g := &Guard{session: s, asker: newAsker(askerConfig{
 		Ledger: s.Ledger, Session: s.ID, Agent: s.Agent, Project: s.Project(), Mode: s.CurrentMode, Ask: s.Person.Ask, Tell: s.Person.Notice,
 		Settings: func() askerSettings {
 			set := s.Rules.Settings()
 			return askerSettings{Window: set.ApprovalWindow, PendingAfter: set.PendingAfter, Wait: s.Wait, Notify: set.Notify}
 		},
 	})}
+	if s.Cardless {
+		g.asker.Ask = nil
+	}
+	g.standing.guard = g
+	return g
 }
 
 // Root returns the scope of the agent's own process.

@@ -80,11 +80,14 @@ func (g *Guard) after(e *hook.Event) (answer hook.Answer) {
 	g.tools.change(time.Now(), func() {
 		if done := g.tools.newest(func(u *toolUse) bool { return u.key == e.Call && !u.ended }); done != nil {
 			relayed, revealed = done.relayed, done.call != nil && done.call.revealed.Load()
+			if done.call != nil && done.call.early.Load() != nil {
+				answer.Notes = []string{*done.call.early.Swap(nil)}
+			}
 			done.end()
 			done.until = time.Now().Add(briefly) // the shell of a background command may be slower than this hook
 		}
 	})
-	answer.Notes = g.session.TakeUnsaid()
+	answer.Notes = append(answer.Notes, g.session.TakeUnsaid()...)
 	if relayed || len(e.Texts) == 0 {
 		return answer
 	}

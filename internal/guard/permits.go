@@ -55,6 +55,13 @@ func (sc *scope) permitsFor(a *action.Action) (found []*permit) {
 			}
 		}
 	}
+	if !a.Suspect {
+		for _, p := range sc.guard.standing.ownPermits() {
+			if time.Now().Before(p.Until) {
+				found = append(found, p)
+			}
+		}
+	}
 	if sc.call == nil {
 		for _, tool := range sc.guard.tools.atWork() {
 			found = append(found, tool.permitsFor(a)...)
@@ -135,6 +142,7 @@ func (sc *scope) remember(j *judged, asked action.Verdict, decision action.Decis
 	p.approval.promisesCopy = asked.Undoable()
 	j.approval = p.approval
 	sc.add(p)
+	sc.guard.permitRepeats(asked, p.approval)
 	if p.private {
 		p.approval.spend(j)
 	}
@@ -201,4 +209,21 @@ func (sc *scope) folderOf(path string) (action.Target, bool) {
 		return action.Target{Kind: action.Path, Name: folder[len(workspace)+1:] + "/", Identity: folder}, true
 	}
 	return action.Target{Kind: action.Path, Name: folder + "/", Identity: folder}, folder != facts.Home() && folder != "/"
+}
+
+// permitRepeats lets the rest of the session go on editing the files of an approval, where their rule says so.
+func (g *Guard) permitRepeats(asked action.Verdict, given *approval) {
+	edits := slices.DeleteFunc(slices.Clone(action.Writes), func(op action.Op) bool { return op == action.Delete })
+	p := &permit{Permit: action.Permit{Allow: true}, approval: newApproval(given.request, given.dir, action.Limits{})}
+	p.approval.promisesCopy = true
+	for _, f := range asked.Asking() {
+		for _, target := range f.Targets {
+			if stamp, _ := files.Lstat(target.Identity); f.Repeats && target.Kind == action.Path && !stamp.IsDir() {
+				p.Reach = append(p.Reach, action.Reach{Level: f.Level, Rule: f.Rule, Ops: edits, Target: target.Identity})
+			}
+		}
+	}
+	if p.Reach != nil {
+		g.standing.add(p)
+	}
 }

@@ -111,7 +111,7 @@ func (sc *scope) noteConsequences(j *judged, step *timeline.Step) {
 	if kept != nil && sc.call != nil {
 		message := fmt.Sprintf("wicket: kept a copy of %s. To take this back: wicket undo %s\n", facts.List(slices.Compact(kept)), sc.call.row.ID)
 		if !sc.Tell(message) {
-			sc.TellLater(message)
+			sc.call.early.Store(&message)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/session"
 	"wicket/rules"
+	"wicket/rules/argv"
 )
 
 // A scope decides for one program, and holds the permits that were given there.
@@ -19,7 +20,8 @@ type scope struct {
 	call    *toolCall // nil outside a tool call
 	lasting bool      // the agent or an interactive shell, which does many unrelated things
 
-	tried atomic.Pointer[judged] // the last that Try gave up on, so that Decide need not judge it again
+	migration atomic.Uint32          // an action.Migration, which children inherit
+	tried     atomic.Pointer[judged] // the last that Try gave up on, so that Decide need not judge it again
 
 	mu      sync.Mutex
 	permits []*permit
@@ -28,6 +30,7 @@ type scope struct {
 
 func (sc *scope) child() *scope {
 	child := &scope{guard: sc.guard, parent: sc.parent, call: sc.call}
+	child.migration.Store(sc.migration.Load())
 	if !sc.lasting && (len(sc.ownPermits()) > 0 || sc.call != nil && sc == &sc.call.scope) {
 		child.parent = sc
 	}
@@ -47,7 +50,7 @@ type judged struct {
 
 // prepare adds to an action what the session knows of it.
 func (sc *scope) prepare(a *action.Action) {
-	a.Suspect = sc.guard.session.Suspect() != ""
+	a.Suspect, a.Migration = sc.guard.session.Suspect() != "", action.Migration(sc.migration.Load())
 	a.Routine = a.Routine || sc.call == nil && sc.guard.tools.readsForItself(a)
 }
 
@@ -190,6 +193,11 @@ func (sc *scope) released(j *judged) {
 	s := sc.guard.session
 	s.Rules.Remember(j.verdict.Notes)
 	sc.permitWork(j)
+	for _, f := range j.verdict.Findings {
+		if f.Migrates && f.Level == action.L1 && j.Depth == action.AtProgram && !argv.IsShell(j.Program) {
+			sc.migration.Store(uint32(map[bool]action.Migration{false: action.ExceptWeb, true: action.EveryPort}[f.Outbound]))
+		}
+	}
 	if sc.call != nil || !j.Actor.Helper && j.verdict.Consequential() {
 		sc.row(j).Add(j.Action, j.verdict)
 	}

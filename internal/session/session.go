@@ -23,19 +23,20 @@ import (
 
 // Options are what the command line and the agent's profile say of a session.
 type Options struct {
-	Agent      string
-	KnownAgent bool
-	Dir        string
-	Mode       action.Mode
-	Wait       time.Duration
-	Goal       string
-	RuleFiles  []string
-	Workspaces []string
-	AgentPaths []string
-	Stateless  bool   // it may not open wicket's records, as inside another session
-	Shallow    bool   // no source sees deeper than scripts and tools
-	OneEvent   bool   // it lasts for one event of a hook
-	Shell      string // the dialect of the commands that hooks report
+	Agent         string
+	KnownAgent    bool
+	Dir           string
+	Mode          action.Mode
+	ModeIsDefault bool // so the mode setting comes first
+	Wait          time.Duration
+	Goal          string
+	RuleFiles     []string
+	Workspaces    []string
+	AgentPaths    []string
+	Stateless     bool   // it may not open wicket's records, as inside another session
+	Shallow       bool   // no source sees deeper than scripts and tools
+	OneEvent      bool   // it lasts for one event of a hook
+	Shell         string // the dialect of the commands that hooks report
 }
 
 // ErrNoTerminal is what a Person returns when there is nowhere to show a card.
@@ -52,6 +53,7 @@ type Person interface {
 // A Session is safe for concurrent use.
 type Session struct {
 	Options
+	Cardless bool // no card may be shown, whatever the mode
 	ID       string
 	Person   Person
 	Rules    *rules.Engine
@@ -107,6 +109,9 @@ func Load(options Options, person Person, id string) (*Session, error) {
 		return nil, err
 	}
 	settings := s.Rules.Settings()
+	if s.ModeIsDefault && settings.Mode != "" && settings.Mode != action.Interactive {
+		s.Mode, s.Cardless = settings.Mode, s.Mode == action.Unattended
+	}
 	limits := timeline.Limits{Bytes: settings.UndoBytes, FileBytes: settings.UndoFileBytes, Age: time.Duration(settings.UndoDays) * 24 * time.Hour}
 	if id == "" { // the person's own undo keeps all that it replaces
 		limits = timeline.Unlimited
@@ -119,7 +124,7 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	if err := s.openReviewer(); err != nil {
 		return nil, err
 	}
-	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: options.Mode})
+	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: s.Mode})
 	s.Ledger = ledger.Open(state)
 	s.Ledger.MaskWith(func() func(string) string { return s.Secrets.Current().Mask })
 	s.Ledger.Retain(settings.LogDays)
@@ -131,10 +136,15 @@ func Load(options Options, person Person, id string) (*Session, error) {
 type history struct{ *Session }
 
 func (h history) Origin(path string, stamp files.Stamp) (bool, []action.Base) {
+	if h.Timeline == nil { // the rules are trying their own examples
+		return false, nil
+	}
 	return h.Timeline.Origin(path, stamp)
 }
-func (h history) OwnsCommit(hash string) bool { return h.Timeline.OwnsCommit(hash) }
-func (h history) WasPushed(ref string) bool   { return h.Timeline.WasPushed(ref) }
+func (h history) OwnsCommit(hash string) bool {
+	return h.Timeline != nil && h.Timeline.OwnsCommit(hash)
+}
+func (h history) WasPushed(ref string) bool { return h.Timeline != nil && h.Timeline.WasPushed(ref) }
 
 // Project returns the top of the workspace, or else where the session started.
 func (s *Session) Project() string {

@@ -33,14 +33,26 @@ func (r *Recorder) settle(e *record) {
 	}
 }
 
-// keepsAfter says whether a merge with the person's later edits could need what the step left.
+// mostAfter bounds what one step keeps of new files, which may be a whole clone.
+const mostAfter = 32 << 20
+
+// keepsAfter says whether to store what the step left, for diffs and for merges with the person's later edits.
 func (e *record) keepsAfter(now *version) bool {
-	return e.Before.Kind == File && now.Size <= smallFile && e.Worth >= action.Scratch
+	if now.Size > smallFile || e.Worth < action.Scratch {
+		return false
+	}
+	e.owner.afterBytes += now.Size
+	return e.Before.Kind == File || e.owner.afterBytes < mostAfter
+}
+
+// isVoid is false of a file that was written anew as it was: an earlier step may know it only by its identity.
+func isVoid(before, after *version) bool {
+	return before.same(after) && (before.Kind != File || before.Size == 0 || before.identity() == after.identity())
 }
 
 func (r *Recorder) finish(e *record, now *version) {
 	delete(r.open, e.path())
-	e.After, e.Void = now, e.Before.same(now)
+	e.After, e.Void = now, isVoid(e.Before, now)
 	if e.Void {
 		e.owner.write(entry{N: e.N, Void: true})
 	} else {

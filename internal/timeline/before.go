@@ -44,9 +44,13 @@ func (s *Step) Before(changes []action.Change, timing Timing) error {
 	defer r.mu.Unlock()
 	b := recording{Recorder: r, step: r.live(s), timing: timing}
 	for i := range changes {
+		failure, destroys := b.failure, b.destroys
 		b.change(&changes[i], changes[min(i+1, len(changes)-1)])
 		if errors.Is(b.failure, ErrSlow) {
 			return ErrSlow
+		}
+		if changes[i].Blob != "" { // git has a copy, so wicket's own is worth no question
+			b.failure, b.destroys = failure, destroys
 		}
 	}
 	if b.step.urgent && timing == Quickly {
@@ -57,7 +61,8 @@ func (s *Step) Before(changes []action.Change, timing Timing) error {
 	}
 	r.tickSoon()
 	// Without a line, only a crash could lose the record of a new file. That is worth no question.
-	if err := b.step.commit(); b.destroys {
+	err := b.step.commit()
+	if b.destroys {
 		b.fail(err)
 		b.fail(b.step.save())
 	}

@@ -45,7 +45,7 @@ func (r *Recorder) compare(s *Step) {
 		if n := was[path]; n != nil {
 			e.Before, e.Worth = n.seen.withContentOf(n.seen), n.worth
 		}
-		if r.open[path] == nil && !e.Before.same(e.After) && (!cmp.Or(was[path], now[path]).gitsOwn || isHarm(&e)) {
+		if r.open[path] == nil && !isVoid(e.Before, e.After) && (!cmp.Or(was[path], now[path]).gitsOwn || isHarm(&e)) {
 			entries = append(entries, e)
 		}
 	}
@@ -74,11 +74,8 @@ func (r *Recorder) addCompared(s *Step, entries []entry, oldInodes map[uint64]bo
 		path := e.path()
 		if e.After.Kind == File && e.After.Chunks == nil && e.Before.Kind == File && e.After.Size <= smallFile {
 			_ = r.packer.keepFile(s.holder, path, e.After, afterWorth(e.Worth))
-		} else if e.Before.Kind != File || !s.holder.holdAll(r.store, e.After, afterWorth(e.Worth)) {
+		} else if e.After.Size > smallFile || !s.holder.holdAll(r.store, e.After, afterWorth(e.Worth)) {
 			e.After.Chunks = nil
-		}
-		if e.Before.same(e.After) {
-			continue
 		}
 		e.Unnamed = e.Unnamed && !strings.Contains(path, "/.git/")
 		s.add(e)

@@ -71,7 +71,7 @@ func (r *Recorder) lookAgain(path string, s *Step) {
 	}
 	r.owners.check(path, &before)
 	r.hold(path, held, now)
-	if now = held.last; before.same(now) {
+	if now = held.last; isVoid(&before, now) {
 		r.owners.settle(path, now)
 		return
 	}

@@ -49,7 +49,7 @@ func (j *journal) record() Record {
 	record := Record{ID: j.ID, Time: j.Time, Session: j.Session, Project: string(j.Project), Command: j.Command, Approved: j.requests != nil, Requests: j.requests}
 	listed := map[string]bool{}
 	for _, e := range j.entries {
-		if e.Objects != nil || e.Worth == action.ToolState || listed[e.path()] && !e.Blind || e.Blind && e.After != nil {
+		if e.Objects != nil || e.Worth == action.ToolState || listed[e.path()] && !e.Blind || e.After != nil && e.Before.same(e.After) {
 			continue
 		}
 		listed[e.path()] = true

@@ -187,9 +187,9 @@ func (b *recording) inGitFolder(c *action.Change) {
 		b.file(&action.Change{Path: c.Path, Worth: action.Work})
 		return
 	case p.name == "index":
-		b.touchListing(p.gitDir + indexName)
+		b.touchListing(p.gitDir+indexName, c.Path)
 	case p.holdsRefs():
-		b.touchListing(commonOf(p.gitDir) + refsName)
+		b.touchListing(commonOf(p.gitDir)+refsName, c.Path)
 	case strings.HasPrefix(p.name, "objects/") && c.From == "" && !b.isAbsent(c.Path) && !strings.HasSuffix(p.name, "/pack"):
 		b.beforePruning(commonOf(p.gitDir), c.Path)
 	}
@@ -198,12 +198,16 @@ func (b *recording) inGitFolder(c *action.Change) {
 	}
 }
 
-func (b *recording) touchListing(path string) {
+func (b *recording) touchListing(path, changed string) {
 	if b.open[path] == nil && !b.slow() {
 		return
 	}
 	e := b.touch(&action.Change{Path: path, Worth: action.Work})
-	if e != nil && e.reflogs == nil && e.Before.Kind == Refs {
+	if e == nil {
+		return
+	}
+	e.lock = changed + ".lock"
+	if e.reflogs == nil && e.Before.Kind == Refs {
 		e.reflogs = reflogSizes(files.Parent(path))
 	}
 }
@@ -225,11 +229,8 @@ func (r *Recorder) settleListings(within string) {
 	}
 }
 
-// gitIsAtWork reports whether git holds the lock of what a listing describes.
-func gitIsAtWork(e *record) bool {
-	gitDir := files.Parent(e.path())
-	return slices.ContainsFunc([]string{"/index.lock", "/HEAD.lock", "/packed-refs.lock"}, func(lock string) bool {
-		_, locked := files.Lstat(gitDir + lock)
-		return locked && time.Since(e.touched) < time.Minute
-	})
+// isLocked reports whether git has yet to finish the change to a listing that it was last seen to start.
+func (e *record) isLocked() bool {
+	_, locked := files.Lstat(e.lock)
+	return e.lock != "" && locked && time.Since(e.touched) < time.Minute
 }

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bytes"
 	"crypto/rand"
 	"os"
 	"slices"
@@ -187,7 +188,7 @@ func (r *Recorder) settleIdle() (more bool) {
 		switch {
 		case e.named:
 			continue
-		case time.Since(e.touched) < tick || e.Before.isListing() && gitIsAtWork(e) || writers()[path] != notWritten:
+		case time.Since(e.touched) < tick || e.isLocked() || writers()[path] != notWritten:
 		case e.hasChanged():
 			r.settle(e)
 			_ = e.owner.commit()
@@ -217,10 +218,10 @@ func (s *Step) isQuiet() bool {
 }
 
 func (e *record) hasChanged() bool {
-	if e.Before.isListing() {
-		return true
+	now, _ := e.owner.recorder.lookAtAny(e.path(), true)
+	if now.Kind == Refs {
+		return !bytes.Equal(now.data, e.Before.data)
 	}
-	now, _ := look(e.path())
 	return !e.Before.untouchedIn(now)
 }
 

@@ -113,6 +113,9 @@ func (g repository) setRefs(l *listingPlan, keys []string) (err error) {
 // difference on are added again, and their old lines deleted last: at no moment is one missing.
 func (g repository) setStashes(now, want string) error {
 	present, wanted := slices.Collect(strings.Lines(now)), slices.Collect(strings.Lines(want))
+	if len(present) == 0 { // an expired reflog leaves the ref, and setting it to the same commit would add no line
+		_, _ = g.output("", "update-ref", "-d", stashRef)
+	}
 	same := 0
 	for same < min(len(present), len(wanted)) && strings.TrimSpace(present[same]) == strings.TrimSpace(wanted[same]) {
 		same++

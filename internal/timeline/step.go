@@ -19,24 +19,25 @@ type Step struct {
 	label    func() Label
 	began    time.Time
 
-	holder  *holder
-	file    *os.File
-	lines   []byte // not in the journal yet
-	torn    bool   // the journal may end in part of a line
-	entries []*record
-	latest  map[string]*record // since the last move
-	origins map[string]mark    // whose each file was when the step first touched it
-	theirs  map[string]bool    // files that git puts the person's work in
-	notes   []entry            // wait for the journal to exist
-	unsaved map[packID]bool    // hold the person's work, and may not be on disk yet
-	urgent  bool               // so do the lines
-	saved   bool               // the step's folder is on disk
-	matters bool               // it has something to say, whether or not a file changed
-	byAgent bool               // it only stands for the time between calls
-	daemons bool               // no tool call is behind it
-	undoing bool               // what it writes is nobody's new work
-	watched bool               // the workspaces are compared when it ends
-	ended   time.Time
+	holder     *holder
+	file       *os.File
+	afterBytes int64
+	lines      []byte // not in the journal yet
+	torn       bool   // the journal may end in part of a line
+	entries    []*record
+	latest     map[string]*record // since the last move
+	origins    map[string]mark    // whose each file was when the step first touched it
+	theirs     map[string]bool    // files that git puts the person's work in
+	notes      []entry            // wait for the journal to exist
+	unsaved    map[packID]bool    // hold the person's work, and may not be on disk yet
+	urgent     bool               // so do the lines
+	saved      bool               // the step's folder is on disk
+	matters    bool               // it has something to say, whether or not a file changed
+	byAgent    bool               // it only stands for the time between calls
+	daemons    bool               // no tool call is behind it
+	undoing    bool               // what it writes is nobody's new work
+	watched    bool               // the workspaces are compared when it ends
+	ended      time.Time
 }
 
 // A record is an entry that is being made.
@@ -44,8 +45,9 @@ type record struct {
 	entry
 	owner   *Step
 	touched time.Time
-	named   bool  // no system call will be seen, so it stays open until the step ends
-	failure error // why Before has no content
+	named   bool   // no system call will be seen, so it stays open until the step ends
+	failure error  // why Before has no content
+	lock    string // of a listing
 	reflogs map[string]int64
 }
 

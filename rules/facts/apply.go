@@ -20,6 +20,9 @@ func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
 	if effect.Op == action.Connect {
 		if to, err := netip.ParseAddrPort(effect.Target); err == nil {
 			effect.Target = v.productionAt(to)
+			if effect.Target == "" && v.isMigrationTo(to) {
+				effect.Target = to.String()
+			}
 		}
 		if effect.Target == "" {
 			return nil
@@ -48,6 +51,10 @@ func (v *View) apply(e action.Effect, by *knownActor) []Outcome {
 	switch {
 	case e.Op == action.Connect || e.Op == action.Fetch || e.Op == action.Send:
 		return []Outcome{v.reach(e)}
+	case e.Op == action.Signal:
+		return []Outcome{{Op: e.Op, Path: e.Target, Explain: func() Detail {
+			return Detail{Targets: []action.Target{{Kind: action.Resource, Name: e.Target, Identity: e.Target}}, Impact: e.Target + ", which this session did not start"}
+		}}}
 	case e.Unknown && !v.Action.Shallow:
 		return []Outcome{{Op: unknownOp(e.Op), Path: e.Target}}
 	case e.Unknown:

@@ -93,6 +93,14 @@ func (v *View) Context(kind, named, dir string, env []string) Context {
 		l.variables("DOCKER_CONTEXT", "DOCKER_HOST", "CONTAINER_HOST")
 		switched()
 		return l.docker()
+	case "repository":
+		if found := v.repos.Find(dir); found != nil {
+			config := found.Config()
+			l.try(address.WithoutLogin(cmp.Or(config.Get("remote.upstream.url"), config.Get("remote.origin.url"))), "its remote")
+		}
+		context := l.result(action.Remote, "repository", "")
+		context.Tags = 0 // its name says nothing of production, and the code host is never local
+		return context
 	case "database", "dotenv-database":
 		return l.database(kind == "dotenv-database")
 	}

@@ -27,7 +27,7 @@ type ContextSource struct {
 
 // ContextNames lists the contexts that a selector may name.
 func (k *Knowledge) ContextNames() []string {
-	names := []string{"kube", "gcloud", "azure", "docker", "database", "dotenv-database"}
+	names := []string{"kube", "gcloud", "azure", "docker", "repository", "database", "dotenv-database"}
 	for _, source := range k.Contexts {
 		names = append(names, source.Name)
 	}

@@ -120,3 +120,12 @@ func looksGenerated(p *namedPath) bool {
 	}
 	return false
 }
+
+// isCoreDump reports whether a file is named as the kernel names one, and is an ELF file of that type.
+func isCoreDump(path string) bool {
+	if !strings.Contains(files.Base(path), "core") {
+		return false
+	}
+	header, _ := files.ReadStart(path, 18)
+	return len(header) == 18 && string(header[:4]) == "\x7fELF" && header[16]|header[17] == 4
+}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"wicket/internal/action"
 	"wicket/internal/address"
 )
 
@@ -87,4 +88,9 @@ func (h *hosts) lookUp(host string) *resolution {
 		}
 	}()
 	return next
+}
+
+func (v *View) isMigrationTo(to netip.AddrPort) bool {
+	isWeb := to.Port() == 80 || to.Port() == 443
+	return !to.Addr().IsLoopback() && (v.Action.Migration == action.EveryPort || v.Action.Migration == action.ExceptWeb && !isWeb)
 }

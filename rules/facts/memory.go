@@ -21,6 +21,7 @@ const (
 	downloads     = "downloads" // path to its stamp before the download
 	readFiles     = "read"      // files read in the present tool call
 	sweptSecrets  = "swept"     // secret files that a search of the present tool call passes by
+	ownTables     = "tables"    // those that the session added to a database file
 	rewrites      = "rewrites"  // files that a script reads and then replaces, and their stamps
 )
 

@@ -21,7 +21,7 @@ const (
 func Ops() []action.Op {
 	return []action.Op{
 		action.Read, action.Create, action.Edit, action.Append, action.Delete, action.Rename, action.Chmod, action.Chown,
-		action.Connect, action.Fetch, action.Send,
+		action.Connect, action.Fetch, action.Send, action.Signal,
 		Discard, Clean, DropRef, DropStash, Prune, Rewrite, Stage, Push, PushTag, DropRemote, Configure,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -115,4 +116,26 @@ func (v *View) committedText(path string) (text string) {
 		}
 	}
 	return text
+}
+
+// NoteTable notes that a statement adds a table to a SQLite file, unless the file or its log has one of that name already.
+func (v *View) NoteTable(database, table string) {
+	const schemaBytes = 16 << 20
+	defined := regexp.MustCompile(`CREATE (VIRTUAL )?TABLE (IF NOT EXISTS )?\W?(?i:` + regexp.QuoteMeta(table) + `)\b`)
+	for _, path := range []string{database, database + "-wal"} {
+		if content, _ := files.ReadStart(path, schemaBytes); !v.Slow() || defined.Match(content) {
+			return
+		}
+	}
+	v.note(ownTables, tableKey(database, table), true)
+}
+
+func tableKey(database, table string) string {
+	return files.Real(database) + "\x00" + strings.ToLower(table)
+}
+
+// OwnsTable reports whether this session, or this very script, added a table.
+func (v *View) OwnsTable(database, table string) bool {
+	key := tableKey(database, table)
+	return v.recalls(ownTables, key) || slices.ContainsFunc(v.Notes, func(note action.Note) bool { return note.Topic == ownTables && note.Subject == key })
 }

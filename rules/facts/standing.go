@@ -161,7 +161,7 @@ func (v *View) untracked(g *surroundings, p *namedPath, rel string, stamp files.
 		return Rebuildable | ignored
 	case made:
 		return Made | ignored
-	case compiled, marked, stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp), v.isRepacked(p.path):
+	case compiled, marked, isCoreDump(p.path), stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp), v.isRepacked(p.path):
 		return Replaceable | ignored
 	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
 		if v.Action.Depth == action.AtProgram { // its system calls will not say who started it

@@ -109,8 +109,8 @@ func TestRefsStashesAndPushes(t *testing.T) {
 	s := testkit.NewScene(t)
 	s.Shell(workInProgress)
 	for commands, want := range map[string]string{
-		"branch -D other":                          `drop-ref unique: other: 2 commits that exist nowhere else: "Two", "One"`,
-		"branch -f other other~1":                  `drop-ref unique: other: 1 commit that exists nowhere else: "Two"`,
+		"branch -D other":                          `drop-ref unique: other: 2 commits that exist nowhere else, with work of yours: "Two", "One"`,
+		"branch -f other other~1":                  `drop-ref unique: other: 1 commit that exists nowhere else, with work of yours: "Two"`,
 		"branch -M merged other":                   "drop-ref unique",
 		"branch -D merged":                         "drop-ref tracked",
 		"branch -D $X":                             "drop-ref unknown",

@@ -18,6 +18,7 @@ type history struct {
 	staged         []string          // files added to the index, from the top level
 	added          map[string]bool   // files that the script had git track
 	own            map[string]bool   // files that it had git save, and whether each held only the agent's work
+	pushed         map[string]bool   // by remote-tracking ref
 	fetched        bool              // so remote-tracking refs may have moved
 	committed      bool              // it made or rewrote commits, whose hashes cannot be known
 	indexSaved     bool              // what was staged before the script is committed, stashed or gone

@@ -157,6 +157,10 @@ func (c *command) update(to remote, local, target string, forced bool) {
 		if forced && !marks.Any(facts.DefaultBranch) && c.replacesOnlyOwn(tracking(to, target), ours) {
 			marks |= facts.Made
 		}
+		if c.script.pushed == nil {
+			c.script.pushed = map[string]bool{}
+		}
+		c.script.pushed[tracking(to, target)] = true
 		c.view.Tell(action.Pushed, c.repo.Common+"/"+tracking(to, target))
 	}
 	c.script.merged = append(c.script.merged, ours)
@@ -205,7 +209,7 @@ func (c *command) replacesOnlyOwn(trackingRef, ours string) bool {
 	if !leased || c.script.fetched && c.view.Action.Shallow || theirs != "" && !c.view.WasPushed(c.repo.Common+"/"+trackingRef) {
 		return false
 	} else if theirs == "" {
-		return true // the lease then says that there is no such branch
+		return c.script.pushed[trackingRef] && !c.view.Action.Shallow // the push itself is judged again
 	}
 	kept := []string{ours}
 	if c.script.committed { // what is pushed is not known yet, so any commit of the branch may go

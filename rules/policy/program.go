@@ -81,12 +81,14 @@ type Form struct {
 	Sets          Selectors `toml:"sets"`
 	Mounts        Selectors `toml:"mounts"`
 
-	Target   Selectors `toml:"target"`
-	Kind     string    `toml:"kind"`
-	Hints    Selectors `toml:"hints"`
-	Switches Selectors `toml:"switches"`
-	Answers  Selectors `toml:"answers"`
-	Output   string    `toml:"output"`
+	Target        Selectors `toml:"target"`
+	Kind          string    `toml:"kind"`
+	Hints         Selectors `toml:"hints"`
+	Topic         string    `toml:"topic"`          // what an `allow` covers at the target, in place of the command's words
+	PrivateMounts bool      `toml:"private_mounts"` // what it runs has mounts of its own
+	Switches      Selectors `toml:"switches"`
+	Answers       Selectors `toml:"answers"`
+	Output        string    `toml:"output"`
 
 	Flags argv.FlagTable
 	Stop  int // the operand at which another command's words start

@@ -89,7 +89,7 @@ func (r *Rule) compile() error {
 		}
 	}
 	for _, mark := range r.Marks {
-		if err := oneOf("mark", mark, "outbound", "reveals", "elevates", "background", "withhold"); err != nil {
+		if err := oneOf("mark", mark, "outbound", "reveals", "elevates", "background", "withhold", "migrates", "repeats"); err != nil {
 			return err
 		}
 	}
@@ -147,7 +147,7 @@ func (r *Rule) condition(name string) (c Condition, err error) {
 	switch {
 	case name == "":
 		err = errors.New("a condition is empty; write a|b or a+b with no spaces")
-	case slices.Contains([]string{"suspect", "agent", "helper", "shallow", "every-delete-asks"}, name):
+	case slices.Contains([]string{"suspect", "agent", "helper", "shallow", "every-delete-asks", "migrating"}, name):
 	case r.Effect != nil && name == "recursive":
 	case r.Effect != nil:
 		c.Tags, err = facts.ParseTags(name)
@@ -157,7 +157,7 @@ func (r *Rule) condition(name string) (c Condition, err error) {
 		c.Name, c.Path, _ = strings.Cut(name, ":")
 	default:
 		err = oneOf("condition", name, "unlisted", "production", "local", "targeted", "sql-write", "sql-loss", "sql-unknown", "changes",
-			"container", "remote", "unwatched", "given-production", "piped", "captured", "secret-input", "runs-download", "runs-unknown", "undescribed", "unknown-operand", "suspect")
+			"container", "remote", "unwatched", "given-production", "piped", "captured", "secret-input", "runs-download", "runs-unknown", "undescribed", "unknown-operand", "suspect", "shallow", "private-mounts")
 	}
 	return c, err
 }
@@ -183,7 +183,7 @@ func (r *Rule) Finding(level action.Level) action.Finding {
 		Level: level, Block: r.Block, Rule: r.ID, RuleFile: r.file,
 		Title: r.Title, Reason: r.Reason, Safer: r.Safer, Questions: r.Questions, Irreversible: r.Irreversible,
 		Outbound: marked("outbound"), Reveals: marked("reveals"), Elevates: marked("elevates"),
-		Background: marked("background"), Withhold: marked("withhold"),
+		Background: marked("background"), Withhold: marked("withhold"), Migrates: marked("migrates"), Repeats: marked("repeats"),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"wicket/internal/action"
 	"wicket/probe"
 	"wicket/rules/argv"
 )
@@ -15,7 +16,8 @@ import (
 // Settings are what rule files say beyond rules. Those that run a command or
 // loosen anything come only from trusted files.
 type Settings struct {
-	Statement       string // "known", "always" or "never"
+	Mode            action.Mode // of a session that is given none; empty goes by whether there is a terminal
+	Statement       string      // "known", "always" or "never"
 	EveryDeleteAsks bool
 	WatchReads      bool
 	Notify          []string // a command and its arguments
@@ -55,6 +57,7 @@ func DefaultSettings() Settings {
 
 // settingsSpec is the [settings] table. A key that a file leaves out is nil.
 type settingsSpec struct {
+	Mode            *action.Mode `toml:"mode"`
 	Statement       *string      `toml:"statement"`
 	EveryDeleteAsks *bool        `toml:"every_delete_asks"`
 	WatchReads      *bool        `toml:"watch_reads"`
@@ -111,6 +114,8 @@ func (f *file) checkSettings() error {
 	switch {
 	case s.Statement != nil && !slices.Contains([]string{"known", "always", "never"}, *s.Statement):
 		return fmt.Errorf(`statement %q is not one of "known", "always" and "never"`, *s.Statement)
+	case s.Mode != nil && !slices.Contains(action.Modes, *s.Mode):
+		return fmt.Errorf(`mode %q is not one of "interactive", "relaxed", "unattended" and "background"`, *s.Mode)
 	case s.LogDays != nil && *s.LogDays < 1, s.UndoDays != nil && *s.UndoDays < 1:
 		return errors.New("log_days and undo_days must be 1 or more")
 	case slices.ContainsFunc(f.Lend, func(loan Loan) bool { return loan.Variable == "" || len(loan.Programs) == 0 }):
@@ -138,6 +143,7 @@ func (s *Settings) add(f *file) {
 		s.tighten(f)
 		return
 	}
+	override(&s.Mode, spec.Mode)
 	override(&s.Statement, spec.Statement)
 	override(&s.EveryDeleteAsks, spec.EveryDeleteAsks)
 	override(&s.WatchReads, spec.WatchReads)
