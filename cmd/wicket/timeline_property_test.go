@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	soakFor   = flag.Duration("soak", 0, "go on with further seeds of the timeline's properties for this long")
+	soakFor   = flag.Duration("seeds-for", 0, "go on with further seeds of the timeline's properties for this long")
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the timeline's properties")
 )
 

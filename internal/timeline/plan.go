@@ -116,6 +116,11 @@ func (p *Plan) checkEvicted() error {
 func (t *track) changes() bool { return t.listings == nil && t.want != t.now && !t.want.same(t.now) }
 
 func (p *Plan) list(path string, t *track) {
+	if t.stuck && t.left == "" && p.selection.takes(path) {
+		p.Left = append(p.Left, Left{Path: t.disk, Why: "someone else changed it in between, so it goes back only to their version", Fault: true})
+	} else if t.stuck && !t.changes() && p.selection.takes(path) {
+		p.Left = append(p.Left, Left{Path: t.disk, Why: t.left, Fault: true})
+	}
 	if !t.changes() || !p.selection.takes(path) && !(t.now.Kind == Absent && t.want.Kind == Folder && p.leadsToSelection(path)) {
 		return
 	}

@@ -41,6 +41,11 @@ func (p *Plan) clearRebornRepositories() {
 			}
 			return nil
 		})
+		for inner, t := range p.tracks {
+			if objects.want.Kind == Absent && inner != common && files.Within(inner, common) && !gitPathIn(common, inner).isPlain() {
+				t.want = absent
+			}
+		}
 	}
 }
 
@@ -72,6 +77,7 @@ func (p *Plan) planGit(at func(path string) string) (all gitPlan) {
 			continue
 		}
 		if l.kind == Refs {
+			p.keepWhatMayBeTheirs(l)
 			conflicts = p.protectCheckouts(l, openGitFolder(p.recorder.Repos, files.Parent(at(path))), conflicts)
 		}
 		for _, key := range conflicts {
@@ -218,4 +224,23 @@ func (all gitPlan) actions() (actions []Action) {
 		}
 	}
 	return actions
+}
+
+// keepWhatMayBeTheirs leaves the stashes and branches that hold the person's work, where a file that it came from cannot go back.
+func (p *Plan) keepWhatMayBeTheirs(l *listingPlan) {
+	top := topOf(files.Parent(l.path))
+	for path, t := range p.tracks {
+		if t.left != changedSince || t.worth < action.Personal || !files.Within(path, top) {
+			continue
+		}
+		for _, key := range l.changedKeys() {
+			dropped, _ := differences(listing{key: l.now[key]}, listing{key: l.want[key]})
+			isTheirs := slices.ContainsFunc(dropped, func(commit string) bool { return !p.recorder.owners.recalls(commit) })
+			if isTheirs && (key == stashRef || l.want[key] == "" && strings.HasPrefix(key, "refs/heads/")) {
+				l.set(key, l.now[key])
+				p.leaveOnce(Left{Path: key, Why: "it may hold the only copy of your work on a file that is left", Fault: true})
+			}
+		}
+		return
+	}
 }

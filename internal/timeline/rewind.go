@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,7 @@ type track struct {
 	worth     action.Worth
 	unnamed   bool
 	merged    bool
+	stuck     bool     // it goes back no further than someone else's change
 	left      string   // why it stays as it is
 	fault     bool     // and whether that makes the undo incomplete
 	listings  []*entry // newest first
@@ -129,6 +131,7 @@ func (w *rewind) takeBack(e *entry) {
 	switch {
 	case e.Before.isListing():
 		t.listings = append(t.listings, e)
+	case t.stuck:
 	case e.Blind && e.After != nil: // a folder above what format 1 kept
 		if t.want.Kind == Absent {
 			t.want = before
@@ -143,18 +146,25 @@ func (w *rewind) takeBack(e *entry) {
 			t.want, t.merged = merged, true
 			return
 		}
-		if !w.selection.Force {
+		if w.selection.Force || w.start != nil {
+			t.want = before
+			return
+		}
+		// Later steps stay taken back: one of them may have stashed the very edit that is in the way.
+		t.stuck = true
+		if !t.changes() || databaseOf(e.path()) != e.path() || startsAsDatabase(t.disk) {
+			t.want = before
 			t.leave(changedSince, true)
 		}
-		t.want = before
 	}
 }
 
 // undone is before, but for what the step did not change: the content after a chmod, or a mode that someone has set since.
 func undone(now, before, after *version) *version {
-	if after == nil || before.Kind != now.Kind {
+	if before.Kind != now.Kind {
 		return before
 	}
+	after = cmp.Or(after, now)
 	result := *before
 	if !before.readable() && before.sameContent(after) {
 		result = *now
