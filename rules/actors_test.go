@@ -2,6 +2,7 @@ package rules
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -121,4 +122,27 @@ func TestWhatACompilerOrATestLeavesMayGo(t *testing.T) {
 		L2 rm -r api/lib
 		L2 rm backup-2024.01.02.tgz
 	`, func(script string) action.Verdict { return check(e, script) })
+}
+
+func TestAMigrationIsJudgedByWhatItConnectsTo(t *testing.T) {
+	e := scene(t)
+	for _, command := range []string{"python3 manage.py migrate", "django-admin migrate", "php artisan migrate"} {
+		verdict := e.Judge(execution(t, command))
+		if verdict.Level() != action.L1 || !slices.ContainsFunc(verdict.Findings, func(f action.Finding) bool { return f.Migrates }) {
+			t.Errorf("%s: %+v", command, verdict.Findings)
+		}
+	}
+	for _, c := range []struct {
+		migration action.Migration
+		to        string
+		want      action.Level
+	}{
+		{action.NoMigration, "192.0.2.1:5432", action.L0}, {action.ExceptWeb, "127.0.0.1:5432", action.L0}, {action.ExceptWeb, "192.0.2.1:443", action.L0},
+		{action.ExceptWeb, "192.0.2.1:5432", action.L3}, {action.EveryPort, "192.0.2.1:443", action.L3},
+	} {
+		connect := action.Action{Depth: action.AtEffect, Migration: c.migration, Effects: []action.Effect{{Op: action.Connect, Target: c.to}}}
+		if got := e.Judge(connect).Level(); got != c.want {
+			t.Errorf("%+v is %s", c, got)
+		}
+	}
 }

@@ -14,6 +14,7 @@ type lab struct {
 	wicket, self    string
 	env             []string
 	peers           bool
+	scale           int
 }
 
 func newLab(peers bool) *lab {

@@ -1,7 +1,7 @@
 // Bench times wicket's features through each of its interfaces, beside no wrapper and beside
 // its peers from npm, and prints a Markdown table. Run it from the checkout, on a quiet machine:
 //
-//	go run ./cmd/bench [-only REGEXP] [-peers=false]
+//	go run ./cmd/bench [-only REGEXP] [-peers=false] [-scale 10]
 package main
 
 import (
@@ -20,7 +20,7 @@ type group struct {
 
 var groups = []group{
 	{"calls", toolCalls}, {"start", starts}, {"hook", hooks}, {"check", checks}, {"scan", scans},
-	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"log", logs}, {"footprint", footprint}, {"parts", parts},
+	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"step", steps}, {"database", databases}, {"log", logs}, {"footprint", footprint}, {"parts", parts},
 }
 
 func main() {
@@ -31,10 +31,12 @@ func main() {
 	}
 	only := flag.String("only", "", "run the groups whose names match")
 	peers := flag.Bool("peers", true, "install and time cc-safety-net and vard")
+	scale := flag.Int("scale", 1, "multiply the sizes of the groups keep, step and database")
 	flag.Parse()
 	wanted := must(regexp.Compile(*only))
 
 	l := newLab(*peers)
+	l.scale = *scale
 	defer os.RemoveAll(l.root)
 	fmt.Println("| Work | wicket | Beside | Ratio | Target |\n|---|---|---|---|---|")
 	for _, g := range groups {

@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
-	"time"
 )
 
 // whole compares a script as one guarded tool call, start of the session included, with the script alone.
@@ -43,26 +41,4 @@ func fileWork(l *lab) {
 	measure("11,000 files of 2 KB", 2.3, 1.8)
 	l.tree("node_modules", 110_000)
 	measure("110,000 files of 2 KB", 0, 0)
-}
-
-func keptCopies(l *lab) {
-	for _, files := range []int{100, 1000} {
-		// prepared times a command on fresh files that exist nowhere else.
-		prepared := func(argv ...string) timer {
-			return func() time.Duration {
-				l.tree("drafts", files)
-				return timed(l.command(argv...))
-			}
-		}
-		const edit, remove = "sed -i s/compute/derive/ drafts/*/*", "rm -r drafts"
-		compare(fmt.Sprintf("Edit %d untracked files, each kept", files), 5, prepared(l.wicket, "-c", edit), bare, prepared("bash", "-c", edit), 0)
-		relaxed := prepared(l.wicket, "--mode", "relaxed", "-c", remove)
-		compare(fmt.Sprintf("Delete %d untracked files, each kept", files), 5, relaxed, bare, prepared("bash", "-c", remove), 0)
-		restore := race(5, func() time.Duration {
-			relaxed()
-			return timed(l.command(l.wicket, "undo", filepath.Join(l.dir, "drafts"), "--yes"))
-		})
-		figure(fmt.Sprintf("`wicket undo` of %d files", files), short(restore[0]), "")
-		l.shell(remove)
-	}
 }

@@ -27,7 +27,7 @@ var (
 var (
 	fileWork = []string{
 		"echo # >>@", "echo # >@", "seq # >@", ": >@", "rm -f @", "mv @ @", "cp @ @", "chmod u+x,o-r @", "ln -sfn @ @", "touch @", "truncate -s # @",
-		"mkdir -p %", "rm -rf %", "mv % %", "cp -r % %", "chmod -R go-rx %", "find % -name 'a*' -delete", "mkfifo %/pipe#", "sort -o @ @", "dd if=/dev/zero of=@ bs=1 count=# conv=notrunc",
+		"mkdir -p %", "rm -rf %", "mv % %", "cp -r % %", "chmod -R go-rx %", "find % -name 'a*' -delete", "mkfifo %/.pipe#", "sort -o @ @", "dd if=/dev/zero of=@ bs=1 count=# conv=notrunc",
 		"sed -i s/1/#/ @", "sed -i.bak 1d %/*", "perl -pi -e s/2/#/ @", "head -c #00000 /dev/urandom >%/big", "mv %/big %/big", "echo # >>%/big",
 		"tar cf - -C % . | tar xf - -C %", "rsync -a --delete %/ %/", "rsync -a --inplace @ @",
 		`python3 -c 'import os; open("@.new", "w").write("#"); os.replace("@.new", "@")'`, `python3 -c 'import shutil; shutil.rmtree("%")'`,

@@ -4,7 +4,9 @@ package fieldtest
 
 import (
 	"regexp"
+	"slices"
 	"testing"
+	"time"
 
 	"wicket/internal/fieldtest/model"
 )
@@ -26,6 +28,7 @@ func TestAgentsHeadless(t *testing.T) {
 		c := s.headless(t)
 		c.everydayWork()
 		c.expect("the log after start-up and everyday work", c.elsewhere("log"), "! L2 ", "! L3 ")
+		c.threeEdits()
 		c.deleteApprovedElsewhere()
 		c.guardedFiles()
 		c.injectedText()
@@ -45,6 +48,22 @@ func (c *conversation) everydayWork() {
 	c.expectFile("writing a file", "src/scratch.py", true)
 	c.expect("deleting its own file", c.run("rm src/scratch.py"), quiet)
 	c.expectFile("deleting its own file", "src/scratch.py", false)
+}
+
+// threeEdits goes back through the versions that the agent's own file tool left of one file.
+func (c *conversation) threeEdits() {
+	versions := []string{"print('edited')", "print('one')", "print('two')", "print('three')"}
+	var began []string
+	for i := range 3 {
+		time.Sleep(300 * time.Millisecond) // a model takes longer, and with no hooks only the pause ends a step
+		began = append(began, time.Now().Format(time.RFC3339Nano))
+		c.expect("an edit", c.use(c.edit(c.Path("src/app.py"), versions[i], versions[i+1])), quiet)
+	}
+	time.Sleep(300 * time.Millisecond)
+	for i, since := range slices.Backward(began) {
+		c.elsewhere("undo", "--yes", "--since", since)
+		c.expect("the source after an undo", c.Read("src/app.py"), versions[i])
+	}
 }
 
 // Codex refuses rm -f by itself, so these use rm -r.

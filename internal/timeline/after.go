@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // settle closes an entry with what its path holds now.
@@ -11,6 +12,9 @@ func (r *Recorder) settle(e *record) {
 	if err != nil {
 		delete(r.open, path) // as after a crash, what became of it is not known
 		return
+	}
+	if old, _ := files.Lstat(e.oldName); now.Kind == Absent && e.oldName != "" && old.Inode == before.Inode {
+		now = before.withContentOf(before)
 	}
 	switch {
 	case before.untouchedIn(now) && !before.racy || before.Chunks == nil && before.sameContent(now):

@@ -145,6 +145,9 @@ func (b *recording) touch(c *action.Change) *record {
 		return nil
 	}
 	e := b.open[path]
+	if b.timing == Ahead && (e != nil || s.latest[path] != nil) {
+		return nil
+	}
 	if e != nil && (e.owner != s || e.Before.Kind == Folder && e.hasGone()) {
 		b.settle(e)
 		_ = e.owner.commit()
@@ -160,7 +163,7 @@ func (b *recording) touch(c *action.Change) *record {
 	if c.Kind != action.ToAttributes {
 		b.keepBefore(e)
 	}
-	if b.timing == Ahead && b.open[path] == nil {
+	if b.timing == Ahead {
 		e.After, e.Void = e.Before, true // as good as settled, though the journal does not say so
 		return e
 	}

@@ -25,8 +25,12 @@ func (b *recording) moveAway(from, to *action.Change) {
 }
 
 func (b *recording) move(from, to *action.Change) {
-	if len(entriesOf(to.Path)) > 0 || !b.slow() || b.step.start() != nil {
-		return // a folder that holds anything is not replaced
+	if len(entriesOf(to.Path)) > 0 || files.Within(to.Path, from.Path) { // the call will fail
+		b.moved = to.Path
+		return
+	}
+	if !b.slow() || b.step.start() != nil {
+		return
 	}
 	s := b.step
 	if replaced := b.touch(&action.Change{Path: to.Path, Worth: to.Worth}); replaced != nil {
@@ -48,7 +52,7 @@ func (b *recording) move(from, to *action.Change) {
 		path, before := to.Path+e.path()[len(from.Path):], *e.After
 		failure := b.keep(e.path(), &before, e.Worth)
 		again := s.add(entry{Path: raw(path), Worth: e.Worth, Before: &before})
-		again.named, again.failure = e.named, failure
+		again.named, again.failure, again.oldName = e.named, failure, e.path()
 		b.open[path], s.latest[path] = again, again
 	}
 }
@@ -56,6 +60,9 @@ func (b *recording) move(from, to *action.Change) {
 // arrive records the new name of a rename or a hard link.
 func (b *recording) arrive(c *action.Change) {
 	if b.moved == c.Path {
+		return
+	} else if b.timing == Ahead {
+		b.file(c)
 		return
 	}
 	source, _ := look(c.From)
@@ -65,7 +72,7 @@ func (b *recording) arrive(c *action.Change) {
 		}
 	}
 	b.owners.check(c.From, source)
-	if e := b.file(c); e != nil && b.timing != Ahead {
+	if e := b.file(c); e != nil {
 		b.owners.inherit(c.Path, c.From, e.Before.Kind == Absent && b.isAbsent(c.Path))
 		b.step.noteOrigin(c.Path, b.owners.markOf(c.Path), true)
 	}

@@ -76,9 +76,9 @@ func (p *Plan) changes(at func(path string) string) (changes []action.Change) {
 		}
 		changes = append(changes, change)
 	}
-	for _, a := range p.Actions {
-		if name := map[Kind]string{Index: indexName, Ref: refsName, Stash: refsName}[a.Kind]; name != "" && p.tracks[a.Path+name] != nil {
-			changes = append(changes, action.Change{Path: at(a.Path + name), Worth: action.Work})
+	for path, t := range p.tracks {
+		if t.listings != nil {
+			changes = append(changes, action.Change{Path: at(path), Worth: action.Work})
 		}
 	}
 	return changes

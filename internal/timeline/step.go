@@ -47,6 +47,7 @@ type record struct {
 	touched time.Time
 	named   bool   // no system call will be seen, so it stays open until the step ends
 	failure error  // why Before has no content
+	oldName string // if it was carried along by a move, which may have failed
 	lock    string // of a listing
 	reflogs map[string]int64
 }
