@@ -125,7 +125,11 @@ func TestWhatACompilerOrATestLeavesMayGo(t *testing.T) {
 }
 
 func TestAMigrationIsJudgedByWhatItConnectsTo(t *testing.T) {
-	e := scene(t)
+	home := t.TempDir()
+	e, err := Open(Options{Dir: home + "/app", Env: []string{"HOME=" + home}})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, command := range []string{"python3 manage.py migrate", "django-admin migrate", "php artisan migrate"} {
 		verdict := e.Judge(execution(t, command))
 		if verdict.Level() != action.L1 || !slices.ContainsFunc(verdict.Findings, func(f action.Finding) bool { return f.Migrates }) {
