@@ -111,7 +111,7 @@ func (c *invocation) followExecutable() {
 		return
 	}
 	path := c.Path(c.Args[0])
-	if _, written := s.reader.Written(path); c.tool.Described && c.tool.Level > action.L0 && !written {
+	if _, written := s.reader.Written(path); c.tool.Described && c.tool.Level > action.L0 && !written && c.name != "git" {
 		return
 	}
 	text, ok := c.program(path)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 	"wicket/rules/facts"
 	"wicket/rules/git"
 	"wicket/rules/shell"
@@ -34,6 +35,9 @@ func (c *invocation) git() {
 	}
 	if c.level > action.L0 {
 		s.gitChanges++
+	}
+	if program := c.Path(c.Args[0]); strings.Contains(c.Args[0], "/") && s.shallow && (files.Within(program, s.machine.Home()) || !s.view.IsInstalled(program)) {
+		c.level = action.L1 // it may have only the name
 	}
 	if s.gitChanges > maxGitChanges {
 		s.reader.GiveUp()

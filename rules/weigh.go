@@ -154,7 +154,7 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 	for i := range g.outcomes {
 		o := &g.outcomes[i]
 		if o.Tags.Any(facts.Made) && slices.Contains([]action.Op{facts.Discard, facts.Clean, facts.DropRef, facts.DropStash}, o.Op) {
-			f.Kept = append(f.Kept, strings.TrimPrefix(s.machine.Short(o.Path), "refs/heads/"))
+			f.Kept = append(f.Kept, keptNames.Replace(s.machine.Short(o.Path)))
 		}
 		effect := o.Effect
 		switch {
@@ -185,3 +185,5 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 	}
 	return f
 }
+
+var keptNames = strings.NewReplacer("refs/heads/", "the commits of ", "refs/tags/", "the tag ", "refs/stash", "the stash")

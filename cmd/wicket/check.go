@@ -94,7 +94,7 @@ type checked struct {
 
 func summarize(preview guard.Preview) checked {
 	top := preview.Verdict.Top()
-	decision := map[guard.Step]string{guard.Run: "run", guard.Ask: "ask"}[preview.Step]
+	decision := map[guard.Step]string{guard.Run: "run", guard.Release: "run", guard.Ask: "ask"}[preview.Step]
 	return checked{Level: top.Level, Decision: cmp.Or(decision, "block"), Rule: top.Rule, Grants: preview.Grants}
 }
 

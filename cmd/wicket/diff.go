@@ -8,6 +8,7 @@ import (
 
 	"wicket/internal/launch"
 	"wicket/internal/plain"
+	"wicket/internal/secrets"
 	"wicket/internal/timeline"
 	"wicket/rules/facts"
 )
@@ -46,6 +47,12 @@ func newDiff() *cobra.Command {
 		}
 		if patch.Outside != nil {
 			say("also changed, outside the project: %s. Name a path to see it.", plain.Line(facts.List(patch.Outside)))
+		}
+		if !*stat && secrets.HasMask(patch.Text) {
+			say("secrets are masked, so the files that hold them will not apply. Leave those out with `git apply --exclude`.")
+		}
+		if err == nil && patch.Left != nil {
+			return exitStatus(exitIncomplete)
 		}
 		return err
 	}

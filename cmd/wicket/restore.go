@@ -138,7 +138,7 @@ func sayLeft(plan *timeline.Plan) {
 		}
 		say("left %s: %s.", plain.Line(strings.Join(names, ", ")), why)
 	}
-	if slices.ContainsFunc(reasons, func(why string) bool { return strings.HasPrefix(why, "someone else") }) && !insideSession() {
+	if slices.ContainsFunc(reasons, func(why string) bool { return strings.Contains(why, "someone else") }) && !insideSession() {
 		say("--force replaces what someone else has changed, and keeps it first.")
 	}
 	for _, what := range plan.Beyond {

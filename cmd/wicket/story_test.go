@@ -56,7 +56,9 @@ func newShop(t *testing.T) *testkit.Scene {
 		mkdir -p src .github/workflows; for f in app api db util; do printf 'def %s():\n    return 1\n' $f >src/$f.py; done
 		echo '# Shop' >README.md; echo '{}' >package-lock.json; echo 'on: push' >.github/workflows/ci.yml
 		printf '%s\n' .env '*.db' '*.db-*' data/ dist/ build/ tmp/ out/ logs/ node_modules/ __pycache__/ >.gitignore
-		git add .; git commit -qm init; git remote add origin ~/../remote.git; git push -qu origin main`)
+		git add .; git commit -qm init; git remote add origin ssh://example.com/shop.git
+		git config --global url.$HOME/../remote.git.insteadOf ssh://example.com/shop.git # a remote under /tmp would count as scratch
+		 git push -qu origin main`)
 	return scene
 }
 

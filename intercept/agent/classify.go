@@ -86,6 +86,8 @@ func (p *Profile) isSelf(s Start) bool {
 		return false
 	case by.InPlace, p.Known && name == p.Name, slices.Contains(p.Own, name):
 		return true
+	case !p.Known && startsPrograms.MatchString(name) && (!s.HasInput || argv.IsShell(by.Binary) || startsOnly.MatchString(filepath.Base(by.Binary))):
+		return true // nothing says which of them is the agent. A server of its own would have a pipe for input
 	case argv.IsShell(by.Binary) && len(by.Argv) > 0: // a launcher hands its arguments on
 		given := by.Argv[1:]
 		if argv.IsShell(by.Argv[0]) && len(given) > 0 {
@@ -128,3 +130,10 @@ func (p *Profile) isHook(words []string) bool {
 		!strings.ContainsAny(strings.Join(words, ""), ";&|<>`$()") &&
 		!slices.ContainsFunc(words[3:], func(word string) bool { return !strings.HasPrefix(word, "--") })
 }
+
+const passingOn = `env|timeout|nohup|nice|stdbuf|uvx?|npx|bunx`
+
+var (
+	startsOnly     = regexp.MustCompile(`^(` + passingOn + `)$`)
+	startsPrograms = regexp.MustCompile(`^(` + passingOn + `|python[0-9.]*|node|bun|deno|ruby|java)$`)
+)

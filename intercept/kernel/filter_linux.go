@@ -3,6 +3,7 @@ package kernel
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"unsafe"
 
@@ -67,6 +68,10 @@ func (s syscallShape) screen(watchReads bool, protected []int) program {
 		if s.from.dir != 0 && s.from.path != 0 {
 			return notifyUnlessNull(s.from.path) // futimens: the file was judged when it was opened
 		}
+	case chownKind:
+		if s.from.path == 0 { // tar and sed give every file that they write to the user who has it already
+			return slices.Concat(notifyUnlessOwn(s.value, os.Geteuid()), notifyUnlessOwn(s.value+1, os.Getegid()), program{allow})
+		}
 	case sigactionKind:
 		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpNotEqual, uint32(unix.SIGCHLD), allow), notifyUnlessNull(s.value))
 	case signalKind:
@@ -114,4 +119,9 @@ func install(code program) (int, error) {
 		return -1, errors.New("another program's seccomp filter already holds the listener")
 	}
 	return -1, fmt.Errorf("the kernel refused the seccomp filter: %w", errno)
+}
+
+// notifyUnlessOwn goes on if an argument is this id, or the one that changes nothing.
+func notifyUnlessOwn(a argument, id int) program {
+	return program{loadLow(a), bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(id), SkipTrue: 2}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: ^uint32(0), SkipTrue: 1}, notify}
 }

@@ -1,6 +1,9 @@
 package files
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // A Cache holds what was parsed from files, and parses a file again whenever
 // it may have changed. The zero value is ready, and safe for concurrent use.
@@ -42,4 +45,36 @@ func (c *Cache[T]) Peek(path string) (value T, ok bool) {
 		return held.(*cacheEntry[T]).value, true
 	}
 	return value, false
+}
+
+// Recent holds answers that take many looks at the disk, for the moment in which one program asks them of a thousand files.
+// Use it only where an answer that old does no harm. The zero value is ready, and safe for concurrent use.
+type Recent[T any] struct {
+	mu      sync.Mutex
+	since   time.Time
+	answers map[string]T
+}
+
+const recently = 800 * time.Microsecond // less than it takes to start a program
+
+// Get returns what find said for this key a moment ago, or says now.
+func (r *Recent[T]) Get(key string, find func() T) T {
+	r.mu.Lock()
+	if r.answers == nil || time.Since(r.since) > recently {
+		r.answers, r.since = map[string]T{}, time.Now()
+	}
+	answers := r.answers
+	answer, known := answers[key]
+	r.mu.Unlock()
+	if known {
+		return answer
+	}
+	faults := Faults()
+	answer = find()
+	if Faults() == faults {
+		r.mu.Lock()
+		answers[key] = answer
+		r.mu.Unlock()
+	}
+	return answer
 }

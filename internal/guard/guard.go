@@ -58,7 +58,7 @@ type Preview struct {
 	Grants  []string `json:",omitempty"` // those that release it
 }
 
-// Preview plans a script as a tool call of an interactive session with nothing deeper to see it. It leaves no trace.
+// Preview plans a script as a tool call with a person to ask, and nothing deeper to see it. It leaves no trace.
 func (g *Guard) Preview(script action.Action, explain bool) Preview {
 	s := g.session
 	script.Depth, script.Shallow, script.Suspect = action.AtScript, true, s.Suspect() != ""
@@ -66,7 +66,10 @@ func (g *Guard) Preview(script action.Action, explain bool) Preview {
 	if explain {
 		judge = s.Rules.Explain
 	}
-	verdict, state := judge(script), State{Mode: action.Interactive, Cautious: script.Suspect}
+	verdict, state := judge(script), State{Mode: s.CurrentMode(), Cautious: script.Suspect}
+	if state.Mode != action.Relaxed && state.Mode != action.Background {
+		state.Mode = action.Interactive
+	}
 	preview := Preview{Verdict: verdict, Step: plan(verdict, state).Step}
 	if preview.Step != Ask || !state.routine(verdict) || !s.Ledger.Exists() {
 		return preview

@@ -108,7 +108,7 @@ func (sc *scope) noteConsequences(j *judged, step *timeline.Step) {
 	if reachesDatabase(j) {
 		step.Beyond("whatever was done to the database server at " + j.Effects[0].Target)
 	}
-	if kept != nil && sc.call != nil {
+	if kept != nil && sc.call != nil && j.Getenv("GIT_EXEC_PATH") == "" { // git's own children and hooks only put work aside
 		message := fmt.Sprintf("wicket: kept a copy of %s. To take this back: wicket undo %s\n", facts.List(slices.Compact(kept)), sc.call.row.ID)
 		if !sc.Tell(message) {
 			sc.call.early.Store(&message)

@@ -48,6 +48,7 @@ func NewChecker(options session.Options) (_ Checker, err error) {
 			return preview, err
 		}, nil
 	}
+	options.ModeIsDefault = true
 	s, err := session.Load(options, guard.Nobody(), "")
 	if err != nil {
 		return nil, err

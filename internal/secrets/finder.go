@@ -92,10 +92,3 @@ func inEnvironment(env []string) []secret {
 	c.variables(variables)
 	return c.found
 }
-
-// AddFile takes in the secrets of what a secret file once held.
-func (f *Finder) AddFile(path, text string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.add(inFile(path, text))
-}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -167,4 +168,22 @@ func (p *pattern) match(text []byte) (length int, cut bool) {
 		}
 	}
 	return 0, true
+}
+
+var settingName = regexp.MustCompile(`^(export )?[A-Za-z_][A-Z0-9_]{0,40}=`)
+
+// MaskValues leaves nothing of a secret file but the names that it sets. A line that an earlier version lacks says so.
+func MaskValues(text, earlier string) string {
+	var masked strings.Builder
+	for line := range strings.Lines(text) {
+		what := "value"
+		if !strings.Contains("\n"+earlier+"\n", "\n"+strings.TrimSuffix(line, "\n")+"\n") {
+			what = "new value"
+		}
+		if strings.TrimSpace(line) != "" {
+			masked.WriteString(settingName.FindString(line) + mask(what))
+		}
+		masked.WriteByte('\n')
+	}
+	return masked.String()
 }

@@ -1,18 +1,19 @@
 package session
 
 import (
+	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/internal/secrets"
 	"wicket/internal/timeline"
 )
 
-// Diff returns the changes of some steps with secrets masked, also those that a secret file held only then.
+// Diff returns the changes of some steps with secrets masked, and in a secret file every value.
 func (s *Session) Diff(sel timeline.Selection, stat bool) (timeline.Patch, error) {
-	known := s.Secrets.Current()
+	known, machine := s.Secrets.Current(), s.Rules.Facts()
 	return s.Timeline.Diff(sel, stat, func(path string, before, after []byte) (_, _ []byte) {
-		if s.Rules.Facts().MayBeSecret(path) {
-			s.Secrets.AddFile(path, files.Text(before))
-			s.Secrets.AddFile(path, files.Text(after))
-			known = s.Secrets.Current()
+		_, exists := files.Lstat(path)
+		if machine.MayBeSecret(path) && (!exists || machine.View(&action.Action{}, false).Secrecy(path) != 0) {
+			return []byte(secrets.MaskValues(files.Text(before), files.Text(before))), []byte(secrets.MaskValues(files.Text(after), files.Text(before)))
 		}
 		return []byte(known.Mask(string(before))), []byte(known.Mask(string(after)))
 	})

@@ -190,7 +190,7 @@ func (b *recording) reopen(c *action.Change) *record {
 	earlier := s.latest[path]
 	if earlier != nil && earlier.After != nil && earlier.After.untouchedIn(now) && (earlier.Before.Kind != Folder || now.Kind == Folder) &&
 		(!earlier.Void || earlier.After == earlier.Before) {
-		earlier.After = nil
+		earlier.After, earlier.foundAbsent = nil, now.Kind == Absent
 		return earlier
 	}
 	worth := c.Worth
@@ -206,7 +206,7 @@ func (b *recording) reopen(c *action.Change) *record {
 		return nil
 	}
 	s.latest[path] = s.add(entry{Path: raw(path), Worth: worth, Before: now})
-	s.latest[path].failure = failure
+	s.latest[path].failure, s.latest[path].foundAbsent = failure, now.Kind == Absent
 	return s.latest[path]
 }
 

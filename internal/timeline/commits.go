@@ -70,7 +70,7 @@ func reflogFrom(path string, offset int64) (moves []headMove) {
 
 var (
 	// Git names what made a commit in the reflog: "commit (amend): subject", "rebase (pick): subject".
-	makesCommit    = regexp.MustCompile(`^(commit( \((initial|merge|amend)\))?|revert): |^(merge|pull)[^:]*: Merge made`)
+	makesCommit    = regexp.MustCompile(`^(commit( \((initial|merge|amend)\))?|revert|am): |^(merge|pull)[^:]*: Merge made`)
 	rewritesCommit = regexp.MustCompile(`^commit \((amend|cherry-pick)\): |^cherry-pick: |^(rebase|pull)[^:]*\((pick|reword|edit|squash|fixup|continue|merge)\): `)
 )
 
@@ -139,8 +139,8 @@ func (r *Recorder) changesOnlyOwn(w newWork, top string, comparison ...string) b
 		}
 		i++
 		path, old, result := top+"/"+fields[i], words[parents+1], words[2*parents+1]
-		if strings.Trim(result, "0") == "" {
-			continue // a deletion loses nothing
+		if strings.Trim(result, "0") == "" || words[parents] == "160000" {
+			continue // a deletion holds nothing, and a submodule only a hash
 		}
 		if !r.wasOwn(w, path, old) {
 			return false

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"maps"
 	"strings"
 
 	"wicket/internal/action"
@@ -29,4 +30,24 @@ func (r *Recorder) worthOfDatabase(path string) action.Worth {
 		return e.Worth
 	}
 	return action.Unrecorded
+}
+
+// checkDatabases leaves a database if someone has since written a part of it that no step touched, such as a new log.
+func (p *Plan) checkDatabases() {
+	for path, t := range maps.Clone(p.tracks) {
+		database := databaseOf(path)
+		if t.earliest == nil || !t.changes() || t.now.Kind != File && database == path || !startsAsDatabase(p.onDisk(database)) {
+			continue
+		}
+		for _, suffix := range databaseSuffixes {
+			part := p.track(database + suffix)
+			switch {
+			case part.earliest != nil || part.now.Size == 0 || part.now.Modified < t.earliest.At:
+			case p.selection.Force && suffix != "":
+				part.want, part.worth = absent, action.Personal
+			default:
+				t.leave(changedSince, true)
+			}
+		}
+	}
 }

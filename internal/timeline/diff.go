@@ -37,7 +37,9 @@ func (r *Recorder) Diff(sel Selection, stat bool, mask func(path string, before,
 		}
 	}
 	chosen, err := r.store.choose(&sel)
-	if err != nil {
+	if errors.Is(err, ErrNotKept) && sel.ID == "" && sel.Session == r.Session {
+		return patch, nil // it has changed nothing yet
+	} else if err != nil {
 		return patch, err
 	}
 	w := newRewind(chosen, &sel)

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -71,6 +72,7 @@ type journal struct {
 	requests []string
 	beyond   []string
 	alive    int64 // when its recorder was last heard from
+	damaged  bool  // a whole line of it cannot be read
 	packs    map[packID]string
 	evicted  action.Worth // content of this worth and below may be gone
 }
@@ -85,7 +87,11 @@ func readHeader(dir string) (*journal, error) {
 	}
 	defer file.Close()
 	j := &journal{dir: dir}
-	_ = json.NewDecoder(file).Decode(&j.header)
+	first, err := bufio.NewReader(file).ReadBytes('\n')
+	if json.Unmarshal(first, &j.header) != nil && err == nil {
+		_, j.ID, _ = strings.Cut(files.Base(dir), "-")
+		j.Format, j.Time, j.damaged = format, timeOfStep(dir), true
+	}
 	if j.Format > format {
 		return nil, fmt.Errorf("%s was written by a newer wicket (format %d). Upgrade wicket to read it", dir, j.Format)
 	} else if j.Format == 0 {
@@ -94,7 +100,7 @@ func readHeader(dir string) (*journal, error) {
 	return j, nil
 }
 
-// load reads the entries, once. It skips a line that a crash or a full disk cut short.
+// load reads the entries, once. It skips a line that a crash cut short.
 func (j *journal) load() error {
 	if j.packs != nil {
 		return nil
@@ -111,6 +117,7 @@ func (j *journal) load() error {
 	for line := range bytes.Lines(text) {
 		e := &entry{step: j}
 		if json.Unmarshal(line, e) != nil {
+			j.damaged = j.damaged || len(line) > 1 && line[len(line)-1] == '\n'
 			continue
 		}
 		for _, v := range []*version{e.Before, e.After, e.Objects} {
@@ -163,4 +170,14 @@ func (v *version) isEvicted() bool {
 
 func (j *journal) isCalled(id string) bool {
 	return strings.EqualFold(j.ID, id) || slices.ContainsFunc(j.requests, func(request string) bool { return strings.EqualFold(request, id) })
+}
+
+func (j *journal) lastChange() time.Time {
+	last := j.Time.UnixNano()
+	for _, e := range j.entries {
+		if e.Objects == nil {
+			last = max(last, e.At)
+		}
+	}
+	return time.Unix(0, last)
 }

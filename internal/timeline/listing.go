@@ -68,8 +68,12 @@ func listingAt(repos *repo.Reader, path string, known *version) *version {
 	}
 	v, _ := look(gitDir + "/index")
 	v = &version{Kind: Index, Inode: v.Inode, Modified: v.Modified, Changed: v.Changed}
+	if found != nil {
+		v.Head = found.Ref("HEAD")
+	}
 	if known != nil && known.Inode == v.Inode && known.Changed == v.Changed { // git never writes it in place
 		unchanged := *known
+		unchanged.Head = v.Head
 		return &unchanged
 	}
 	if found != nil {

@@ -93,6 +93,7 @@ func (s *Store) migrateBatch(dir string) error {
 		return err
 	}
 	defer step.close()
+	step.write(entry{Beyond: "what the first release did not keep of " + head.Request + ", such as committed files. What it kept replaces any later edits"})
 	if head.Approved {
 		step.write(entry{Request: head.Request})
 	}

@@ -113,6 +113,8 @@ func (b *recording) markTouched(e *record, c *action.Change) {
 			*m = mark{}
 		case s.undoing:
 		case seen && !origin.isOwn(): // hook runners put the person's work aside, and back
+		case seen && e.foundAbsent && !m.isOwn():
+			*m = origin
 		case e.Before.Kind == Absent && !seen:
 			*m = mark{whole: true, lasting: true, bases: m.bases}
 		case c.Blob != "" && !slices.Contains(m.bases, base):

@@ -72,6 +72,7 @@ type Plan struct {
 // Plan works out an undo, and changes nothing. The recorder's session, if it has one, is at work meanwhile.
 func (r *Recorder) Plan(sel Selection) (*Plan, error) {
 	r.Flush()
+	sel.Force = sel.Force || sel.ID == "" && sel.Since == "" && r.Session == "" // the person asks for that very version
 	chosen, err := r.store.choose(&sel)
 	if err != nil {
 		return nil, err
@@ -82,6 +83,7 @@ func (r *Recorder) Plan(sel Selection) (*Plan, error) {
 	}
 	p.run()
 	p.clearRebornRepositories()
+	p.checkDatabases()
 	gitActions := p.planGit(func(path string) string { return p.tracks[path].disk }).actions()
 	p.leaveWhatMustStay()
 	for _, m := range p.moves {
@@ -92,6 +94,9 @@ func (r *Recorder) Plan(sel Selection) (*Plan, error) {
 	}
 	p.Actions, p.Left = append(p.Actions, gitActions...), append(p.Left, p.left...)
 	for _, step := range chosen.steps {
+		if step.damaged {
+			p.Left = append(p.Left, Left{Path: step.dir + "/" + journalName, Why: "part of it is damaged, so step " + step.ID + " may not go back whole", Fault: true})
+		}
 		for _, what := range step.beyond {
 			if !slices.Contains(p.Beyond, what) && sel.Paths == nil {
 				p.Beyond = append(p.Beyond, what)
@@ -117,7 +122,7 @@ func (t *track) changes() bool { return t.listings == nil && t.want != t.now && 
 
 func (p *Plan) list(path string, t *track) {
 	if t.stuck && t.left == "" && p.selection.takes(path) {
-		p.Left = append(p.Left, Left{Path: t.disk, Why: "someone else changed it in between, so it goes back only to their version", Fault: true})
+		p.Left = append(p.Left, Left{Path: t.disk, Why: "it was changed in between by someone else, so it goes back only to their version", Fault: true})
 	} else if t.stuck && !t.changes() && p.selection.takes(path) {
 		p.Left = append(p.Left, Left{Path: t.disk, Why: t.left, Fault: true})
 	}
@@ -158,6 +163,9 @@ func (p *Plan) leaveWhatMustStay() {
 	paths := slices.Sorted(maps.Keys(p.tracks))
 	for _, path := range paths {
 		t := p.tracks[path]
+		if t.merged {
+			t.want.digest()
+		}
 		if t.want != t.now && t.listings == nil && p.agree(path, t.now, t.want) && t.now.Mode == t.want.Mode {
 			t.want = t.now
 		}

@@ -76,6 +76,11 @@ func (p *Plan) planGit(at func(path string) string) (all gitPlan) {
 			p.leaveOnce(Left{Path: path, Why: err.Error(), Fault: true})
 			continue
 		}
+		if l.kind == Index && !p.filesRestored && !p.selection.Force && len(l.changedKeys())+len(conflicts) > 0 && p.indexMustStay(l, all, conflicts) {
+			t.leave(quietly, false)
+			p.leaveOnce(Left{Path: "what is staged in " + topOf(gitDir), Why: "someone else has committed, or is resolving a merge, there since", Fault: true})
+			continue
+		}
 		if l.kind == Refs {
 			p.keepWhatMayBeTheirs(l)
 			conflicts = p.protectCheckouts(l, openGitFolder(p.recorder.Repos, files.Parent(at(path))), conflicts)
@@ -83,7 +88,7 @@ func (p *Plan) planGit(at func(path string) string) (all gitPlan) {
 		for _, key := range conflicts {
 			l.set(key, l.now[key])
 			if l.kind == Refs && !strings.HasPrefix(key, detachedPrefix) {
-				p.leaveOnce(Left{Path: key, Why: "someone else has moved it since", Fault: true})
+				p.leaveOnce(Left{Path: key, Why: "it has moved since, by someone else or in a later step", Fault: true})
 			} else if l.kind == Index {
 				p.leaveOnce(Left{Path: topOf(gitDir) + "/" + key, Why: "someone else has staged it since, and that stays staged", Fault: true})
 			}
@@ -243,4 +248,28 @@ func (p *Plan) keepWhatMayBeTheirs(l *listingPlan) {
 		}
 		return
 	}
+}
+
+// indexMustStay is true where the old index would not fit: the worktree will be on another commit than it was, or someone has gone on with a merge.
+func (p *Plan) indexMustStay(l *listingPlan, planned gitPlan, conflicts []string) bool {
+	gitDir := files.Parent(l.path)
+	merging := false
+	for _, name := range []string{"/MERGE_HEAD", "/MERGE_MSG", "/MERGE_MODE", "/CHERRY_PICK_HEAD", "/REVERT_HEAD"} {
+		if t := p.tracks[gitDir+name]; t != nil && t.changes() && t.want.Kind == Absent && len(conflicts) > 0 {
+			t.leave(quietly, false)
+			merging = true
+		}
+	}
+	_, reborn := p.reborn[commonOf(gitDir)]
+	head, err := p.track(gitDir + "/HEAD").want.bytes()
+	branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: ")
+	if merging || reborn || err != nil || !attached {
+		return merging
+	}
+	if at := slices.IndexFunc(planned, func(other *listingPlan) bool { return other.path == commonOf(gitDir)+refsName }); at >= 0 {
+		then, err := p.tracks[planned[at].path].earliest.Before.listing()
+		return err == nil && then[branch] != planned[at].want[branch]
+	}
+	found := openGitFolder(p.recorder.Repos, p.onDisk(gitDir))
+	return found != nil && p.tracks[gitDir+"/HEAD"].earliest == nil && p.tracks[l.path].earliest.Before.Head != found.Ref(branch)
 }

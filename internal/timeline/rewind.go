@@ -22,7 +22,7 @@ type rewind struct {
 	start func(e *entry, onDisk *version) *version
 }
 
-const changedSince = "someone else has changed it since"
+const changedSince = "it has changed since, by someone else or in a later step"
 
 // A sighting is a file under one name. An inode alone would not do: it is used again at once.
 type sighting struct {
@@ -136,7 +136,7 @@ func (w *rewind) takeBack(e *entry) {
 		if t.want.Kind == Absent {
 			t.want = before
 		}
-	case e.Blind || w.newest || w.isGitsOwn(e.path()):
+	case e.Blind || w.newest && w.selection.Force || w.isGitsOwn(e.path()):
 		t.want = before
 	case w.isAsLeft(t.want, e):
 		t.want = undone(t.want, before, e.After)
@@ -210,7 +210,8 @@ func (w *rewind) isAsLeft(now *version, e *entry) bool {
 // moveBack takes back a rename, if nothing has taken the old name.
 func (w *rewind) moveBack(e *entry) {
 	from, to := e.path(), string(e.MovedTo)
-	takes := w.selection.takes(from) || w.selection.takes(to)
+	takes := w.selection.takes(from) || w.selection.takes(to) ||
+		slices.ContainsFunc(w.selection.Paths, func(path string) bool { return files.Within(path, from) })
 	old, moved := w.track(from), w.track(to)
 	switch {
 	case !takes || old.want.Kind != Absent && moved.want.Kind == Absent: // the call failed, or it is back already

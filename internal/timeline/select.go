@@ -56,6 +56,9 @@ func (s *Store) choose(sel *Selection) (c choice, err error) {
 	if err != nil {
 		return c, err
 	}
+	if sel.Session != "" && !slices.ContainsFunc(steps, func(step *journal) bool { return strings.EqualFold(step.Session, sel.Session) }) {
+		return c, fmt.Errorf("%w of session %s", ErrNotKept, sel.Session)
+	}
 	var since time.Time
 	if sel.Since != "" {
 		since, err = s.readWhen(sel, steps)
@@ -182,7 +185,7 @@ func (c *choice) checkOverlap(sel *Selection) error {
 	}
 	for i, earlier := range c.steps {
 		for _, later := range c.steps[i+1:] {
-			if earlier.Session != "" && later.Session != "" && earlier.Session != later.Session && later.SessionStart.Before(earlier.Time) {
+			if earlier.Session != "" && later.Session != "" && earlier.Session != later.Session && later.SessionStart.Before(earlier.lastChange()) {
 				return fmt.Errorf("sessions %s and %s were both at work then. Choose one with --session, or take both with --all", earlier.Session, later.Session)
 			}
 		}

@@ -43,13 +43,14 @@ type Step struct {
 // A record is an entry that is being made.
 type record struct {
 	entry
-	owner   *Step
-	touched time.Time
-	named   bool   // no system call will be seen, so it stays open until the step ends
-	failure error  // why Before has no content
-	oldName string // if it was carried along by a move, which may have failed
-	lock    string // of a listing
-	reflogs map[string]int64
+	owner       *Step
+	touched     time.Time
+	named       bool   // no system call will be seen, so it stays open until the step ends
+	failure     error  // why Before has no content
+	oldName     string // if it was carried along by a move, which may have failed
+	foundAbsent bool   // when it was last opened
+	lock        string // of a listing
+	reflogs     map[string]int64
 }
 
 func (r *Recorder) newStep(label func() Label) *Step {

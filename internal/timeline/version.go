@@ -39,6 +39,7 @@ type version struct {
 	GID      uint32      `json:"gid,omitempty"`
 	Shared   bool        `json:"shared,omitempty"` // the file had other names
 	Target   raw         `json:"target,omitempty"`
+	Head     string      `json:"head,omitempty"` // of an index: the commit that was checked out
 	Chunks   []chunk     `json:"chunks,omitempty"`
 
 	racy bool // it was seen so soon after a write that another may have left its times as they were

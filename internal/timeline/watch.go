@@ -211,8 +211,13 @@ func (r *Recorder) Watch(workspaces []string, s *Step) (left []string) {
 	if r.watch == nil {
 		r.watch = &watch{gitDirs: map[string]bool{}, listings: map[string]*version{}, reflogs: map[string]map[string]int64{}}
 	}
-	if other := slices.IndexFunc(r.running, func(other *Step) bool { return other.watched }); other >= 0 {
+	other := slices.IndexFunc(r.running, func(other *Step) bool { return other.watched })
+	if s != nil {
+		s.watched = true
+	}
+	if other >= 0 { // a command is running, so all that has changed is its own
 		r.compare(r.running[other])
+		return nil
 	}
 	for _, root := range workspaces {
 		if !r.watch.covers(root) {
@@ -226,8 +231,5 @@ func (r *Recorder) Watch(workspaces []string, s *Step) (left []string) {
 	left = r.snapshot(differences)
 	r.forgetOld(differences)
 	r.compareListings(nil)
-	if s != nil {
-		s.watched = true
-	}
 	return left
 }

@@ -35,6 +35,7 @@ type Actor struct {
 type knownActor struct {
 	Actor
 	view       *View
+	deletes    bool // one file by its name
 	locksAsGit bool // it replaces a file as git and its libraries do, or adds to a reflog
 	namesOnce  sync.Once
 	names      []string

@@ -28,7 +28,7 @@ func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
 			return nil
 		}
 	}
-	by := &knownActor{Actor: actor, view: v}
+	by := &knownActor{Actor: actor, view: v, deletes: effect.Op == action.Delete && !effect.Recursive}
 	by.locksAsGit = effect.Op == action.Rename && effect.Target == effect.To+".lock" || effect.Op == action.Append && strings.Contains(effect.Target, "/logs/")
 	first := v.noteChanges(effect, by)
 	outcomes := v.apply(effect, by)

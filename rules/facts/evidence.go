@@ -24,14 +24,18 @@ func (v *View) underMarker(g *surroundings, p *namedPath) bool {
 	return false
 }
 
-func (v *View) hasMarker(dir string) bool { return v.isMarked(dir) || isOutDir(dir) }
+func (v *View) hasMarker(dir string) bool {
+	return v.isMarked(dir) || v.outDirs.Get(dir, func() bool { return isOutDir(dir) })
+}
 
 // isMarked reports whether a folder holds a file that says a tool made it.
 func (v *View) isMarked(dir string) bool {
 	if seen, ok := recall[time.Time](v.Machine, markedFolders, dir); ok && v.observed() && time.Since(seen) < time.Minute {
 		return true // a program that empties the folder may take the marker first
 	}
-	marked := slices.ContainsFunc(v.known().markers, func(name string) bool { _, ok := files.Lstat(dir + "/" + name); return ok })
+	marked := v.marked.Get(dir, func() bool {
+		return slices.ContainsFunc(v.known().markers, func(name string) bool { _, ok := files.Lstat(dir + "/" + name); return ok })
+	})
 	if marked && v.observed() {
 		v.note(markedFolders, dir, time.Now())
 	}
@@ -67,7 +71,8 @@ func (v *View) isRepacked(path string) bool {
 		if !packed {
 			twin += ext
 		}
-		return v.made(&namedPath{path: twin})
+		stamp, exists := files.Lstat(twin)
+		return exists && v.isAgents(twin, stamp)
 	})
 }
 

@@ -42,6 +42,7 @@ type Machine struct {
 	hosts   hosts
 	trees   sync.Map // "commit:folder" to the hashes of its files, which never change
 
+	lately      moment
 	secretNames files.Cache[[]string]
 	dotenvs     files.Cache[dotenv.File]
 	kubeconfigs files.Cache[*kubeconfig]

@@ -35,6 +35,10 @@ func (v *View) made(p *namedPath) bool { return v.inYoungRepository(p) || v.IsAg
 // IsAgents reports whether all that a file holds beyond what is committed is the agent's work.
 func (v *View) IsAgents(path string) bool {
 	stamp, _ := files.Lstat(path)
+	return v.isAgents(path, stamp)
+}
+
+func (v *View) isAgents(path string, stamp files.Stamp) bool {
 	whole, bases := v.origin(path, stamp)
 	return whole || slices.ContainsFunc(bases, func(base action.Base) bool {
 		found := v.repos.Find(files.Parent(base.Path))

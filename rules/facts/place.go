@@ -57,7 +57,7 @@ func (v *View) confirmWorkspaces() bool {
 	}
 	before := v.spaces
 	v.spaces, v.project = v.workspaces(v.repos, true)
-	v.spacesSure = true
+	v.spacesSure, v.named = true, [2]namedPath{}
 	return !slices.Equal(before, v.spaces)
 }
 
@@ -109,7 +109,19 @@ func excepted(hits []hit, k *pathKind) bool {
 	return slices.ContainsFunc(hits, func(h hit) bool { return h.except && h.kind == k })
 }
 
+// byName remembers the paths of a system call, which are each asked about twice.
 func (v *View) byName(path string) namedPath {
+	if !v.observed() || v.walks {
+		return v.matchName(path)
+	}
+	at := slices.IndexFunc(v.named[:], func(p namedPath) bool { return p.path == path })
+	if at < 0 {
+		v.named[1], v.named[0], at = v.named[0], v.matchName(path), 0
+	}
+	return v.named[at]
+}
+
+func (v *View) matchName(path string) namedPath {
 	p := namedPath{path: path, root: v.workspaceOf(path)}
 	// Nothing above the workspace or home says anything about what is in them.
 	from := len(p.root)
@@ -198,6 +210,10 @@ func (m *Machine) Young(dir string) bool {
 // inYoungRepository reports whether path is in the git folder of a repository that this session created or cloned.
 func (v *View) inYoungRepository(p *namedPath) bool {
 	at := strings.LastIndex(p.path+"/", "/.git/")
+	if before, name, isModule := strings.Cut(p.path, "/.git/modules/"); isModule {
+		name, _, _ = strings.Cut(name, "/")
+		return v.Young(before + "/.git/modules/" + name)
+	}
 	return at >= 0 && p.path[:at] != p.root && v.Young(p.path[:at+len("/.git")])
 }
 

@@ -48,13 +48,21 @@ func (v *View) isJunk(p *namedPath, isDir bool) bool {
 	if p.junkEnd <= len(p.root) || p.root == "" || v.holdsWorkspace(p.path) {
 		return false
 	}
+	remembers := v.observed() && !v.walks && !isDir
+	if remembers && v.lastJunk == p.path {
+		return true
+	}
 	g := v.surroundingsOf(p.path[:p.junkStart], p.root)
 	rel, _ := g.repo.Rel(p.path)
 	if g.index.Find(rel) != nil || isDir && !g.index.Under(rel).Empty() {
 		return false
 	}
 	junk, _ := g.repo.Rel(p.path[:p.junkEnd])
-	return p.tags.Any(Rebuildable) || g.ignores(junk, isDir || junk != rel)
+	is := p.tags.Any(Rebuildable) || g.ignores(junk, isDir || junk != rel)
+	if is && remembers {
+		v.lastJunk = p.path
+	}
+	return is
 }
 
 // A FileState compares a tracked file with the index.
@@ -135,7 +143,7 @@ func (v *View) standingOn(g *surroundings, p *namedPath, stamp files.Stamp, by *
 		return Tracked
 	case v.made(p):
 		return Made
-	case by.builds() && looksGenerated(p):
+	case by.builds() && looksGenerated(p), entry.Conflicted && g.index.WroteLast(stamp, v.started):
 		return Replaceable
 	}
 	return Unique | modified
@@ -153,7 +161,7 @@ func (v *View) untracked(g *surroundings, p *namedPath, rel string, stamp files.
 	if ignored != 0 && ordinary && p.tags.Any(buildOutput) {
 		return Rebuildable | Ignored
 	}
-	made := v.made(p)
+	made := v.inYoungRepository(p) || v.isAgents(p.path, stamp)
 	compiled := stamp.Mode&0o111 != 0 && stamp.IsRegular() && isCompiled(p.path)
 	marked := (!made || ignored != 0) && v.underMarker(g, p)
 	switch {
@@ -161,7 +169,7 @@ func (v *View) untracked(g *surroundings, p *namedPath, rel string, stamp files.
 		return Rebuildable | ignored
 	case made:
 		return Made | ignored
-	case compiled, marked, isCoreDump(p.path), stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp), v.isRepacked(p.path):
+	case compiled, marked, isCoreDump(p.path), stamp.IsLink(), p.tags.Any(Replaceable), rel == ".git", v.isFreshBackup(p.path, stamp), by.deletes && v.isRepacked(p.path):
 		return Replaceable | ignored
 	case ordinary && stamp.Size <= smallFile && by.builds() && (ignored != 0 || looksGenerated(p)):
 		if v.Action.Depth == action.AtProgram { // its system calls will not say who started it

@@ -108,6 +108,7 @@ func (v *View) tallyOf(s resolvedFile, p *namedPath, by *knownActor) *tally {
 	if !v.quick {
 		walk.idle = make(chan struct{}, runtime.GOMAXPROCS(0))
 	}
+	v.walks = true
 	v.confirmWorkspaces() // now, since the walk's goroutines share them
 	walk.start(s)
 	walk.running.Wait()

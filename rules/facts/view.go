@@ -15,6 +15,7 @@ import (
 // what later ones mean. It is for one goroutine.
 type View struct {
 	*Machine
+	*moment
 	Action *action.Action
 	// Git is where the git package notes what a script did to repositories.
 	Git any
@@ -31,6 +32,9 @@ type View struct {
 	spaces     []string // the workspaces, found on first need
 	project    *repo.Repo
 	spacesSure bool
+	named      [2]namedPath
+	walks      bool   // several goroutines share it
+	lastJunk   string // the path that isJunk last said yes to
 	overlay    *node
 	wasRead    map[string]bool
 	contexts   map[string]string
@@ -40,7 +44,11 @@ type View struct {
 // View starts a judgement of a. A quick view gives up rather than start git, look up a name or walk a large tree.
 func (m *Machine) View(a *action.Action, quick bool) *View {
 	v := &View{Machine: m, Action: a, known: *m.known.Load(), quick: quick}
-	v.repos = m.repos.Asking(v.Slow)
+	v.moment = &m.lately
+	if !v.observed() {
+		v.moment = &moment{}
+	}
+	v.repos = m.repos.Asking(v.Slow, &v.folders)
 	if a.Depth == action.AtScript {
 		v.Notes = []action.Note{{Topic: readFiles}, {Topic: sweptSecrets}}
 	}
@@ -96,4 +104,10 @@ func (v *View) Cover(r action.Reach) {
 	if v.Action.Depth != action.AtScript && !slices.ContainsFunc(v.Covers[max(len(v.Covers)-2, 0):], func(last action.Reach) bool { return reflect.DeepEqual(last, r) }) {
 		v.Covers = append(v.Covers, r)
 	}
+}
+
+// A moment holds what was just found out about folders. System calls share one, and any other action has its own.
+type moment struct {
+	marked, outDirs files.Recent[bool]
+	folders         repo.Folders
 }

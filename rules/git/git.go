@@ -150,6 +150,7 @@ func Consequences(view *facts.View, dir string, env, args []string) []facts.Outc
 	}
 	c.open(view)
 	if !c.anywhere() && c.guarded() {
+		c.disownAutostash()
 		c.inRepository()
 		if view.Action.Shallow {
 			view.Tell(action.InGitFolder, c.repo.GitDir+"/index")

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wicket/internal/action"
@@ -229,6 +230,11 @@ func (c *command) worktree() {
 			c.createRef(heads+branch, c.operand(2), c.has("-B"))
 		}
 		c.made(name)
+	case "move":
+		if from := c.view.Resolve(c.path(name), true); !unknown(name) && slices.Contains(c.repo.Worktrees(true), from) {
+			c.view.WillChange(facts.Outcome{Path: from})
+			c.made(c.operand(2))
+		}
 	case "remove":
 		path := c.path(name)
 		for _, top := range c.repo.Worktrees(true) {

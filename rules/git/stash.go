@@ -191,3 +191,15 @@ func (c *command) backedUp() bool {
 	// A runner that failed leaves its stash behind, so the command must also come from a hook.
 	return action.Getenv(c.env, "GIT_EXEC_PATH") != "" && len(c.stashes()) > 0 && c.isBackup(c.stashes()[0])
 }
+
+// disownAutostash is for a rebase or a merge that has work put aside, which any command that ends it brings back.
+func (c *command) disownAutostash() {
+	for _, name := range []string{"/rebase-merge/autostash", "/rebase-apply/autostash", "/MERGE_AUTOSTASH"} {
+		if commit, _ := files.ReadText(c.repo.GitDir + name); commit != "" && c.repo.Top != "" {
+			stashed, _ := c.stashContent(strings.TrimSpace(commit))
+			for _, rel := range stashed {
+				c.view.Tell(action.TurnsTheirs, c.repo.Path(rel))
+			}
+		}
+	}
+}

@@ -140,12 +140,23 @@ func (r *Repo) Descend(rules *Ignores, rel string, isDir bool) (*Ignores, bool) 
 	return rules, false
 }
 
-// Ignored reports whether git's ignore rules cover rel, tracked or not.
+// Ignored reports whether git's ignore rules cover rel, tracked or not. The rules of its folder may be a moment old.
 func (r *Repo) Ignored(rel string, isDir bool) bool {
-	// A .gitignore outranks the other files, and finding those takes many more calls.
-	if _, ignored := r.Descend(nil, rel, isDir); ignored {
-		return true
-	}
-	_, ignored := r.Descend(r.Excludes(), rel, isDir)
-	return ignored
+	dir := rel[:max(strings.LastIndexByte(rel, '/'), 0)]
+	in := r.reader.folders.Get(r.Path(dir), func() folderRules {
+		rules, ignored := r.Descend(r.Excludes(), dir, true)
+		if ignored {
+			return folderRules{ignored: true}
+		}
+		return folderRules{rules: r.Enter(rules, dir)}
+	})
+	return in.ignored || rel != "" && in.rules.Match(rel, isDir)
 }
+
+type folderRules struct {
+	rules   *Ignores
+	ignored bool
+}
+
+// Folders holds the ignore rules of the folders that were just asked about.
+type Folders = files.Recent[folderRules]

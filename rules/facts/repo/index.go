@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -310,4 +311,9 @@ func (e *Entry) hashes(content io.Reader, size int64) bool {
 	_, _ = io.WriteString(sum, "blob "+strconv.FormatInt(size, 10)+"\x00")
 	_, err := io.Copy(sum, content)
 	return err == nil && string(sum.Sum(nil)) == e.object
+}
+
+// WroteLast reports whether git wrote the index since a time, and nobody has touched a file after that.
+func (x *Index) WroteLast(stamp files.Stamp, since time.Time) bool {
+	return x.written > since.UnixNano() && stamp.Ctime <= x.written
 }

@@ -14,6 +14,7 @@ import (
 type Reader struct {
 	*caches
 	mayStartGit func() bool
+	folders     *Folders
 }
 
 type caches struct {
@@ -29,10 +30,14 @@ type caches struct {
 }
 
 // NewReader returns a Reader that finds the user's own git files through env.
-func NewReader(env []string) *Reader { return &Reader{&caches{env: env}, func() bool { return true }} }
+func NewReader(env []string) *Reader {
+	return &Reader{&caches{env: env}, func() bool { return true }, &Folders{}}
+}
 
-// Asking returns a Reader with the same caches that starts git only when allowed to.
-func (r *Reader) Asking(allowed func() bool) *Reader { return &Reader{r.caches, allowed} }
+// Asking returns a Reader with the same caches that starts git only when allowed to, and keeps the ignore rules of folders in its own place.
+func (r *Reader) Asking(allowed func() bool, folders *Folders) *Reader {
+	return &Reader{r.caches, allowed, folders}
+}
 
 // A Repo is one worktree of a repository.
 type Repo struct {
