@@ -89,10 +89,6 @@ func newHost(in, out *os.File) (*Host, error) {
 // Slave returns the terminal to start the program on. Close closes it.
 func (h *Host) Slave() *os.File { return h.slave }
 
-// Done is closed when the person's terminal goes away, or Close is called.
-// Either way the PTY hangs up, so its session leader gets SIGHUP.
-func (h *Host) Done() <-chan struct{} { return h.life.Done() }
-
 // Close ends any overlay, delivers the program's last output, switches off the
 // modes that it left on, and gives the terminal its settings back.
 // It may be called more than once, from any goroutine.

@@ -22,12 +22,13 @@ func (s *supervisor) chooseEnforcer(c *rootCommand) (chosen enforcer, err error)
 	if s.Enforce != Portable {
 		var source *kernel.Source
 		source, err = s.kernelSource()
-		if err == nil {
+		switch {
+		case err == nil:
 			s.Enforce = Kernel
 			chosen, gap, err = s.kernelEnforcer(source, c)
-		} else if s.Enforce == Kernel {
+		case s.Enforce == Kernel:
 			return nil, fmt.Errorf("kernel enforcement is not available: %w. `--enforce portable` sees less, but needs nothing of the kernel", err)
-		} else {
+		default:
 			why = fmt.Sprintf(", since kernel enforcement is not available (%v)", err)
 		}
 	}

@@ -32,7 +32,7 @@ func (r *Recorder) compare(s *Step) {
 			s.noteOrigin(path, r.owners.markOf(path), false)
 		}
 	}
-	r.findMoves(s, differences, was, now)
+	r.findMoves(s, differences, was)
 	r.snapshot(differences)
 	defer r.forgetOld(differences)
 
@@ -98,7 +98,7 @@ func (s *Step) named(path string) bool {
 }
 
 // findMoves records the folders and large files that have only another name, and gives what they held that name too.
-func (r *Recorder) findMoves(s *Step, differences []difference, was, now map[string]*node) {
+func (r *Recorder) findMoves(s *Step, differences []difference, was map[string]*node) {
 	gone := map[identity]string{}
 	for _, d := range differences {
 		if d.node == nil && (d.was.seen.Kind == Folder || d.was.seen.Size > smallFile) {

@@ -126,7 +126,8 @@ func (p *Plan) list(path string, t *track) {
 	} else if t.stuck && !t.changes() && p.selection.takes(path) {
 		p.Left = append(p.Left, Left{Path: t.disk, Why: t.left, Fault: true})
 	}
-	if !t.changes() || !p.selection.takes(path) && !(t.now.Kind == Absent && t.want.Kind == Folder && p.leadsToSelection(path)) {
+	isNeeded := t.now.Kind == Absent && t.want.Kind == Folder && p.leadsToSelection(path)
+	if !t.changes() || !p.selection.takes(path) && !isNeeded {
 		return
 	}
 	if t.left != "" {

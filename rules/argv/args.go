@@ -14,8 +14,10 @@ type flagSpec struct {
 	attached  bool // it takes a value only in the same word
 }
 
+// A FlagTable finds a flag by any of its spellings.
 type FlagTable map[string]*flagSpec
 
+// CompileFlags reads descriptions such as "-o|--output=".
 func CompileFlags(texts []string) (FlagTable, error) {
 	table := FlagTable{}
 	for _, text := range texts {
@@ -56,6 +58,7 @@ type Flag struct {
 	Next    int  // the index of the first word after it
 }
 
+// An Operand is a word that is neither a flag nor its value.
 type Operand struct {
 	Text  string
 	Index int
@@ -232,6 +235,7 @@ func (a *Arguments) Values(name string) []string {
 	return values
 }
 
+// Has reports whether a flag is given, by any spelling.
 func (a *Arguments) Has(name string) bool {
 	return flagTest{name: name}.holds(a)
 }

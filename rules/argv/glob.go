@@ -10,8 +10,10 @@ type Glob []string
 
 const maxAlternatives = 4096
 
+// IsWild reports whether text would match more than itself.
 func IsWild(text string) bool { return strings.ContainsAny(text, "*?[") }
 
+// CompileGlob spells out the alternatives in braces.
 func CompileGlob(text string) (Glob, error) {
 	var done []string
 	for pending := []string{text}; len(pending) > 0; {
@@ -52,6 +54,7 @@ func CompileGlob(text string) (Glob, error) {
 	return done, nil
 }
 
+// Match reports whether any alternative matches the whole word.
 func (g Glob) Match(word string) bool {
 	for _, alternative := range g {
 		if Match(alternative, word) {
@@ -111,6 +114,7 @@ func matchLetter(pattern string, letter byte) int {
 	return 0
 }
 
+// MatchAny reports whether any of globs matches.
 func MatchAny(globs []Glob, word string) bool {
 	for _, g := range globs {
 		if g.Match(word) {

@@ -38,6 +38,7 @@ type flagTest struct {
 	valued      bool
 }
 
+// SplitWords splits one line as a shell would, and expands nothing.
 func SplitWords(text string) ([]string, error) {
 	parser := shellwords.NewParser()
 	parser.ParseEnv, parser.ParseBacktick = false, false
@@ -223,8 +224,10 @@ func (p *Pattern) SinglesOut(name string) bool {
 	return slices.ContainsFunc(p.Program, func(glob string) bool { return glob != "*" && !strings.HasPrefix(glob, "*.") && Match(glob, name) })
 }
 
+// Patterns are alternatives.
 type Patterns []*Pattern
 
+// Match returns how many operands the first pattern that matches takes.
 func (list Patterns) Match(a *Arguments) (int, bool) {
 	for _, p := range list {
 		if taken, ok := p.match(a); ok {
@@ -234,6 +237,7 @@ func (list Patterns) Match(a *Arguments) (int, bool) {
 	return 0, false
 }
 
+// Holds reports whether any pattern matches.
 func (list Patterns) Holds(a *Arguments) bool {
 	_, ok := list.Match(a)
 	return ok

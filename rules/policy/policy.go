@@ -53,6 +53,7 @@ func newPolicy(layers []*file) *Policy {
 	return p
 }
 
+// Knowledge returns what all layers say of paths, programs and names.
 func (p *Policy) Knowledge() facts.Knowledge {
 	all := builtInKnowledge()
 	for _, layer := range p.layers {

@@ -177,6 +177,7 @@ func (r *Rule) Applies(holds func(Condition) bool) bool {
 	return true
 }
 
+// Finding returns the rule's own words, at a level.
 func (r *Rule) Finding(level action.Level) action.Finding {
 	marked := func(mark string) bool { return slices.Contains(r.Marks, mark) }
 	return action.Finding{

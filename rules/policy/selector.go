@@ -10,6 +10,7 @@ import (
 
 type source uint8
 
+// Where a selector finds its values.
 const (
 	FromOperands source = iota
 	FromFlag
@@ -31,11 +32,13 @@ type Selector struct {
 	Glob        argv.Glob
 }
 
+// Selectors pick values from a command, in order.
 type Selectors []Selector
 
 // StdinValue is what the selector stdin gives.
 const StdinValue = "/dev/stdin"
 
+// UnmarshalTOML reads selectors from a string or a list.
 func (list *Selectors) UnmarshalTOML(value any) error {
 	var texts words
 	err := texts.UnmarshalTOML(value)

@@ -48,6 +48,7 @@ type Loan struct {
 	Programs []string `toml:"programs"`
 }
 
+// DefaultSettings are those in force with no rule file.
 func DefaultSettings() Settings {
 	return Settings{
 		Statement: "known", WatchReads: true, ApprovalWindow: time.Hour, PendingAfter: 15 * time.Minute,
