@@ -11,9 +11,8 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"wicket/internal/files"
 	"wicket/internal/plain"
 	"wicket/internal/session"
 	"wicket/probe"
@@ -116,7 +115,7 @@ func (s *scanner) copy(name string, in io.Reader) error {
 
 // answer replies to each line as it comes, so a program can hold a dialogue.
 func (s *scanner) answer(name string, in io.Reader) error {
-	lines, out := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 1<<16), json.NewEncoder(os.Stdout)
+	lines, out := bufio.NewReaderSize(files.TextReader(in), 1<<16), json.NewEncoder(os.Stdout)
 	var faults []error
 	for number := 1; ; number++ {
 		line, err := lines.ReadBytes('\n')

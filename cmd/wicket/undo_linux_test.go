@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"wicket/internal/action"
@@ -71,6 +72,25 @@ func TestAnUnaskedDeleteThatCannotBeKeptAsks(t *testing.T) {
 	scene.Write("../.config/wicket/rules.toml", "[settings]\nundo_file_bytes = '1KB'\n")
 	scene.Wicket("-c", "seq 1000 > results.txt")
 	if got := scene.Wicket("-c", "rm results.txt"); got.Status != action.ExitPending || !scene.Exists("results.txt") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestOnAFullDiskAChangeAsksAndEarlierCopiesStillRestore(t *testing.T) {
+	t.Parallel()
+	testkit.Needs(t, "unshare")
+	scene := testkit.NewScene(t)
+	scene.Shell("head -c 9000000 /dev/urandom >large; mkdir -p ../.local/state")
+	run := scene.Command()
+	run.Path, run.Args = "/usr/bin/unshare", []string{"unshare", "-Urm", "bash", "-c", `mount -t tmpfs -o size=6m none ~/.local/state || exit 9
+		wicket -c 'sed -i s/only/other/ notes/ideas.md'; before=$(cksum <large)
+		wicket -c 'echo more >>large' && echo it ran; test "$before" = "$(cksum <large)" || echo it changed
+		wicket undo --yes --since 1h`}
+	got := scene.Run(run)
+	if got.Status == 9 || strings.HasPrefix(got.Stderr, "unshare:") {
+		testkit.Lacks(t, got.Stderr)
+	}
+	if !strings.Contains(got.Stderr, "no space left") || strings.Contains(got.Stdout, "it ") || scene.Read("notes/ideas.md") != "the only copy\n" {
 		t.Errorf("%+v", got)
 	}
 }

@@ -28,13 +28,13 @@ type listingPlan struct {
 func (p *Plan) clearRebornRepositories() {
 	for path, objects := range maps.Clone(p.tracks) {
 		common := files.Parent(path)
-		if files.Base(path) != "objects" || objects.earliest == nil || p.tracks[common+"/HEAD"] == nil {
+		if files.Base(path) != "objects" || objects.reborn == 0 || p.tracks[common+"/HEAD"] == nil || p.tracks[common+"/HEAD"].reborn == 0 {
 			continue
 		}
 		if p.reborn == nil {
 			p.reborn = map[string]int64{}
 		}
-		p.reborn[common] = objects.earliest.At
+		p.reborn[common] = objects.reborn
 		_ = filepath.WalkDir(p.onDisk(common), func(disk string, _ fs.DirEntry, err error) error {
 			if inner := p.atTheEnd(disk); err == nil && inner != common && !gitPathIn(common, inner).isPlain() && p.track(inner).earliest == nil {
 				p.track(inner).want, p.track(inner).worth = absent, action.Work

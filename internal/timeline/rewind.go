@@ -39,6 +39,7 @@ type track struct {
 	worth     action.Worth
 	unnamed   bool
 	merged    bool
+	reborn    int64    // the earliest moment at which it was made or deleted
 	stuck     bool     // it goes back no further than someone else's change
 	left      string   // why it stays as it is
 	fault     bool     // and whether that makes the undo incomplete
@@ -127,6 +128,9 @@ func (w *rewind) takeBack(e *entry) {
 		t.want = t.now
 	}
 	t.worth, t.unnamed, t.earliest = max(t.worth, e.Worth), t.unnamed || e.Unnamed, e
+	if e.Before.Kind == Absent || e.After != nil && e.After.Kind == Absent {
+		t.reborn = e.At
+	}
 	before := w.filled(e.path(), e.Before)
 	switch {
 	case e.Before.isListing():
@@ -135,6 +139,11 @@ func (w *rewind) takeBack(e *entry) {
 	case e.Blind && e.After != nil: // a folder above what format 1 kept
 		if t.want.Kind == Absent {
 			t.want = before
+		}
+	case w.isGitsOwn(e.path()) && e.Before.Kind == File && (e.After == nil && !before.readable() || e.After != nil && e.Before.sameContent(e.After)):
+		if t.want.Kind == File { // only its mode was changed
+			t.want = t.want.withContentOf(t.want)
+			t.want.Mode = before.Mode
 		}
 	case e.Blind || w.newest && w.selection.Force || w.isGitsOwn(e.path()):
 		t.want = before

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"wicket/internal/action"
 	"wicket/internal/files"
 )
 
@@ -183,8 +184,11 @@ func (c *choice) checkOverlap(sel *Selection) error {
 	if sel.Since == "" || sel.All {
 		return nil
 	}
-	for i, earlier := range c.steps {
-		for _, later := range c.steps[i+1:] {
+	steps := slices.DeleteFunc(slices.Clone(c.steps), func(step *journal) bool { // an idle agent still writes its own state
+		return !slices.ContainsFunc(step.entries, func(e *entry) bool { return e.Worth != action.ToolState })
+	})
+	for i, earlier := range steps {
+		for _, later := range steps[i+1:] {
 			if earlier.Session != "" && later.Session != "" && earlier.Session != later.Session && later.SessionStart.Before(earlier.lastChange()) {
 				return fmt.Errorf("sessions %s and %s were both at work then. Choose one with --session, or take both with --all", earlier.Session, later.Session)
 			}
