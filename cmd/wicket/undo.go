@@ -53,7 +53,7 @@ func newUndo() *cobra.Command {
 		}
 		defer history.Close()
 		if sel.ID == "" && sel.Since == "" && sel.Paths == nil {
-			return listSteps(history.Steps(sel.All, sel.Session), sel.All, *asJSON)
+			return listSteps(history.Steps(sel.All, sel.Session), noSteps(inside, sel.All), *asJSON)
 		}
 		return explainNotKept(takeBack(history, sel, *yes || inside && !*asJSON, *asJSON))
 	}
@@ -97,7 +97,17 @@ func explainNotKept(err error) error {
 	return err
 }
 
-func listSteps(steps iter.Seq2[timeline.Record, error], everyProject, asJSON bool) error {
+func noSteps(inside, everyProject bool) string {
+	switch {
+	case inside:
+		return "nothing is kept of this session. The person's `wicket undo` lists the others."
+	case everyProject:
+		return "nothing is kept."
+	}
+	return "nothing is kept of this project. --all lists every project's steps."
+}
+
+func listSteps(steps iter.Seq2[timeline.Record, error], ifNone string, asJSON bool) error {
 	rows := [][]string{{"ID", "AGE", "SESSION", "CHANGED", "COMMAND"}}
 	for record, err := range steps {
 		if err == nil && asJSON {
@@ -121,10 +131,8 @@ func listSteps(steps iter.Seq2[timeline.Record, error], everyProject, asJSON boo
 	case asJSON:
 	case len(rows) > 1:
 		return writeColumns(rows)
-	case everyProject:
-		say("nothing is kept.")
 	default:
-		say("nothing is kept of this project. --all lists every project's steps.")
+		say("%s", ifNone)
 	}
 	return nil
 }

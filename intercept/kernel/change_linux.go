@@ -118,5 +118,11 @@ func (c *trap) touch(follow bool) error {
 	if !c.config.ReadOnly() {
 		return c.proceed()
 	}
-	return c.changeOne(action.Effect{Op: action.Append}, follow)
+	path, err := c.pathOf(c.shape.from, follow && c.shape.from.path != 0)
+	if err != nil {
+		return err
+	} else if strings.Contains(path, "/.git/objects/") {
+		return c.proceed() // git dates an object that it borrows, as an agent's snapshots do, so that gc spares it
+	}
+	return c.judge(action.Effect{Op: action.Append, Target: path})
 }
