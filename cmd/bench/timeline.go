@@ -59,10 +59,10 @@ func databases(l *lab) {
 	own.write("../large.toml", "[settings]\nundo_bytes = '50GB'\nundo_file_bytes = '10GB'\n")
 	own.shell(fmt.Sprintf(`sqlite3 dev.db 'create table t(a); with recursive n(i) as (select 1 union all select i+1 from n where i < %d) insert into t select randomblob(1000) from n'`, megabytes*1000))
 	size, _ := files.Stat(filepath.Join(l.dir, "dev.db"))
-	change := `sqlite3 dev.db "update t set a = randomblob(1000) where rowid = 1 + $RANDOM * 15"; grep VmHWM /proc/$(awk '/^PPid/ { print $2 }' /proc/$PPID/status)/status >../peak`
+	change := `sqlite3 dev.db "update t set a = randomblob(1000) where rowid = 1 + $RANDOM * 15"; grep VmHWM /proc/$(awk '/^PPid/ { print $2 }' /proc/$PPID/status)/status >peak`
 	each := own.looped(own.session("--rules", "../large.toml"), 20, "", "bash", "-c", change)()
 	stored := must(strconv.ParseFloat(strings.Fields(own.shell("du -sk " + state))[0], 64)) * 1024
-	peak := must(strconv.Atoi(strings.Fields(own.shell("cat ../peak"))[1]))
+	peak := must(strconv.Atoi(strings.Fields(own.shell("cat peak"))[1]))
 	figure(fmt.Sprintf("Twenty small changes to a %d MB database", megabytes),
 		fmt.Sprintf("%.2f times its size stored; %s each; %d MB of memory", stored/float64(size.Size), short(each), peak>>10), "1.2")
 	own.shell("rm -rf dev.db " + state)
