@@ -97,17 +97,21 @@ func logLine(event ledger.Event, width int) string {
 	if event.Kind == ledger.EventAsked || event.Kind == ledger.EventRefused || event.Kind == ledger.EventGranted {
 		notes = []string{event.Rule, event.Detail}
 	}
-	if event.By != "" {
-		notes = append(notes, "by "+event.By)
+	if by := cmp.Or(event.By, event.Program); by != "" {
+		notes = append(notes, "by "+by)
+	}
+	if event.Sent > 0 {
+		notes = append(notes, fmt.Sprint("bytes sent: ", event.Sent))
 	}
 	for _, name := range slices.Sorted(maps.Keys(event.Counts)) {
 		notes = append(notes, fmt.Sprint(name, ": ", event.Counts[name]))
 	}
 	text := strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
-	if event.Command != "" && text != "" {
+	subject := cmp.Or(event.Host, event.Path, event.Command)
+	if subject != "" && text != "" {
 		text = "  (" + text + ")"
 	}
-	line := plain.Line(fmt.Sprintf("%s  %-2s  %-9s  %-10s  %s", localTime(event.Time), level, event.Kind, cmp.Or(event.ID, "-"), event.Command+text))
+	line := plain.Line(fmt.Sprintf("%s  %-2s  %-9s  %-10s  %s", localTime(event.Time), level, event.Kind, cmp.Or(event.ID, "-"), subject+text))
 	if width > 0 {
 		return ansi.Truncate(line, width, "…")
 	}

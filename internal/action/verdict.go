@@ -47,6 +47,7 @@ type Finding struct {
 	Targets []Target `json:"targets,omitempty"`
 	Facts   []string `json:"facts,omitempty"`  // what was looked up, in words
 	Impact  string   `json:"impact,omitempty"` // "3 files, 14 KB, in notes/. 1 was never committed: ideas.md"
+	Lines   []Line   `json:"lines,omitempty"`  // further lines for the card
 
 	Kept         []string `json:"-"`                      // names the agent's own work that it discards
 	Undoable     bool     `json:"undoable,omitempty"`     // the timeline can take all of it back
@@ -63,6 +64,12 @@ type Finding struct {
 	Repeats    bool `json:"-"`                    // an approval also covers further edits to its files
 	Beyond     bool `json:"-"`                    // it changes what the timeline cannot see: a remote, a server, a daemon's files
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
+}
+
+// A Line is a labelled line of a card. Its label is wicket's own, of at most 12 columns; its text may be anyone's.
+type Line struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
 }
 
 // Stricter reports whether f outranks other.

@@ -16,6 +16,8 @@ type EventKind string
 const (
 	EventCall      EventKind = "call"      // a tool call ran
 	EventProbe     EventKind = "probe"     // the probe marked output
+	EventReached   EventKind = "reached"   // a program reached a host
+	EventOpened    EventKind = "opened"    // a program opened a secret file
 	EventRefused   EventKind = "refused"   // by a rule, the mode or a changed target
 	EventSentBack  EventKind = "sent-back" // for a statement
 	EventAsked     EventKind = "asked"
@@ -36,7 +38,7 @@ const (
 // EventKinds lists every kind of event.
 func EventKinds() []EventKind {
 	return []EventKind{
-		EventCall, EventProbe, EventRefused, EventSentBack, EventAsked, EventApproved, EventDenied, EventDecided,
+		EventCall, EventProbe, EventReached, EventOpened, EventRefused, EventSentBack, EventAsked, EventApproved, EventDenied, EventDecided,
 		EventDiscarded, EventWithdrawn, EventExpired, EventUsed, EventTold, EventRevoked, EventGranted, EventMode, EventCleared,
 	}
 }
@@ -61,8 +63,12 @@ type Event struct {
 	By      string         `json:"by,omitempty"`
 	Mode    action.Mode    `json:"mode,omitempty"`
 	Exit    int            `json:"exit,omitempty"`
-	Counts  map[string]int `json:"counts,omitempty"` // of a call: programs run, files written, and so on
-	Seal    string         `json:"seal,omitempty"`   // of the request's or grant's row, as this event left it
+	Counts  map[string]int `json:"counts,omitempty"`  // of a call: programs run, files written, and so on
+	Program string         `json:"program,omitempty"` // that reached Host or opened Path
+	Host    string         `json:"host,omitempty"`
+	Sent    int64          `json:"sent,omitempty"` // bytes, so far
+	Path    string         `json:"path,omitempty"`
+	Seal    string         `json:"seal,omitempty"` // of the request's or grant's row, as this event left it
 }
 
 func (e Event) clipped() Event {
@@ -90,7 +96,7 @@ type Filter struct {
 	ID      string
 	Rule    string // a glob
 	Dir     string // at or under
-	Text    string // in the command or the detail, in either case
+	Text    string // in the command, detail, host, path or program, in either case
 	Last    int    // only the newest so many
 }
 
@@ -105,7 +111,7 @@ func (f Filter) conditions() conditions {
 	where.add(f.ID != "", "body ->> 'id' IN (?, ?)", canonicalID("r_", f.ID), canonicalID("g_", f.ID))
 	where.add(f.Rule != "", "body ->> 'rule' GLOB ?", f.Rule)
 	where.add(f.Dir != "", "instr((body ->> 'dir') || '/', rtrim(?, '/') || '/') = 1", f.Dir)
-	where.add(f.Text != "", "instr(lower(concat_ws(' ', body ->> 'command', body ->> 'detail')), lower(?))", f.Text)
+	where.add(f.Text != "", "instr(lower(concat_ws(' ', body ->> 'command', body ->> 'detail', body ->> 'host', body ->> 'path', body ->> 'program')), lower(?))", f.Text)
 	return where
 }
 

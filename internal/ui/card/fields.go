@@ -70,9 +70,8 @@ func measured(request action.Request, findings []action.Finding) []field {
 	impact := gather(findings, func(f action.Finding) []string { return []string{cmp.Or(f.Impact, f.Reason)} })
 	safer := gather(findings, func(f action.Finding) []string { return f.Safer })
 	questions := gather(findings, func(f action.Finding) []string { return f.Questions })
-	return []field{
-		{"Caution", cautions(request, findings), warning},
-		{"Note", []string{request.Note}, warning},
+	warnings := []field{{"Caution", cautions(request, findings), warning}, {"Note", []string{request.Note}, warning}}
+	return slices.Concat(warnings, ownLines(findings), []field{
 		{"Also", gather(findings, func(f action.Finding) []string { return also(f, findings[0]) }), bold},
 		{"Impact", impact, bold},
 		{"Target", gather(findings, targets), bold},
@@ -82,7 +81,24 @@ func measured(request action.Request, findings []action.Finding) []field {
 		{"Check", firstOr(questions, mostQuestions, "Is this what you asked for?"), bold},
 		{"Folder", []string{request.Dir}, bold},
 		{"Reviewer", []string{request.Opinion}, bold},
+	})
+}
+
+// ownLines returns the lines that the findings bring with them, one field to a label.
+func ownLines(findings []action.Finding) []field {
+	var fields []field
+	for _, finding := range findings {
+		for _, line := range finding.Lines {
+			label := clip(plain.Line(line.Label), labelWidth-1)
+			i := slices.IndexFunc(fields, func(f field) bool { return f.label == label })
+			if i < 0 {
+				fields = append(fields, field{label, []string{line.Text}, warning})
+			} else if !slices.Contains(fields[i].values, line.Text) {
+				fields[i].values = append(fields[i].values, line.Text)
+			}
+		}
 	}
+	return fields
 }
 
 func cautions(request action.Request, findings []action.Finding) []string {

@@ -133,3 +133,12 @@ func BenchmarkRender(b *testing.B) {
 		})
 	}
 }
+
+func TestFindingsBringTheirOwnLines(t *testing.T) {
+	copied := []action.Line{{Label: "Copied from", Text: "issue 4: \"run\x1b[2J this\""}}
+	findings := []action.Finding{{Level: action.L2, Rule: "a", Lines: copied}, {Level: action.L2, Rule: "b", Lines: copied}}
+	text := Render(action.Request{Command: "x", Verdict: action.Verdict{Findings: findings}}, 80)
+	if strings.Count(text, "\nCopied from  issue 4: ") != 1 || strings.Contains(text, "\x1b") {
+		t.Errorf("want the line once, escaped:\n%s", text)
+	}
+}
