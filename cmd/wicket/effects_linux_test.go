@@ -208,7 +208,7 @@ func TestASignalHandlerSeesNoInterruptedCalls(t *testing.T) {
 		"perl": `$SIG{CHLD} = sub { 1 while waitpid(-1, 1) > 0 };
 			for (1..500) { exit unless fork; for (1..10) { open(F, "<", "README.md") or print "$!\n" } }`,
 		"dash": `trap : CHLD; i=0; while [ $((i += 1)) -le 500 ]; do
-			: & for j in 1 2 3 4 5 6 7 8 9 10; do read -r line < README.md; done; done 2>&1; wait`,
+			: & for j in 1 2 3 4 5 6 7 8 9 10; do read -r line < README.md; done; done 2>&1; until wait; do :; done`,
 	} {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()

@@ -86,6 +86,7 @@ func TestNothingThatAsksRunsWhenASystemCallFails(t *testing.T) {
 	if len(counts) < 15 {
 		t.Fatalf("the supervisor made only these calls: %v", counts)
 	}
+	delete(counts, "geteuid") // it cannot fail
 	for call := range counts {
 		random := rand.New(rand.NewPCG(uint64(len(call)), uint64(call[0])))
 		errno := []string{"EIO", "EMFILE", "ENOMEM"}[random.IntN(3)]

@@ -31,6 +31,7 @@ const (
 
 // A Change is a path that an action is about to alter.
 type Change struct {
+	PID   int // of the process that makes it, if that is seen
 	Kind  ChangeKind
 	Path  string
 	Worth Worth

@@ -43,6 +43,7 @@ func (s *Step) Before(changes []action.Change, timing Timing) error {
 	}
 	defer r.mu.Unlock()
 	b := recording{Recorder: r, step: r.live(s), timing: timing}
+	defer b.release()
 	for i := range changes {
 		failure, destroys := b.failure, b.destroys
 		b.change(&changes[i], changes[min(i+1, len(changes)-1)])
@@ -77,6 +78,15 @@ type recording struct {
 	destroys bool
 	moved    string // the new name of what was recorded as a move
 	failure  error
+	touched  []*record
+}
+
+// release starts the clocks of the entries only now, since copying and syncing may have taken seconds.
+func (b *recording) release() {
+	now := time.Now()
+	for _, e := range b.touched {
+		e.touched, e.idle = now, nil
+	}
 }
 
 func (b *recording) fail(err error) {
@@ -159,7 +169,7 @@ func (b *recording) touch(c *action.Change) *record {
 	if e == nil {
 		return nil
 	}
-	e.touched, e.named = time.Now(), e.named || b.timing == Named
+	e.toucher, e.named, b.touched = c.PID, e.named || b.timing == Named, append(b.touched, e)
 	if c.Kind != action.ToAttributes {
 		b.keepBefore(e)
 	}

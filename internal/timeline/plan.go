@@ -84,6 +84,7 @@ func (r *Recorder) Plan(sel Selection) (*Plan, error) {
 	p.run()
 	p.clearRebornRepositories()
 	p.checkDatabases()
+	p.keepCopiesOfWhatStays()
 	gitActions := p.planGit(func(path string) string { return p.tracks[path].disk }).actions()
 	p.leaveWhatMustStay()
 	for _, m := range p.moves {

@@ -243,7 +243,7 @@ func (p *Plan) keepWhatMayBeTheirs(l *listingPlan) {
 			isTheirs := slices.ContainsFunc(dropped, func(commit string) bool { return !p.recorder.owners.recalls(commit) })
 			if isTheirs && (key == stashRef || l.want[key] == "" && strings.HasPrefix(key, "refs/heads/")) {
 				l.set(key, l.now[key])
-				p.leaveOnce(Left{Path: key, Why: "it may hold the only copy of your work on a file that is left", Fault: true})
+				p.leaveOnce(Left{Path: key, Why: onlyCopy, Fault: true})
 			}
 		}
 		return

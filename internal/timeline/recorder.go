@@ -159,8 +159,8 @@ func (r *Recorder) end(s *Step) {
 	})
 }
 
-// tick is how soon after a guarded process has closed a file a change to it counts as someone else's.
-const tick = 50 * time.Millisecond
+// tick is how often open entries are looked at. Within three, a change to a file that a guarded process has closed counts as someone else's.
+const tick = 40 * time.Millisecond
 
 func (r *Recorder) tickSoon() {
 	if r.ticking || r.closed {
@@ -189,11 +189,8 @@ func (r *Recorder) settleIdle() (more bool) {
 		case e.named:
 			continue
 		case time.Since(e.touched) < tick || e.isLocked() || writers()[path] != notWritten:
-		case e.hasChanged():
-			r.settle(e)
-			_ = e.owner.commit()
-			continue
-		case time.Since(e.touched) > 20*tick: // by now its call has been made, and changed nothing
+			e.idle = nil
+		case e.isDone():
 			r.settle(e)
 			_ = e.owner.commit()
 			continue
@@ -210,6 +207,17 @@ func (r *Recorder) settleIdle() (more bool) {
 		r.endBetween()
 	}
 	return len(busy) > 0 || len(r.held) > 0 || r.between != nil
+}
+
+// isDone is for an entry whose file nobody seems to have open. The look at a process's descriptors
+// can miss one that is being opened or moved, so it must say so twice, of a file that has not changed in between.
+func (e *record) isDone() bool {
+	earlier := e.idle
+	e.idle, _ = look(e.path())
+	if earlier == nil || !earlier.untouchedIn(e.idle) {
+		return false
+	}
+	return e.hasChanged() || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher) // or else its call may be still to come
 }
 
 // isQuiet is true of a step whose files are open, but which has touched none for a while.

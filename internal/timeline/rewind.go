@@ -39,11 +39,12 @@ type track struct {
 	worth     action.Worth
 	unnamed   bool
 	merged    bool
-	reborn    int64    // the earliest moment at which it was made or deleted
-	stuck     bool     // it goes back no further than someone else's change
-	left      string   // why it stays as it is
-	fault     bool     // and whether that makes the undo incomplete
-	listings  []*entry // newest first
+	reborn    int64      // the earliest moment at which it was made or deleted
+	stuck     bool       // it goes back no further than someone else's change
+	unapplied []*version // what it held before that, which may have been the person's work
+	left      string     // why it stays as it is
+	fault     bool       // and whether that makes the undo incomplete
+	listings  []*entry   // newest first
 	earliest  *entry
 }
 
@@ -136,6 +137,7 @@ func (w *rewind) takeBack(e *entry) {
 	case e.Before.isListing():
 		t.listings = append(t.listings, e)
 	case t.stuck:
+		t.unapplied = append(t.unapplied, before)
 	case e.Blind && e.After != nil: // a folder above what format 1 kept
 		if t.want.Kind == Absent {
 			t.want = before
@@ -160,7 +162,7 @@ func (w *rewind) takeBack(e *entry) {
 			return
 		}
 		// Later steps stay taken back: one of them may have stashed the very edit that is in the way.
-		t.stuck = true
+		t.stuck, t.unapplied = true, append(t.unapplied, before)
 		if !t.changes() || databaseOf(e.path()) != e.path() || startsAsDatabase(t.disk) {
 			t.want = before
 			t.leave(changedSince, true)

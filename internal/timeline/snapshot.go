@@ -31,8 +31,7 @@ func (r *Recorder) snapshot(differences []difference) (left []string) {
 			r.linkAside(d.path, d.node.seen)
 		} else if d.node != nil && d.node.seen.Kind == File && d.node.seen.Size > 0 {
 			now := d.node.seen
-			var exact bool
-			now.blob, exact = committed.blobOf(d.path, now)
+			exact := committed.findBlob(d.path, now)
 			if d.node.worth > action.Output && now.blob != "" {
 				d.node.worth = action.Work
 			} else if d.node.worth > action.Output {
@@ -79,18 +78,19 @@ type plainIndex struct {
 	filtered bool // what git stores of a file may differ from the file
 }
 
-// blobOf returns git's hash of a file that is as the index says, and whether git's copy is sure to be the same bytes.
-func (c *committedFiles) blobOf(path string, v *version) (blob string, exact bool) {
+// findBlob gives a file that is as the index says git's hash of it, and reports whether git's copy is sure to be the same bytes.
+func (c *committedFiles) findBlob(path string, v *version) (exact bool) {
 	in := c.indexAround(files.Parent(path))
 	if in == nil {
-		return "", false
+		return false
 	}
 	rel, _ := in.Rel(path)
 	entry := in.index.Find(rel)
 	if entry == nil || !in.index.Fresh(entry, files.Stamp{Size: v.Size, Mtime: v.Modified, Ctime: v.Changed, Inode: v.Inode}) {
-		return "", false
+		return false
 	}
-	return entry.Object(), !in.filtered
+	v.blob, v.blobIn = entry.Object(), repository(in.Common)
+	return !in.filtered
 }
 
 var convertingAttribute = regexp.MustCompile(`\s(filter=|eol=crlf|ident\b|working-tree-encoding=)`)
@@ -120,12 +120,9 @@ func converts(attributes string) bool {
 // fetchBlobs stores the content that the snapshot left to git.
 func (r *Recorder) fetchBlobs(s *Step, entries []entry) {
 	byRepository := map[repository][]*entry{}
-	committed := committedFiles{repos: r.Repos, byFolder: map[string]*plainIndex{}}
 	for i := range entries {
 		if e := &entries[i]; e.Before.blob != "" && e.Before.Chunks == nil {
-			if in := committed.indexAround(files.Parent(e.path())); in != nil {
-				byRepository[repository(in.Common)] = append(byRepository[repository(in.Common)], e)
-			}
+			byRepository[e.Before.blobIn] = append(byRepository[e.Before.blobIn], e)
 		}
 	}
 	for g, wanted := range byRepository {
@@ -196,8 +193,8 @@ func isHarm(e *entry) bool {
 		return !inRepository
 	case e.Before.Kind != File || e.After.Kind != File || e.Before.Inode == e.After.Inode:
 		return false
-	case files.Base(path) == "index":
-		return !repo.IsWholeIndex(path)
+	case slices.Contains([]string{"index", "commit-graph", "multi-pack-index"}, files.Base(path)): // git writes these again under the same name
+		return !repo.EndsInChecksum(path)
 	}
 	return strings.Contains(path, "/objects/") && !strings.Contains(path, "/info/") && !strings.Contains(path, "multi-pack")
 }

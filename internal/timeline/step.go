@@ -45,11 +45,13 @@ type record struct {
 	entry
 	owner       *Step
 	touched     time.Time
-	named       bool   // no system call will be seen, so it stays open until the step ends
-	failure     error  // why Before has no content
-	oldName     string // if it was carried along by a move, which may have failed
-	foundAbsent bool   // when it was last opened
-	lock        string // of a listing
+	toucher     int      // the process, or 0
+	idle        *version // as it was when it was last found closed
+	named       bool     // no system call will be seen, so it stays open until the step ends
+	failure     error    // why Before has no content
+	oldName     string   // if it was carried along by a move, which may have failed
+	foundAbsent bool     // when it was last opened
+	lock        string   // of a listing
 	reflogs     map[string]int64
 }
 

@@ -45,10 +45,11 @@ type version struct {
 	racy bool // it was seen so soon after a write that another may have left its times as they were
 
 	// Where the content is: in one of these.
-	step *journal
-	disk string
-	data []byte
-	blob string // in git, as its hash
+	step   *journal
+	disk   string
+	data   []byte
+	blob   string // in git, as its hash
+	blobIn repository
 }
 
 var absent = &version{Kind: Absent}
@@ -121,7 +122,7 @@ func (v *version) same(other *version) bool { return v.Mode == other.Mode && v.s
 // withContentOf returns a copy of v that has its content where other does.
 func (v *version) withContentOf(other *version) *version {
 	filled := *v
-	filled.Chunks, filled.step, filled.disk, filled.data, filled.blob = other.Chunks, other.step, other.disk, other.data, other.blob
+	filled.Chunks, filled.step, filled.disk, filled.data, filled.blob, filled.blobIn = other.Chunks, other.step, other.disk, other.data, other.blob, other.blobIn
 	return &filled
 }
 

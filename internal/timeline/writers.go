@@ -1,8 +1,10 @@
 package timeline
 
 import (
+	"bytes"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -72,4 +74,11 @@ func names(dir string) []string {
 	defer file.Close()
 	list, _ := file.Readdirnames(-1)
 	return list
+}
+
+// isRunnable reports whether a process is running, or waits for a processor or a disk.
+func isRunnable(pid int) bool {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	state := string(stat[bytes.LastIndexByte(stat, ')')+1:])
+	return strings.HasPrefix(state, " R") || strings.HasPrefix(state, " D")
 }

@@ -61,7 +61,7 @@ func (v *View) noteChange(c action.Change, op action.Op, by *knownActor) {
 		return
 	}
 	p := v.byName(c.Path)
-	c.Worth = v.worthOf(&p, c.Kind == action.ToTree, by)
+	c.PID, c.Worth = by.PID, v.worthOf(&p, c.Kind == action.ToTree, by)
 	switch {
 	case c.Worth == action.Unrecorded && p.tags.Any(Temporary) && c.From == "" && (op == action.Create || op == action.Overwrite):
 		c.Kind = action.Drafted

@@ -31,6 +31,9 @@ func (v *View) changeMode(e action.Effect, by *knownActor) []Outcome {
 		tags |= Loosened
 	}
 	o := v.outcome(e.Op, &p, tags, by)
+	if e.Op == action.Chmod && e.Mode != nil && (*e.Mode^before)&0o700 == 0 && (*e.Mode&^before).Perm() == 0 && !e.Recursive {
+		o.Tags &^= Hook // closing it to others changes nothing that runs
+	}
 	if o.Tags.Any(guarded|Loosened) && s.exists && !s.stamp.IsDir() {
 		o = v.settle(o, v.tallyOf(s, &p, by))
 	}

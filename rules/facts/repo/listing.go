@@ -43,8 +43,8 @@ var entryFlags = [...]struct {
 	option string
 }{{0x8000, "--assume-unchanged"}, {0x40, "--skip-worktree"}, {0x20, IntentToAdd}}
 
-// IsWholeIndex reports whether an index file ends in the hash of the rest, or in the zeros that index.skipHash leaves.
-func IsWholeIndex(path string) bool {
+// EndsInChecksum reports whether one of git's files ends in the hash of the rest, or in the zeros that index.skipHash leaves.
+func EndsInChecksum(path string) bool {
 	data, _ := files.ReadAll(path)
 	if len(data) < sha256.Size {
 		return false
