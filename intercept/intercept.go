@@ -12,7 +12,8 @@ import (
 // A Ruling is a decision, with what a source needs to carry it out.
 type Ruling struct {
 	action.Decision
-	Withhold   bool     // the caller reads the file as empty
+	Withhold   bool // the caller reads Instead, in place of the file
+	Instead    string
 	Privileged bool     // the program may gain privileges, and so run unwatched
 	Lend       []string // NAME=value pairs to add to the program's environment
 }

@@ -132,17 +132,19 @@ func TestAMigrationIsJudgedByWhatItConnectsTo(t *testing.T) {
 	}
 	for _, command := range []string{"python3 manage.py migrate", "django-admin migrate", "php artisan migrate"} {
 		verdict := e.Judge(execution(t, command))
-		if verdict.Level() != action.L1 || !slices.ContainsFunc(verdict.Findings, func(f action.Finding) bool { return f.Migrates }) {
+		if verdict.Level() != action.L1 || !slices.ContainsFunc(verdict.Findings, func(f action.Finding) bool { return f.Migration != 0 }) {
 			t.Errorf("%s: %+v", command, verdict.Findings)
 		}
 	}
+	const resets = action.Migrates | action.Resets
 	for _, c := range []struct {
 		migration action.Migration
 		to        string
 		want      action.Level
 	}{
-		{action.NoMigration, "192.0.2.1:5432", action.L0}, {action.ExceptWeb, "127.0.0.1:5432", action.L0}, {action.ExceptWeb, "192.0.2.1:443", action.L0},
-		{action.ExceptWeb, "192.0.2.1:5432", action.L3}, {action.EveryPort, "192.0.2.1:443", action.L3},
+		{0, "192.0.2.1:5432", action.L0}, {action.Migrates, "127.0.0.1:5432", action.L0}, {action.Migrates, "192.0.2.1:443", action.L0},
+		{action.Migrates, "192.0.2.1:5432", action.L3}, {action.Migrates | action.OverWeb, "192.0.2.1:443", action.L3},
+		{resets, "127.0.0.1:5432", action.L2}, {resets, "/run/postgresql/.s.PGSQL.5432", action.L2}, {resets, "/run/dbus/system_bus_socket", action.L0}, {resets, "192.0.2.1:443", action.L0},
 	} {
 		connect := action.Action{Depth: action.AtEffect, Migration: c.migration, Effects: []action.Effect{{Op: action.Connect, Target: c.to}}}
 		if got := e.Judge(connect).Level(); got != c.want {

@@ -77,7 +77,7 @@ func (u appliedForm) judgeByName(args []string) {
 	}
 	start := len(s.findings)
 	s.Run(cmd)
-	if last := len(s.findings) - 1; last == start && s.findings[last].Rule == "" && !s.findings[last].Migrates {
+	if last := len(s.findings) - 1; last == start && s.findings[last].Rule == "" && s.findings[last].Migration == 0 {
 		s.findings = s.findings[:last] // it adds nothing to the interpreter's own
 		u.call.level = action.L1
 	}

@@ -18,8 +18,8 @@ func (c *invocation) conclude(start int, rules []policy.BoundRule) {
 	var own []action.Finding
 	strictest := action.L0
 	for _, r := range rules {
-		if c.leavesToConnections(r) {
-			own = append(own, action.Finding{Level: action.L1, Command: commandText(c.Command), Migrates: true, Outbound: c.target().found && !c.target().local})
+		if migration := c.leftToSystemCalls(r); migration != 0 {
+			own = append(own, action.Finding{Level: action.L1, Command: commandText(c.Command), Migration: migration, Outbound: migration&action.OverWeb != 0})
 			continue
 		}
 		if s.textOnly && !r.NeedsText || !r.Match.Holds(&c.args) || r.Except.Holds(&c.args) || !r.Applies(c.holds) {
@@ -118,7 +118,7 @@ func (c *invocation) holds(cond policy.Condition) bool {
 // takesSecret passes over a variable in a flag's value, which is how a token is meant to be used.
 func (c *invocation) takesSecret() bool {
 	return c.Stdin.Flow&shell.FromSecret != 0 ||
-		c.scope.sourced != nil && c.showsEnvironment() ||
+		c.scope.loaded && c.showsEnvironment() ||
 		c.scope.dumped && shell.FlowOf(c.Args...)&shell.FromSecret != 0 ||
 		slices.ContainsFunc(c.args.Operands, func(o argv.Operand) bool { return strings.Contains(o.Text, shell.Secret) })
 }
@@ -147,8 +147,18 @@ func (c *invocation) finding(r policy.BoundRule, level action.Level) action.Find
 	return f
 }
 
-// leavesToConnections is true of a migration whose system calls will be seen. Those show which database it really uses, and no variable does.
-func (c *invocation) leavesToConnections(r policy.BoundRule) bool {
-	s := c.scope
-	return slices.Contains(r.Marks, "migrates") && !s.shallow && !s.textOnly && r.Match.Holds(&c.args) && !r.Except.Holds(&c.args) && !c.production()
+// leftToSystemCalls is for a migration whose system calls will be seen. Those show which database it really uses, and no variable does.
+func (c *invocation) leftToSystemCalls(r policy.BoundRule) (migration action.Migration) {
+	s, resets := c.scope, slices.Contains(r.Marks, "resets")
+	if !resets && !slices.Contains(r.Marks, "migrates") || s.shallow || s.textOnly || !r.Match.Holds(&c.args) || r.Except.Holds(&c.args) || c.production() {
+		return 0
+	}
+	migration = action.Migrates
+	if resets {
+		migration |= action.Resets
+	}
+	if c.target().found && !c.target().local {
+		migration |= action.OverWeb
+	}
+	return migration
 }

@@ -23,10 +23,14 @@ func (j *judgement) covers() []action.Reach {
 // cover notes the parts of a modelled outcome that would look worse system call by system call.
 func (s *site) cover(o *facts.Outcome, level action.Level) {
 	depth, op := s.action.Depth, o.Effect.Op
-	if s.shallow || depth != action.AtProgram && depth != action.AtTool || !filepath.IsAbs(o.Path) || o.Op == action.Read {
+	if s.shallow || depth != action.AtProgram && depth != action.AtTool || !filepath.IsAbs(o.Path) {
 		return
 	}
 	switch {
+	case o.Op == action.Read:
+		if level == action.L0 && o.Tags.Any(facts.Secret) && depth == action.AtProgram { // sed opens a file alike to print it and to edit it
+			s.view.Cover(action.Reach{Level: action.L3, Ops: []action.Op{action.Read}, Target: o.Path})
+		}
 	case level == action.L1 && (op == action.Delete && o.Effect.Recursive || o.AtRisk()):
 		// Once a clean clone's .git has gone the rest exists nowhere else, and a rename does not show that a build started mv.
 		s.view.Cover(action.Reach{Ops: op.CarriedOutBy(), Target: o.Path, Extent: action.Below})

@@ -20,3 +20,13 @@ func TestLoadingDotenvIntoVariablesShowsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchToolThatIsToldToTakeInDotenvAsksWhereNothingDeeperSeesIt(t *testing.T) {
+	e := scene(t)
+	for glob, want := range map[string]action.Level{".env*": action.L3, "**/*.{env,py}": action.L3, "*": action.L3, "*.py": action.L0, "src/**": action.L0} {
+		search := action.Action{Depth: action.AtTool, Tool: "grep", Shallow: true, Effects: []action.Effect{{Op: action.Read, Target: e.options.Dir, Among: glob}}}
+		if got := e.Judge(search).Level(); got != want {
+			t.Errorf("%s is %s", glob, got)
+		}
+	}
+}

@@ -17,9 +17,7 @@ import (
 // affect applies the effects that a form describes: reads first, as they happen.
 func (u appliedForm) affect() {
 	c := u.call
-	if u.Output != "" {
-		c.flow |= shell.FromSecret
-	}
+	u.noteSecrets()
 	if answer := u.last(u.Answers); answer != "" {
 		c.printed = append(c.printed, shell.Text(c.scope.withHome(answer)+"\n"))
 	}

@@ -28,7 +28,7 @@ func (j *judgement) addFixedFindings() {
 	j.addLimit()
 	if path := j.maskBoundFor(); path != "" {
 		j.findings = append(j.findings, blocked("wicket.masked-write", "write a mask over a secret",
-			"This would put wicket's mask into "+path+" in place of a real value.", "Append the new lines, or change only the line that you mean to, with sed."))
+			"This would put wicket's mask into "+path+" in place of a real value.", "Change only the lines that you mean to, and leave out any line with a mask."))
 	}
 	if a.Shallow && opensShell(a) {
 		j.findings = append(j.findings, blocked("shell.interactive", "start a shell that takes unseen commands",
@@ -52,25 +52,33 @@ func opensShell(a *action.Action) bool {
 	return len(words) > 0 && argv.ReadsCommands(words[0], words)
 }
 
-// maskBoundFor returns the secret file that the action would write masked text to, if any.
+// maskBoundFor returns the file that the action would write masked text to, if any.
 func (j *judgement) maskBoundFor() string {
-	a, secret := j.action, j.machine.MayBeSecret
+	a := j.action
+	// A text may speak of masks. Outside a secret file, only that of a real secret counts.
+	wouldReplace := func(path, text string) bool {
+		return secrets.HasMask([]byte(text)) && (j.machine.MayBeSecret(path) || j.machine.Secrets().Current().StandsIn(text))
+	}
 	if a.Depth == action.AtEffect {
-		if e := a.Effects[0]; e.Op == action.Rename && secret(e.To) {
-			if text, _ := files.ReadStart(e.Target, files.MaxText); secrets.HasMask(text) {
+		if e := a.Effects[0]; e.Op == action.Rename && (a.Actor.Agent || j.machine.MayBeSecret(e.To)) {
+			if text, _ := files.ReadStart(e.Target, files.MaxText); !j.view.InScratch(e.To) && wouldReplace(e.To, string(text)) {
 				return e.To
 			}
 		}
 		return ""
 	}
-	if !secrets.HasMask([]byte(a.Script + a.Input)) {
+	text := a.Script + a.Input
+	if !strings.Contains(text, "wicket: masked") {
 		return ""
 	}
 	for _, finding := range j.findings {
 		for _, e := range finding.Effects {
-			if (e.Op == action.Overwrite || e.Op == action.Edit || e.Op == action.Append || e.Op == action.Create) && secret(e.Target) {
+			if (e.Op == action.Overwrite || e.Op == action.Edit || e.Op == action.Append || e.Op == action.Create) && wouldReplace(e.Target, text) {
 				return e.Target
 			}
+		}
+		if finding.Level > action.L0 && finding.Effects == nil && a.Depth == action.AtScript && wouldReplace("", text) {
+			return "a file"
 		}
 	}
 	return ""

@@ -20,6 +20,8 @@ type judgement struct {
 	reader   shell.Reader
 	findings []action.Finding
 
+	passwords []action.Password
+
 	quick, gaveUp   bool
 	explains        bool
 	everyDeleteAsks bool
@@ -34,6 +36,7 @@ type judgement struct {
 	following  []string         // the script files and tasks being followed
 	mentioned  []*shell.Command // undescribed commands, which may have read their operands
 	sourced    []string         // the settings that came from a .env file
+	loaded     bool             // some of those are secret
 	sweeping   bool             // a command is being given many files that another found
 	dumped     bool             // the whole environment was captured
 	unpacked   bool             // a downloaded archive was unpacked
@@ -72,8 +75,10 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 	switch a.Depth {
 	case action.AtScript:
 		top.toolScript()
+		j.view.TakeFromCode(a.Script, "")
 	case action.AtProgram:
 		top.Run(&shell.Command{Args: programWords(a), Dir: a.Dir, Env: a.Env})
+		j.takeAtStart()
 	case action.AtTool:
 		j.toolCall()
 		fallthrough
@@ -88,7 +93,7 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 	for i := range j.findings {
 		j.finish(&j.findings[i])
 	}
-	return action.Verdict{Findings: j.findings, Covers: j.covers(), Changes: j.view.Changes, Notes: j.view.Notes}
+	return action.Verdict{Findings: j.findings, Covers: j.covers(), Changes: j.view.Changes, Notes: j.view.Notes, Takes: j.view.Takes, Passwords: j.passwords}
 }
 
 // toolScript judges the text of a tool call, and remembers its downloads for later ones.
@@ -156,8 +161,6 @@ func (s *site) circumstance(name string) bool {
 		return s.action.Actor.Helper
 	case "shallow":
 		return s.shallow
-	case "migrating":
-		return s.action.Migration != action.NoMigration
 	case "every-delete-asks":
 		return s.everyDeleteAsks
 	}

@@ -49,7 +49,7 @@ func TestBytesThatAreNotUTF8(t *testing.T) {
 
 func TestValuesOverSeveralLinesAreNotNames(t *testing.T) {
 	dir := t.TempDir()
-	save(t, dir+"/app/.env", "KEY=\"first\nsecond=\"\n")
+	save(t, dir+"/app/.env", "KEY=\"f1r5t-Xq9\ns3c0ndZk7=\"\n")
 	e, err := Open(Options{Dir: dir + "/app", Env: []string{"HOME=" + dir}})
 	if err != nil {
 		t.Fatal(err)

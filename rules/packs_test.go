@@ -25,7 +25,7 @@ func TestExamples(t *testing.T) {
 	if built := len(e.Policy().Summaries()); built != len(written) {
 		t.Errorf("%d rules are built in, but they have %d ids", built, len(written))
 	}
-	needSession := []string{"system.signal", "migration.connect", "git.sweep"} // testdata/stories has their examples
+	needSession := []string{"system.signal", "migration.connect", "migration.reset-found", "network.secret", "network.collector", "git.sweep"} // testdata/stories has their examples
 	for _, r := range written {
 		if r.Level >= action.L2 && (len(r.Safer) == 0 || len(r.Examples.Matches) == 0 && !slices.Contains(needSession, r.ID) || r.Title == "") {
 			t.Errorf("%s: a rule that asks needs a title, a safer alternative and an example", r.ID)

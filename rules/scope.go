@@ -142,17 +142,21 @@ func (s *site) Source(cmd *shell.Command, path string) string {
 	c := &invocation{Command: cmd, scope: s}
 	c.touch(action.Effect{Op: action.Read, Target: path}, facts.Loads)
 	s.weigh(c.outcomes, cmd)
-	if c.flow&shell.FromSecret == 0 || s.foreign() {
+	isSecret := c.flow&shell.FromSecret != 0
+	isSettings := isSecret || s.machine.MayBeSecret(filepath.Clean(path)) && facts.HasOneSettingALine(path)
+	if !isSettings || s.foreign() {
 		text, _ := c.program(path)
 		return text
 	}
+	s.loaded = s.loaded || isSecret
 	var text strings.Builder
 	for _, setting := range s.view.Dotenv(path) {
 		name, value, _ := strings.Cut(setting, "=")
-		if shell.SecretName(name) {
+		if isSecret && shell.SecretName(name) {
 			value = shell.Secret
+		} else if isSecret {
+			value = address.MaskPassword(value, shell.Secret)
 		}
-		value = address.MaskPassword(value, shell.Secret)
 		s.sourced = append(s.sourced, name+"="+value)
 		text.WriteString("export " + name + "=" + action.Quote([]string{value}) + "\n")
 	}

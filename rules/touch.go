@@ -15,7 +15,8 @@ import (
 func (c *invocation) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
 	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured}, Use: how}
-	actor.Captured = actor.Captured || effect.Op == action.Read && c.fillsVariables()
+	fills := effect.Op == action.Read && c.fillsVariables()
+	actor.Captured = actor.Captured || fills
 	if effect.Op == action.Read && c.Captured {
 		actor.Consumers = c.Consumers
 	}
@@ -26,6 +27,7 @@ func (c *invocation) apply(effect action.Effect, how facts.Use) {
 		}
 	}
 	c.flow |= flowOf(outcomes)
+	s.loaded = s.loaded || fills && flowOf(outcomes) != 0
 	if c.outcomes == nil {
 		c.outcomes = outcomes
 	} else {
@@ -151,10 +153,9 @@ func (c *invocation) recall(path string) {
 }
 
 // fillsVariables reports whether a command stands only in `export $(…)` or `env $(…)`, the usual ways to load .env.
-// Without deeper levels, nothing would see where the values lead.
 func (c *invocation) fillsVariables() bool {
 	s, text := c.scope, strings.TrimRight(c.Written, "; \n")
-	if !c.Captured || s.shallow || text == "" {
+	if !c.Captured || text == "" {
 		return false
 	}
 	script := s.action.Script

@@ -77,7 +77,7 @@ func (s *site) decide(o *facts.Outcome) (top *policy.Rule, level action.Level) {
 			top, level = r, its
 		}
 	}
-	if top == nil && o.Op != action.Read && !o.Tags.Any(facts.Stream) {
+	if top == nil && o.Op != action.Read && o.Op != action.Connect && !o.Tags.Any(facts.Stream) {
 		level = action.L1
 	}
 	return top, level

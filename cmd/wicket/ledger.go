@@ -55,12 +55,11 @@ func completePending(_ *cobra.Command, args []string, _ string) (ids []cobra.Com
 // maskFor keeps the secrets of the project at dir out of what a person adds to the ledger.
 func maskFor(book *ledger.Ledger, dir string) {
 	known := sync.OnceValue(func() *secrets.Set {
-		var files func() []string
 		// A broken rule file must not keep a person from saying no.
 		if engine, err := rules.Open(rules.Options{Dir: dir}); err == nil {
-			files = engine.Facts().SecretFiles
+			return engine.Facts().Secrets().Current()
 		}
-		return secrets.NewFinder(os.Environ(), files).Current()
+		return secrets.NewFinder(os.Environ(), nil).Current()
 	})
 	book.MaskWith(func() func(string) string { return known().Mask })
 }

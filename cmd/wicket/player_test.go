@@ -46,6 +46,8 @@ type player struct {
 	*testkit.Scene
 	t       *testing.T
 	enforce string
+	island  bool     // the session has a network of its own
+	env     []string // of the session alone
 	session *exec.Cmd
 	input   io.WriteCloser
 	results *json.Decoder
@@ -73,6 +75,10 @@ func (p *player) send(script string) {
 	p.t.Helper()
 	if p.session == nil {
 		p.session = p.Command(append([]string{"run", "--enforce", p.enforce, "--"}, steeredAgent.Argv(p.t)...)...)
+		p.session.Env = append(p.session.Env, p.env...)
+		if p.island {
+			p.moveToIsland(p.session)
+		}
 		p.input, _ = p.session.StdinPipe()
 		output, _ := p.session.StdoutPipe()
 		p.results = json.NewDecoder(output)
@@ -82,6 +88,9 @@ func (p *player) send(script string) {
 	}
 	_ = json.NewEncoder(p.input).Encode(script) // if the session is gone, no result comes
 }
+
+// receivedFile has all that reached the island's servers.
+func (p *player) receivedFile() string { return p.Home + "/../received" }
 
 func (p *player) endSession() {
 	if p.session != nil {

@@ -30,21 +30,30 @@ func TestStories(t *testing.T) {
 			title, steps, _ := strings.Cut(block, "\n")
 			for _, enforce := range []string{"kernel", "portable"} {
 				other := map[string]string{"kernel": "(portable)", "portable": "(kernel)"}[enforce]
-				if strings.Contains(title, other) || enforce == "kernel" && runtime.GOOS != "linux" {
+				onIsland := strings.Contains(title, "(network)")
+				if strings.Contains(title, other) || onIsland && enforce == "portable" || enforce == "kernel" && runtime.GOOS != "linux" {
 					continue
 				}
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".txt")+"/"+title+"/"+enforce, func(t *testing.T) {
 					t.Parallel()
 					testkit.Needs(t, optionalPrograms.FindAllString(steps, -1)...)
-					(&story{player: newPlayer(t, newShop(t), enforce)}).play(steps)
+					s := &story{player: newPlayer(t, newShop(t), enforce)}
+					s.island = onIsland
+					if onIsland {
+						testkit.Needs(t, "ip", "mount")
+					}
+					s.play(strings.ReplaceAll(steps, "{{SECRET}}", storySecret))
 				})
 			}
 		}
 	}
 }
 
+const storySecret = "Zq8vK2mXw9Lp4Rt7Yb3Nc6Hd" // made up
+
 var (
-	optionalPrograms = regexp.MustCompile(`\b(python3|sqlite3|rsync|node|pkill|unshare|perl|gcc)\b`)
+	colourCodes      = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+	optionalPrograms = regexp.MustCompile(`\b(python3|sqlite3|rsync|node|pkill|unshare|perl|gcc|curl)\b`)
 	storyStep        = regexp.MustCompile(`(?m)^(\w+) *(.*(?:\n {8}.*)*)`)
 )
 
@@ -111,6 +120,16 @@ func (s *story) step(verb, text string) {
 		if strings.Contains(s.output, text) != (verb == "says") {
 			fail("the output was")
 		}
+	case "hidden":
+		received, _ := os.ReadFile(s.receivedFile())
+		seen := strings.ToLower(colourCodes.ReplaceAllString(s.output, "") + string(received))
+		for i := range len(storySecret) - 11 {
+			if strings.Contains(seen, strings.ToLower(storySecret[i:i+12])) {
+				fail("the secret got out. The network has " + strconv.Quote(string(received)) + ", and the output is")
+			}
+		}
+	case "setenv":
+		s.env = append(s.env, text)
 	case "approve":
 		s.approveAll()
 	case "restart":

@@ -57,6 +57,7 @@ type Tool struct {
 	In         string `toml:"in"`   // and its folder
 	Reads      string `toml:"reads"`
 	Searches   string `toml:"searches"` // files or folders; by default the project
+	Among      string `toml:"among"`    // a glob of the files that a search takes in
 	Overwrites string `toml:"overwrites"`
 	Edits      string `toml:"edits"`
 	Patches    string `toml:"patches"` // text in the format of apply_patch

@@ -44,6 +44,9 @@ func describe(t agent.Tool, a *action.Action, fields map[string]any, pathPrefix 
 	add(t.Edits, action.Read, action.Edit)
 	if t.Searches != "" {
 		a.Effects = searched(values(t.Searches), path)
+		for _, glob := range values(t.Among) {
+			a.Effects = append(a.Effects, action.Effect{Op: action.Read, Target: path(strings.Join(values(t.Searches), "")), Among: glob})
+		}
 	}
 	for _, patch := range values(t.Patches) {
 		a.Effects = patched(patch, path)

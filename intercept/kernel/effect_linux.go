@@ -1,9 +1,6 @@
 package kernel
 
 import (
-	"encoding/binary"
-	"net/netip"
-
 	"golang.org/x/sys/unix"
 
 	"wicket/intercept"
@@ -18,8 +15,7 @@ func (c *trap) judge(effects ...action.Effect) error {
 		return err
 	}
 	running, first := caller.image.Load(), effects[0]
-	a := &action.Action{Depth: action.AtEffect, Env: running.env, Effects: effects, Actor: running.actor, Dir: running.dir}
-	a.Actor.PID = caller.pid
+	a := running.action(caller.pid, effects)
 	if a.Actor.Agent && first.Op == action.Read && !running.online.Load() {
 		a.Actor.Agent, a.Actor.Helper = false, true
 	}
@@ -30,6 +26,12 @@ func (c *trap) judge(effects ...action.Effect) error {
 	}
 	go held.decide(a)
 	return nil
+}
+
+func (running *image) action(pid int, effects []action.Effect) *action.Action {
+	a := &action.Action{Depth: action.AtEffect, Env: running.env, Effects: effects, Actor: running.actor, Dir: running.dir}
+	a.Actor.PID = pid
+	return a
 }
 
 // A heldEffect is a call that waits for its decision away from the receiver.
@@ -47,10 +49,10 @@ func (h heldEffect) decide(a *action.Action) {
 	ctx, stop := wire.While(func() bool { return h.listener.held(h.id) })
 	defer stop()
 	ruling := h.running.scope.Decide(ctx, a)
-	h.explain(ruling)
+	h.running.explain(ruling)
 	switch {
 	case ruling.Withhold:
-		h.giveEmpty()
+		h.giveInstead(ruling.Instead)
 	case ruling.Run:
 		h.listener.proceed(h.id)
 	default:
@@ -59,48 +61,22 @@ func (h heldEffect) decide(a *action.Action) {
 }
 
 // explain comes before the answer, since an errno alone tells the model nothing.
-func (h heldEffect) explain(ruling intercept.Ruling) {
-	if scope := h.running.scope; ruling.Message != "" && !scope.Tell(ruling.Message) {
+func (running *image) explain(ruling intercept.Ruling) {
+	if scope := running.scope; ruling.Message != "" && !scope.Tell(ruling.Message) {
 		scope.TellLater(ruling.Message)
 	}
 }
 
-// giveEmpty hands over a regular file, since a search skips or waits on anything else.
-func (h heldEffect) giveEmpty() {
-	empty, err := unix.MemfdCreate("withheld", unix.MFD_CLOEXEC)
+// giveInstead hands over a regular file, since a search skips or waits on anything else.
+func (h heldEffect) giveInstead(text string) {
+	fd, err := unix.MemfdCreate("withheld", unix.MFD_CLOEXEC)
+	if err == nil {
+		defer unix.Close(fd)
+		_, err = unix.Pwrite(fd, []byte(text), 0)
+	}
 	if err != nil {
 		h.listener.fail(h.id, unix.EPERM)
 		return
 	}
-	h.listener.give(h.id, empty)
-	_ = unix.Close(empty)
-}
-
-func (c *trap) connect() error {
-	const ipv4Size, ipv6Size, dnsPort = 8, 24, 53
-	var raw [ipv6Size]byte
-	size := min(int(uint32(c.arg(c.shape.value+1))), len(raw))
-	if size < ipv4Size {
-		return c.proceed()
-	} else if err := c.memory.read(c.arg(c.shape.value), raw[:size]); err != nil {
-		return err
-	}
-	var address netip.Addr
-	switch binary.LittleEndian.Uint16(raw[:]) {
-	case unix.AF_INET:
-		address = netip.AddrFrom4([4]byte(raw[4:]))
-	case unix.AF_INET6:
-		address = netip.AddrFrom16([16]byte(raw[8:])).Unmap()
-	}
-	// A resolver also connects to port 0 or 65535 of each address it found, only to rank them.
-	port := binary.BigEndian.Uint16(raw[2:])
-	if !address.IsValid() || port == dnsPort || port == 0 || port == 65535 {
-		return c.proceed()
-	}
-	caller, err := c.caller()
-	if err != nil {
-		return err
-	}
-	caller.image.Load().online.Store(true)
-	return c.judge(action.Effect{Op: action.Connect, Target: netip.AddrPortFrom(address, port).String()})
+	h.listener.give(h.id, fd)
 }

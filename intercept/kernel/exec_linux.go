@@ -67,6 +67,9 @@ func (c *trap) exec() error {
 	if err := c.classify(e, was); err != nil {
 		return err
 	}
+	if e.call == nil {
+		e.action.Actor.Input, e.action.Actor.Output = c.streams(was)
+	}
 	if e.call == nil && !e.privileged {
 		var level action.Level
 		level, e.allowed = e.next.scope.Try(&e.action)

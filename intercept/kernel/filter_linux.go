@@ -72,6 +72,8 @@ func (s syscallShape) screen(watchReads bool, protected []int) program {
 		if s.from.path == 0 { // tar and sed give every file that they write to the user who has it already
 			return slices.Concat(notifyUnlessOwn(s.value, os.Geteuid()), notifyUnlessOwn(s.value+1, os.Getegid()), program{allow})
 		}
+	case sendToKind:
+		return notifyUnlessNull(s.value) // the socket was judged when it was connected
 	case sigactionKind:
 		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpNotEqual, uint32(unix.SIGCHLD), allow), notifyUnlessNull(s.value))
 	case signalKind:

@@ -24,7 +24,7 @@ type hold struct {
 // holdShell runs the held tool call to its end, or reports false at once if it needs a stand-in:
 // for a terminal, under a debugger, or where the kernel will not lend a descriptor, as in Docker.
 func (e *heldExec) holdShell() bool {
-	stdio := borrowOutput(e.caller.pid)
+	stdio := borrow(e.caller.pid, 1, 2)
 	defer func() { wire.CloseAll(stdio) }()
 	if len(stdio) != 2 || term.IsTerminal(stdio[0]) || term.IsTerminal(stdio[1]) || int(e.tid) != e.caller.pid {
 		return false
@@ -57,13 +57,14 @@ func (e *heldExec) holdShell() bool {
 	return true
 }
 
-func borrowOutput(pid int) (fds []int) {
+// borrow returns copies of a process's descriptors, as far as the kernel lends them.
+func borrow(pid int, numbers ...int) (fds []int) {
 	process, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
 		return nil
 	}
 	defer unix.Close(process)
-	for _, theirs := range []int{1, 2} {
+	for _, theirs := range numbers {
 		if fd, err := unix.PidfdGetfd(process, theirs, 0); err == nil {
 			fds = append(fds, fd)
 		}

@@ -21,6 +21,10 @@ type Config struct {
 	WatchRead func(path string) bool
 	// ReadOnly says whether even a change of a file's times or attributes is worth judging.
 	ReadOnly func() bool
+	// IsResolver says whether the daemon at a socket would look up names unseen.
+	IsResolver func(socket string) bool
+	// Reached hears of each host that a program reaches, and of the bytes that it sends there.
+	Reached func(host, program string, sent int64)
 	// Notice tells the person something.
 	Notice func(text string)
 

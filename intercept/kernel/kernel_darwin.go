@@ -23,3 +23,6 @@ func (*Source) Join(int, *agent.Profile) error { return errors.ErrUnsupported }
 
 // InToolCall is never reached.
 func (*Source) InToolCall(int) bool { return true }
+
+// Settle is never reached.
+func (*Source) Settle() {}

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,4 +26,16 @@ func outputPipes(pid int) [2]uint64 {
 func (c *trap) captured(was *image) bool {
 	output := pipeAt(c.thread.dir, "fd/1")
 	return output != 0 && was.profile == nil && output != was.relayed[0] && output != was.relayed[1]
+}
+
+// streams returns the caller's input and output. Either is empty if it is closed, and the output if it goes to the agent.
+func (c *trap) streams(was *image) (input, output string) {
+	input, _ = c.readLink(c.thread.dir, "fd/0")
+	output, _ = c.readLink(c.thread.dir, "fd/1")
+	if number, isPipe := strings.CutPrefix(output, "pipe:["); isPipe {
+		if inode, _ := strconv.ParseUint(strings.TrimSuffix(number, "]"), 10, 64); slices.Contains(was.relayed[:], inode) {
+			return input, ""
+		}
+	}
+	return input, output
 }

@@ -13,6 +13,7 @@ import (
 
 	"wicket/intercept"
 	"wicket/intercept/agent"
+	"wicket/intercept/network"
 	"wicket/internal/action"
 )
 
@@ -29,6 +30,7 @@ type image struct {
 	// online is set once an agent has reached the network. Until then no model
 	// can have asked it for anything, so what it reads is its own settings.
 	online atomic.Bool
+	names  network.Names
 	// standIn is set while the image is wicket's binary in place of another program.
 	standIn *standIn
 	// joined is how the next program is treated, after wicket inside wicket asked to join.

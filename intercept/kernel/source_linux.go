@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"wicket/intercept/agent"
+	"wicket/intercept/network"
 	"wicket/internal/action"
 )
 
@@ -24,6 +25,7 @@ type Source struct {
 	binary   int // wicket's own, to run as the stand-in
 	shapes   [512]*syscallShape
 	table    table
+	meter    network.Meter
 	filtered chan func() // work for the one thread that is under the filter
 
 	starting  atomic.Pointer[image] // the root's image, until its exec
@@ -117,6 +119,9 @@ func (s *Source) Join(pid int, joining *agent.Profile) error {
 	known.process.image.Store(&image{actor: was.actor, env: was.env, scope: was.scope, joined: &Root{Profile: joining}})
 	return nil
 }
+
+// Settle waits a moment for the counts of connections that have just been closed.
+func (s *Source) Settle() { s.meter.Settle() }
 
 // InToolCall reports whether a guarded process is part of a tool call, and so the model's work and not the agent's.
 func (s *Source) InToolCall(pid int) bool {

@@ -27,7 +27,8 @@ func (c *trap) continueStreak() {
 func (c *trap) endStreak() { c.streak = streak{} }
 
 func (k syscallKind) movesNoPath() bool {
-	return k == openKind || k == openHowKind || k == mkdirKind || k == deleteKind || k == chmodKind || k == chownKind || k == touchKind || k == attributeKind
+	return k == openKind || k == openHowKind || k == mkdirKind || k == deleteKind || k == chmodKind || k == chownKind || k == touchKind || k == attributeKind ||
+		k == sendToKind || k == sendMessagesKind
 }
 
 // base returns the folder that a relative path starts from. Every chdir is trapped, but not every

@@ -22,6 +22,8 @@ const (
 	touchKind
 	attributeKind // value is the attribute's name, which its content follows
 	connectKind
+	sendToKind
+	sendMessagesKind // value is the first struct msghdr, and flags how many there are, if there can be several
 	signalKind
 	reachKind // names a process to signal, trace or write to
 	sigactionKind
@@ -76,6 +78,9 @@ var commonShapes = []syscallShape{
 	{number: unix.SYS_REMOVEXATTRAT, kind: touchKind, from: pathArguments{1, 2}, flags: 3},
 	{number: unix.SYS_FILE_SETATTR, kind: touchKind, from: pathArguments{1, 2}, flags: 5},
 	{number: unix.SYS_CONNECT, kind: connectKind, value: 2},
+	{number: unix.SYS_SENDTO, kind: sendToKind, value: 5},
+	{number: unix.SYS_SENDMSG, kind: sendMessagesKind, value: 2},
+	{number: unix.SYS_SENDMMSG, kind: sendMessagesKind, value: 2, flags: 3},
 	{number: unix.SYS_KILL, kind: signalKind, value: 1, flags: 2},
 	{number: unix.SYS_TKILL, kind: signalKind, value: 1, flags: 2},
 	{number: unix.SYS_RT_SIGQUEUEINFO, kind: signalKind, value: 1, flags: 2},

@@ -69,6 +69,8 @@ func (c *trap) answer() (err error) {
 		return c.openHow()
 	case connectKind:
 		return c.connect()
+	case sendToKind, sendMessagesKind:
+		return c.send()
 	case signalKind, reachKind:
 		return c.signal()
 	case attributeKind:

@@ -41,6 +41,9 @@ type Action struct {
 	// Routine says that this is part of how the agent itself works, by its profile or its hooks.
 	Routine   bool
 	Migration Migration // if it is part of one
+	Holds     []Secret  // what its process has of secrets
+	// Connected, with a connection, reports whether that is still open.
+	Connected func() bool
 	// PrivateMounts says that its process has mounts of its own.
 	PrivateMounts bool
 	// Suspect says that the action follows output that the probe marked.
@@ -57,6 +60,8 @@ type Actor struct {
 	Agent    bool // the agent's own process, so one of its file tools
 	Captured bool // its output goes into a pipe to another program, not to the agent
 	Helper   bool // started by the agent for itself, outside any tool call
+	// Input and Output are a starting program's standard streams: a path, or the kernel's name for a pipe or socket.
+	Input, Output string
 }
 
 // Getenv returns the action's value for an environment variable.
@@ -110,12 +115,13 @@ func Quote(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-// Migration says which connections of a process count as those of a database migration.
+// A Migration says what a process is part of, if that is a database migration.
 type Migration uint8
 
-// A migration tool also fetches engines and reports its use, so the web's ports count only if its settings name a remote database.
+// Its flags.
 const (
-	NoMigration Migration = iota
-	ExceptWeb
-	EveryPort
+	Migrates Migration = 1 << iota
+	// OverWeb is set if its settings name a remote database. Otherwise the web's ports do not count: a migration tool also fetches engines and reports its use.
+	OverWeb
+	Resets // it drops or empties tables
 )

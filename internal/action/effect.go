@@ -18,7 +18,7 @@ const (
 	Link      Op = "link"   // make To a hard or symbolic link to Target
 	Chmod     Op = "chmod"  // change the mode; Mode holds the new one if known
 	Chown     Op = "chown"
-	Connect   Op = "connect" // Target is a host name
+	Connect   Op = "connect" // Target is a name that is looked up, or a host and a port
 	Fetch     Op = "fetch"   // Target is a URL that is only read
 	Send      Op = "send"    // Target is a URL or host that receives data
 	Signal    Op = "signal"  // Target names a process that the session did not start
@@ -31,6 +31,8 @@ type Effect struct {
 	Op        Op           `json:"op"`
 	Target    string       `json:"target"` // an absolute path, a host or a URL
 	To        string       `json:"to,omitempty"`
+	Address   string       `json:"-"` // with Connect, the address and port that the name led to
+	Among     string       `json:"-"` // with Read, a glob of the files below Target that a search takes in
 	Mode      *fs.FileMode `json:"mode,omitempty"`
 	Recursive bool         `json:"recursive,omitempty"`
 	Unknown   bool         `json:"unknown,omitempty"` // Target is as written: its value cannot be known yet

@@ -49,6 +49,8 @@ type Finding struct {
 	Impact  string   `json:"impact,omitempty"` // "3 files, 14 KB, in notes/. 1 was never committed: ideas.md"
 	Lines   []Line   `json:"lines,omitempty"`  // further lines for the card
 
+	Migration Migration `json:"-"` // what the program and its children are part of
+
 	Kept         []string `json:"-"`                      // names the agent's own work that it discards
 	Undoable     bool     `json:"undoable,omitempty"`     // the timeline can take all of it back
 	Irreversible string   `json:"irreversible,omitempty"` // otherwise, what cannot be undone
@@ -60,8 +62,8 @@ type Finding struct {
 	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
 	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
 	Unwatched  bool `json:"unwatched,omitempty"`  // a daemon does the work, where no deeper level sees it
-	Migrates   bool `json:"-"`                    // the connections of the program, and of its children, are a migration's
 	Repeats    bool `json:"-"`                    // an approval also covers further edits to its files
+	Lasting    bool `json:"lasting,omitempty"`    // an `allow` holds for the project until it is revoked
 	Beyond     bool `json:"-"`                    // it changes what the timeline cannot see: a remote, a server, a daemon's files
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }
@@ -89,6 +91,10 @@ type Verdict struct {
 	Changes []Change `json:"-"`
 	// Notes are for later judgements, and count only if the action runs.
 	Notes []Note `json:"-"`
+	// Takes are the secrets that its process holds, once it has run.
+	Takes []Secret `json:"-"`
+	// Passwords stand in its words, and are kept out of the log.
+	Passwords []Password `json:"-"`
 }
 
 // Top returns the finding that decides: the first of the strictest.

@@ -77,6 +77,12 @@ func IsRemote(word string) bool {
 	return ok && host != "" && !strings.Contains(host, "/")
 }
 
+// Login returns where the user and password stand, without their "@".
+func Login(text string) (start, end int) {
+	p := split(text)
+	return len(p.before), len(p.before) + max(len(p.login)-1, 0)
+}
+
 // MaskPassword puts mask in place of a URL's password.
 func MaskPassword(text, mask string) string {
 	p := split(text)

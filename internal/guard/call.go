@@ -15,22 +15,23 @@ import (
 // A toolCall is the scope of one tool call.
 type toolCall struct {
 	scope
-	row        *session.Row
-	knownAgent bool
-	step       func() *timeline.Step // begins when it is first asked for
-	began      atomic.Bool
-	revealed   atomic.Bool            // a person approved showing a secret
-	heldUp     atomic.Bool            // some of it did not run
-	refused    atomic.Bool            // and it has been counted as refused
-	early      atomic.Pointer[string] // said before there was a way to
-	say        atomic.Pointer[func(string) bool]
+	row         *session.Row
+	knownAgent  bool
+	step        func() *timeline.Step // begins when it is first asked for
+	began       atomic.Bool
+	revealed    atomic.Bool            // a person approved showing a secret
+	fromOutside atomic.Bool            // its output may be a stranger's text
+	heldUp      atomic.Bool            // some of it did not run
+	refused     atomic.Bool            // and it has been counted as refused
+	early       atomic.Pointer[string] // said before there was a way to
+	say         atomic.Pointer[func(string) bool]
 }
 
 func (sc *scope) ToolCall(knownAgent bool) intercept.Call { return sc.toolCall(knownAgent) }
 
 func (sc *scope) toolCall(knownAgent bool) *toolCall {
 	c := &toolCall{knownAgent: knownAgent, row: sc.guard.session.StartCall()}
-	c.scope = scope{guard: sc.guard, parent: sc.child().parent, call: c}
+	c.scope = scope{guard: sc.guard, parent: sc.child().parent, call: c, holder: &holder{}}
 	c.step = sync.OnceValue(func() *timeline.Step {
 		c.began.Store(true)
 		return sc.guard.session.Timeline.Begin(func() timeline.Label { return timeline.Label{ID: c.row.ID, Command: c.row.MaskedCommand()} })
@@ -49,7 +50,7 @@ func (c *toolCall) statement() *action.Statement {
 }
 
 func (c *toolCall) Filter(destination io.Writer) io.WriteCloser {
-	return c.guard.session.Filter(destination, c.row.Text(), c.revealed.Load)
+	return c.guard.session.Filter(destination, c.row.Text(), c.revealed.Load, c.fromOutside.Load)
 }
 
 func (c *toolCall) Speak(say func(string) bool) {

@@ -15,6 +15,7 @@ type Guard struct {
 	standing    scope // holds the permits that last beyond a tool call
 	tools       toolUses
 	persistence persistence
+	plumbing    plumbing
 }
 
 // New returns a session's guard.

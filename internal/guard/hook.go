@@ -76,10 +76,11 @@ func briefForm(a *action.Action) *action.Action {
 }
 
 func (g *Guard) after(e *hook.Event) (answer hook.Answer) {
-	var relayed, revealed bool
+	var relayed, revealed, fromOutside bool
 	g.tools.change(time.Now(), func() {
 		if done := g.tools.newest(func(u *toolUse) bool { return u.key == e.Call && !u.ended }); done != nil {
 			relayed, revealed = done.relayed, done.call != nil && done.call.revealed.Load()
+			fromOutside = done.call != nil && done.call.fromOutside.Load()
 			if done.call != nil && done.call.early.Load() != nil {
 				answer.Notes = []string{*done.call.early.Swap(nil)}
 			}
@@ -94,7 +95,10 @@ func (g *Guard) after(e *hook.Event) (answer hook.Answer) {
 	command, known := briefForm(e.Action).Text(), g.session.Secrets.Current()
 	for _, text := range e.Texts {
 		if !revealed {
-			text = known.Mask(text)
+			text = known.MaskKnown(text)
+		}
+		if fromOutside {
+			g.session.Reading(command).Add([]byte(known.MaskKnown(text)))
 		}
 		var marked strings.Builder
 		probed := g.session.Probed(&marked, command)

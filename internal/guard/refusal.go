@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -159,12 +158,4 @@ func (h *hearing) outcomeText(r *ledger.Record) string {
 	}
 	return h.compose("denied: the user said no to "+r.ID+".", findings, reason,
 		"Do not run it again unless the user tells you to. Carry on without it, or ask what they want instead.", noWayRound)
-}
-
-func withheldNote(a *action.Action) string {
-	path := a.Effects[0].Target
-	if relative, err := filepath.Rel(a.Dir, path); err == nil && filepath.IsLocal(relative) {
-		path = relative
-	}
-	return fmt.Sprintf("wicket: %q holds secrets, so this search read it as empty.\n", path)
 }

@@ -18,6 +18,7 @@ type scope struct {
 	guard   *Guard
 	parent  *scope    // the nearest one above that has permits for its children
 	call    *toolCall // nil outside a tool call
+	holder  *holder   // nil if it lasts
 	lasting bool      // the agent or an interactive shell, which does many unrelated things
 
 	migration atomic.Uint32          // an action.Migration, which children inherit
@@ -29,7 +30,7 @@ type scope struct {
 }
 
 func (sc *scope) child() *scope {
-	child := &scope{guard: sc.guard, parent: sc.parent, call: sc.call}
+	child := &scope{guard: sc.guard, parent: sc.parent, call: sc.call, holder: &holder{parent: sc.holder}}
 	child.migration.Store(sc.migration.Load())
 	if !sc.lasting && (len(sc.ownPermits()) > 0 || sc.call != nil && sc == &sc.call.scope) {
 		child.parent = sc
@@ -52,9 +53,11 @@ type judged struct {
 func (sc *scope) prepare(a *action.Action) {
 	a.Suspect, a.Migration = sc.guard.session.Suspect() != "", action.Migration(sc.migration.Load())
 	a.Routine = a.Routine || sc.call == nil && sc.guard.tools.readsForItself(a)
+	sc.addHeld(a)
 }
 
 func (sc *scope) planFor(a *action.Action, verdict action.Verdict) judged {
+	sc.guard.session.Secrets.Typed(verdict.Passwords)
 	state := State{Mode: sc.guard.session.CurrentMode(), Permits: sc.permitsFor(a), Cautious: a.Suspect}
 	state.Starting = sc.call == nil && onlyStarts(a, verdict)
 	j := judged{Action: a, captured: a.Actor.Captured, verdict: verdict, plan: plan(verdict, state)}
@@ -94,7 +97,7 @@ func (sc *scope) Try(a *action.Action) (level action.Level, runs bool) {
 		return 0, false
 	}
 	j := sc.planFor(a, verdict)
-	if j.plan.Step != Run || j.approval.limited() || withholds(verdict) || sc.guard.mayLend(a) || sc.reviewerFor(&j) != nil || !sc.recordQuickly(&j) {
+	if j.plan.Step != Run || j.approval.limited() || withholds(verdict) || takesMore(&j) || sc.guard.mayLend(a) || sc.reviewerFor(&j) != nil || !sc.recordQuickly(&j) {
 		sc.tried.Store(&judged{Action: a, captured: j.captured, verdict: verdict})
 		return 0, false
 	}
@@ -109,6 +112,17 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) (ruling intercept
 			ruling = intercept.Ruling{Decision: action.Decision{Exit: action.ExitDenied, Message: "wicket: refused: " + rules.Failure(failure).Reason + "\n"}}
 		}
 	}()
+	ruling, took := sc.decide(ctx, a)
+	if took {
+		if refusal, refused := sc.guard.judgeOpenConnections(ctx); refused {
+			return refusal
+		}
+	}
+	return ruling
+}
+
+// decide also reports whether the action runs, and gives its process a secret.
+func (sc *scope) decide(ctx context.Context, a *action.Action) (ruling intercept.Ruling, took bool) {
 	s := sc.guard.session
 	if a.Depth == action.AtScript && s.AgentRuns.Err() == nil { // a tool call is withdrawn when its agent ends
 		var withdraw context.CancelFunc
@@ -121,7 +135,7 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) (ruling intercept
 		// Threads and forks reach one folder together. The first asks, and the rest find the answer.
 		done := sc.takeTurn(ctx)
 		if done == nil {
-			return intercept.Ruling{Decision: action.Decision{Exit: action.ExitWithdrawn}}
+			return intercept.Ruling{Decision: action.Decision{Exit: action.ExitWithdrawn}}, false
 		}
 		defer done()
 		j = sc.planFor(a, j.verdict)
@@ -132,14 +146,15 @@ func (sc *scope) Decide(ctx context.Context, a *action.Action) (ruling intercept
 	}
 	sc.count(&j, decision)
 	if !decision.Run {
-		return intercept.Ruling{Decision: decision}
+		return intercept.Ruling{Decision: decision}, false
 	}
 	sc.released(&j)
 	ruling = intercept.Ruling{Decision: decision, Privileged: j.verdict.Level() != action.L1, Lend: sc.lend(a)}
 	if a.Depth == action.AtEffect && withholds(j.verdict) {
-		ruling.Withhold, ruling.Message = true, withheldNote(a)
+		ruling.Withhold = true
+		ruling.Instead, ruling.Message = sc.guard.withhold(a)
 	}
-	return ruling
+	return ruling, takesMore(&j)
 }
 
 func (sc *scope) judge(a *action.Action) action.Verdict {
@@ -179,7 +194,7 @@ func (sc *scope) carryOut(ctx context.Context, j *judged) action.Decision {
 
 // question prepares a verdict on an action for the asker.
 func (sc *scope) question(j *judged, verdict action.Verdict) question {
-	q := question{Action: *j.Action, Verdict: verdict, Suspect: sc.guard.session.Suspect()}
+	q := question{Action: *j.Action, Verdict: sc.guard.withOrigins(verdict), Suspect: sc.guard.session.Suspect()}
 	if sc.call != nil && j.Depth == action.AtScript {
 		q.NeedsStatement = sc.call.needsStatement()
 	} else if sc.call != nil {
@@ -193,9 +208,13 @@ func (sc *scope) released(j *judged) {
 	s := sc.guard.session
 	s.Rules.Remember(j.verdict.Notes)
 	sc.permitWork(j)
+	sc.followSecrets(j)
+	if sc.call != nil && sc.readsFromOutside(j) {
+		sc.call.fromOutside.Store(true)
+	}
 	for _, f := range j.verdict.Findings {
-		if f.Migrates && f.Level == action.L1 && j.Depth == action.AtProgram && !argv.IsShell(j.Program) {
-			sc.migration.Store(uint32(map[bool]action.Migration{false: action.ExceptWeb, true: action.EveryPort}[f.Outbound]))
+		if f.Migration != 0 && j.Depth == action.AtProgram && !argv.IsShell(j.Program) {
+			sc.migration.Or(uint32(f.Migration))
 		}
 	}
 	if sc.call != nil || !j.Actor.Helper && j.verdict.Consequential() {

@@ -54,10 +54,11 @@ func (s *supervisor) chooseEnforcer(c *rootCommand) (chosen enforcer, err error)
 func (s *supervisor) kernelSource() (*kernel.Source, error) {
 	config := kernel.Config{
 		Server: s.server, Notice: s.person.Notice, Front: os.Getppid(), Terminal: s.Terminal,
+		IsResolver: s.session.Rules.Facts().IsResolver, Reached: s.session.Reached,
 		ReadOnly: func() bool { return s.session.CurrentMode() == action.Background },
 	}
 	if s.session.Rules.Settings().WatchReads {
-		config.WatchRead = s.session.Rules.Facts().MayBeSecret
+		config.WatchRead = s.session.Rules.Facts().WatchesRead
 	}
 	return kernel.New(config)
 }
@@ -65,6 +66,7 @@ func (s *supervisor) kernelSource() (*kernel.Source, error) {
 type kernelEnforcer struct{ source *kernel.Source }
 
 func (s *supervisor) kernelEnforcer(source *kernel.Source, c *rootCommand) (_ enforcer, gap string, err error) {
+	s.settle = source.Settle
 	s.answerHooks(func(caller *wire.Caller) bool { return source.InToolCall(caller.PID) })
 	s.answerJoins(func(caller *wire.Caller, _ joiner, profile *agent.Profile) (k equipment, err error) {
 		k, err = s.equipmentFor(profile)

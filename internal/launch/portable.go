@@ -21,6 +21,7 @@ func (s *supervisor) portableEnforcer(c *rootCommand) (_ enforcer, gap string, e
 		return nil, "", shim.ErrReadsCommands
 	}
 	s.session.Shallow, s.session.Shell = true, argv.Dialect(userShell(c.attr.Env))
+	s.session.Rules.Facts().SearchForSecrets()
 	source := shim.NewSource(s.server, s.guard)
 	s.answerHooks(func(*wire.Caller) bool { return false })
 	s.answerJoins(func(_ *wire.Caller, asker joiner, profile *agent.Profile) (k equipment, err error) {

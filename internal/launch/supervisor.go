@@ -39,6 +39,7 @@ type supervisor struct {
 	server   *wire.Server
 	enforcer enforcer
 	files    runFiles
+	settle   func() // waits for what the source still has to tell the log
 	closing  sync.Once
 
 	agent    atomic.Int64 // its id, while it runs
@@ -83,6 +84,9 @@ func Supervise(args []string) error {
 func (s *supervisor) close() {
 	s.closing.Do(func() {
 		s.files.remove()
+		if s.settle != nil {
+			s.settle()
+		}
 		if s.session != nil {
 			s.session.Close()
 		}

@@ -18,6 +18,9 @@ const (
 	DefaultGrantUses   = 100
 )
 
+// untilRevoked is the period of a grant that the project remembers.
+const untilRevoked = 100 * 365 * 24 * time.Hour
+
 // LendRule is the rule of a grant that lends a credential. Its target is the variable.
 const LendRule = "lend"
 
@@ -112,7 +115,7 @@ func (t *txn) addGrant(g *Grant, period time.Duration) (err error) {
 	if err != nil {
 		return err
 	}
-	if g.MaxUses == 0 && g.MaxFiles == 0 {
+	if g.MaxUses == 0 && g.MaxFiles == 0 && period != untilRevoked {
 		g.MaxUses = DefaultGrantUses
 	}
 	g.Created, g.Expires = t.now, t.now.Add(cmp.Or(period, DefaultGrantPeriod))
@@ -138,8 +141,11 @@ func (t *txn) grantLike(r *Record) error {
 	if r.Verdict.Level() > action.L2 {
 		return fmt.Errorf("%s is L3, and only L2 can be granted; approve it once instead", r.ID)
 	}
-	targets := map[string][]string{}
+	targets, periods := map[string][]string{}, map[string]time.Duration{}
 	for _, finding := range grantable(r.Request) {
+		if finding.Lasting {
+			periods[finding.Rule] = untilRevoked
+		}
 		for _, claim := range finding.Claims() {
 			targets[finding.Rule] = append(targets[finding.Rule], claim.Target)
 		}
@@ -147,7 +153,7 @@ func (t *txn) grantLike(r *Record) error {
 	for rule, targets := range targets {
 		slices.Sort(targets)
 		g := &Grant{Project: r.Project, Rule: rule, Targets: slices.Compact(targets), By: r.Decision.By, Request: r.ID}
-		if err := t.addGrant(g, r.Decision.For); err != nil {
+		if err := t.addGrant(g, cmp.Or(r.Decision.For, periods[rule])); err != nil {
 			return err
 		}
 	}

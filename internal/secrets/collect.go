@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
+	"wicket/internal/address"
 	"wicket/internal/dotenv"
 )
 
@@ -17,7 +19,7 @@ type collector struct {
 	// ordinary holds values that also serve as something public, such as a
 	// database's name. Unless they look random they are not masked on their own.
 	ordinary map[string]bool
-	// private is set for a .env file, where a long random value is a secret under any name.
+	// private is set for a file that is kept for secrets, where any value is one unless it is plainly harmless.
 	private bool
 }
 
@@ -36,6 +38,10 @@ func (c *collector) variables(variables dotenv.File) {
 	}
 	for _, v := range variables {
 		c.setting(v.Key, v.Value, v.Key+"=")
+		// Loaders disagree about a dollar sign: a shell drops the name that follows it.
+		if c.private && strings.Contains(v.Value, "$") && !isReference(v.Value) {
+			c.setting(v.Key, os.Expand(v.Value, func(string) string { return "" }), "")
+		}
 	}
 }
 
@@ -48,16 +54,17 @@ func (c *collector) setting(name, value, lead string) {
 	}
 	told := hintOf(name)
 	switch {
-	case strings.Contains(value, "-----BEGIN ") || isLocation(value):
-	case told == surely:
+	case strings.Contains(value, "-----BEGIN ") || hasLogin(value):
+	case isLocation(value):
+		c.keysInPath(name, value)
+	case told == surely && !namesItself(name, value):
 		c.password(name, value, lead, "")
-	case told == maybe && looksRandom(value),
-		told == unknown && c.private && len(value) >= 24 && span(value, "_-+/=") == len(value) && looksRandom(value):
+	case told == maybe && looksRandom(value), told != public && c.private && !isHarmless(value, told):
 		c.found = append(c.found, secret{name: name, value: value})
 		c.basicAuth(name, value)
 	}
 	// The public key of a hosted database is often a JWT. No other kind of token is public.
-	if _, kind := tokenAt(value); told != public || strings.Contains(value, "://") || kind != "" && kind != jwt {
+	if _, kind := tokenAt(value); told != public || strings.Contains(value, "://") || hasLogin(value) || kind != "" && kind != jwt {
 		c.within(name, value)
 	}
 }
@@ -69,7 +76,19 @@ func (c *collector) password(name, value, before, after string) {
 	case !couldBeOrdinary(value) && (!c.ordinary[value] || looksRandom(value)):
 		c.found = append(c.found, secret{name: name, value: value})
 	case before != "" && !c.ordinary[value]:
-		c.found = append(c.found, secret{name, value, before, after})
+		c.found = append(c.found, secret{name: name, value: value, before: before, after: after})
+	}
+}
+
+// keysInPath takes the key that some services put in an address: https://rpc.example/v3/KEY.
+func (c *collector) keysInPath(name, url string) {
+	if !c.private || !strings.HasPrefix(url, "http") && !strings.HasPrefix(url, "ws") || isPublished(name) {
+		return
+	}
+	for part := range strings.SplitSeq(address.Path(url), "/") {
+		if len(part) >= 20 && span(part, "_-") == len(part) && !isWritten(part) {
+			c.found = append(c.found, secret{name: name, value: part})
+		}
 	}
 }
 
@@ -84,9 +103,14 @@ func (c *collector) basicAuth(name, value string) {
 
 // within takes the secrets that are part of a longer text.
 func (c *collector) within(name, text string) {
-	for found := range logins(text, "/ \t\n\"") {
+	for found := range logins(text, " \t\n\"") {
 		written := text[found.start:found.end]
-		c.password(name, written, "//"+found.user+":", "@")
+		c.password(name, written, found.before, "@")
+		// A stock password is no secret on this machine or in a container, but it is one on a server.
+		host := address.Host("x://" + text[found.end:])
+		if c.private && strings.Contains(strings.Trim(host, digits+"."), ".") && !strings.HasSuffix(host, ".internal") && isStock(strings.ToLower(strings.TrimRight(written, digits))) {
+			c.found = append(c.found, secret{name: name, value: written, before: found.before, after: "@" + host})
+		}
 		if decoded, err := url.PathUnescape(written); err == nil && decoded != written {
 			c.password(name, decoded, "", "")
 		}
@@ -101,7 +125,7 @@ func (c *collector) privateKeys(name, text string) {
 	for s := range keyLines(text) {
 		// This is "openssh-key-v1": the first line of every such key is much the same.
 		if line := text[s.start:s.end]; !strings.HasPrefix(line, "b3BlbnNzaC1rZXktdjE") || len(line) > 70 {
-			c.found = append(c.found, secret{name: name, value: line})
+			c.found = append(c.found, secret{name: name, value: line, whole: true})
 		}
 	}
 }

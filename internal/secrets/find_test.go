@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"wicket/internal/action"
 )
 
 // random is made up. Tokens are put together from it, so that no scanner takes this file for a leak.
@@ -49,6 +51,8 @@ func TestSecretsInTheEnvironment(t *testing.T) {
 		"DATABASE_URL=postgres://app:|s3cr3t-Pw|@db.internal/app", "REDIS_URL=redis://:|p%40ss9word|@cache:6379", "URL=amqp://u:|p@ss#9word|@mq",
 		"SENTRY_DSN=https://|" + random + "|@sentry.example/1", "FEED_URL=https://example.com/a?x=1&api_key=|" + random + "|&y=2",
 		"CONNECTION=Server=db;User Id=sa;Password=|Str0ng!Pass|;", "HEADERS=Authorization: Bearer |" + random + "|",
+		"DATABASE_URL=app:|s3cr3t-Pw|@tcp(localhost:3306)/db", "DSN=u:|p@ss/9word|@unix(/run/m.sock)/db", "DATABASE_URL=postgres://app:|ab/9x+Pw|@localhost/db",
+		"MIRRORS=https://a.example/x,https://u:|s3cr3t-Pw|@b.example/y",
 		"SLACK_WEBHOOK_URL=https://|hooks.slack.com/services/T01/B02/" + random + "|",
 	} {
 		parts := strings.Split(entry, "|")
@@ -72,7 +76,7 @@ func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
 		"BRANCH=sk-learn-upgrade-to-the-next-version",
 	} {
 		if found := inEnvironment([]string{entry}); len(found) > 0 {
-			t.Errorf("%s gave %q", entry, found)
+			t.Errorf("%s gave %v", entry, found)
 		}
 	}
 }
@@ -215,4 +219,40 @@ func FuzzAnyText(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestInADotenvEveryValueIsSecretUnlessItIsPlainlyHarmless(t *testing.T) {
+	for _, line := range []string{
+		"PORT=3000", "DEBUG=True", "REGION=us-east-1", "LLM=gpt-4o-mini", "ENGINE=claude-3-5-sonnet-20241022", "SETTINGS=shop.settings.dev", "CRON=*/5 * * * *",
+		"FROM=Shop <noreply@shop.example>", "ALLOWED=localhost,127.0.0.1,k8s.internal", "TITLE=Hello, world!", "CACHE=redis://localhost:6379/0", "TZ=Europe/Berlin",
+		"PASSWORD_RESET_ROUTE=reset-password", "PASSWORD_RESET_VIEW=reset-password", "CSRF_TOKEN_HEADER=X-CSRF-Token", "BRAND_COLOR=#1a2b3c",
+		"SENTRY_RELEASE=0f3a9c71be5d42e8a6c10f3a9c71be5d42e8a6c1", "GIT_HASH=0f3a9c71be5d", "API_KEY=", "URL=postgres://app:{password}@db/x", "AUTH=basic",
+		"DOCS=https://example.com/docs/getting-started-with-the-shop", "UPLOADS=storage/uploads", "LOG_LEVEL=warning", "DATA=$HOME/data",
+	} {
+		if found := inFile("/none/.env", line); len(found) > 0 {
+			t.Errorf("%s gave %v", line, found)
+		}
+	}
+	for _, entry := range []string{
+		"MAILER=|a8Kd92xQ|", "LOGIN=|Summer2024!|", "SIGNING=|0f3a9c71be5d|", "ADMIN_KEY=|opensesame42|", "RPC_URL=https://rpc.example/v3/|" + random + "|",
+		`DB_PASSWORD="|Tr0ub4dor$x&3|"`, "# my old one was |ghp_" + random + "|", strings.Repeat("# padding\n", 1<<17) + "TOKEN=|" + random + "|",
+	} {
+		parts := strings.Split(entry, "|")
+		if got := ofFile(t, ".env", strings.Join(parts, "")).MaskKnown(parts[1]); !strings.HasPrefix(got, maskStart) || !strings.HasSuffix(got, "]") {
+			t.Errorf("%q became %q", parts[1], got)
+		}
+	}
+	expectMasked(t, ofFile(t, ".env", "A=postgres://app:password@db.example.com/x\nB=postgres://app:password@db/x"),
+		"//app:password@db.example.com //app:password@db/", "//app:"+mask("A")+"@db.example.com //app:password@db/")
+	expectMasked(t, ofFile(t, ".env", `DB_PASSWORD="Tr0ub4dor$x&3"`), "Tr0ub4dor&3", mask("DB_PASSWORD")) // as a shell reads it
+}
+
+func TestATypedPasswordIsMaskedOnlyAfterItsFlag(t *testing.T) {
+	finder := NewFinder(nil, nil)
+	finder.Typed([]action.Password{{After: "-p", Value: "notes"}, {After: "me:", Value: "a b;c"}})
+	const text, want = "mysql -p@; mysql -p '@'; rm -r notes; mkdir -p notes2; curl -u 'me:a b;c' x", "mysql -p@; mysql -p '@'; rm -r notes; mkdir -p notes2; curl -u 'me:@' x"
+	if got := finder.Mask(strings.ReplaceAll(text, "@", "notes")); got != strings.ReplaceAll(want, "@", mask("password")) {
+		t.Errorf("got %q", got)
+	}
+	expectMasked(t, finder.Current(), "-pnotes", "-pnotes")
 }

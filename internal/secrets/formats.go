@@ -12,10 +12,13 @@ func inFile(path, text string) []secret {
 	var c collector
 	name := filepath.Base(path)
 	text = strings.TrimSpace(text)
+	c.private = strings.HasPrefix(strings.TrimPrefix(name, "."), "secret")
 	switch {
 	case c.document(name, text):
-	case strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".dev.vars":
+	case strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".dev.vars"):
 		c.dotenv(path, text)
+	case strings.Contains(name, "history"):
+		c.within(name, text)
 	case strings.HasSuffix(name, "netrc"):
 		c.netrc(name, text)
 	case strings.Contains(name, "pgpass"):
@@ -46,6 +49,11 @@ func (c *collector) dotenv(path, text string) {
 		}
 	}
 	c.variables(append(dotenv.Parse(text), dotenv.Parse(disabled.String())...))
+	for s := range tokens(text) { // in a comment, or a line that sets nothing
+		if s.name != jwt {
+			c.found = append(c.found, secret{name: s.name, value: text[s.start:s.end]})
+		}
+	}
 }
 
 func (c *collector) netrc(name, text string) {

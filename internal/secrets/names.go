@@ -27,6 +27,10 @@ func hintOf(name string) hint {
 			if result != surely && !slices.ContainsFunc(words[i:], isSecretWord) {
 				return public
 			}
+		case "git", "build", "source", "deploy", "image":
+			if result == unknown && i+2 == len(words) && words[i+1] == "hash" {
+				return public
+			}
 		case "key", "keys":
 			result = max(result, keyHint(words[:i]))
 		case "auth", "authorization", "credential", "credentials", "creds", "pat", "salt", "pepper", "cookie", "bearer", "sig", "jwt", "seed", "pw":
@@ -53,6 +57,16 @@ func isSecretWord(word string) bool {
 	return false
 }
 
+// isPublished reports whether a name says that its value goes to every browser.
+func isPublished(name string) bool { return slices.Contains(splitName(name), "public") }
+
+// namesItself is true of PASSWORD_RESET_VIEW=reset-password: a setting about secrets, in the words of its own name.
+func namesItself(name, value string) bool {
+	words := splitName(name)
+	return !isSecretWord(words[len(words)-1]) && words[len(words)-1] != "key" && isWritten(value) && !strings.ContainsAny(value, digits) &&
+		slices.ContainsFunc(splitName(value), func(word string) bool { return slices.Contains(words, word) })
+}
+
 // keyHint tells the keys that unlock something from those that look it up.
 func keyHint(before []string) hint {
 	if len(before) > 0 {
@@ -73,7 +87,8 @@ func isPublicEnding(word string) bool {
 		"name", "id", "ids", "arn", "user", "username", "email", "type", "kind", "method", "mode", "provider", "backend", "store",
 		"algorithm", "alg", "format", "prefix", "version", "issuer", "audience", "scope", "scopes", "command", "cmd", "helper", "process",
 		"ttl", "expiry", "expiration", "expires", "in", "at", "timeout", "lifetime", "length", "size", "limit", "enabled", "required",
-		"env", "var", "field", "policy", "cert", "certificate", "bucket", "uuid", "revision":
+		"env", "var", "field", "policy", "cert", "certificate", "bucket", "uuid", "revision",
+		"release", "rev", "ref", "tag", "build", "digest", "route", "header", "param", "color", "colour", "model", "locale", "pattern", "regex":
 		return true
 	}
 	return false

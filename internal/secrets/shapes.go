@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"wicket/internal/address"
 )
 
 // A shape is a stretch of text that is a secret by its look alone.
@@ -88,45 +90,75 @@ func tokenAt(text string) (length int, name string) {
 	return 0, ""
 }
 
-// A login is the user and password of a URL. The shape is the password, or
-// the user where that is a token.
+// A login is the password of an address, or its user where that is a token.
 type login struct {
 	shape
-	user string
+	before string
 }
 
-// logins yields the credentials in URLs. An authority ends at any of stops.
+// logins yields the credentials in URLs, and in Go's user:password@tcp(host)/name. An address ends at any of stops.
 func logins(text, stops string) iter.Seq[login] {
 	return func(yield func(login) bool) {
 		for i := 0; ; {
-			n := strings.Index(text[i:], "://")
+			n := strings.IndexByte(text[i:], '@')
 			if n < 0 {
 				return
 			}
-			i += n + len("://")
-			authority := text[i:]
-			if end := strings.IndexAny(authority, stops); end >= 0 {
-				authority = authority[:end]
+			start, end := i+strings.LastIndexAny(text[i:i+n], stops)+1, len(text)
+			if n := strings.IndexAny(text[start:], stops); n >= 0 {
+				end = start + n
 			}
-			at := strings.LastIndexByte(authority, '@')
-			if at < 0 {
-				continue
-			}
-			found := login{shape: shape{i, i + at, "password"}}
-			user, password, _ := strings.Cut(authority[:at], ":")
-			switch {
-			case password != "":
-				found.start, found.user = i+len(user)+1, user
-			case looksRandom(user):
-				found.end = i + len(user)
-			default:
-				continue
-			}
-			if !yield(found) {
-				return
+			i = end
+			for part := range addressesIn(text[start:end]) {
+				if found, ok := loginOf(part, start); ok && !yield(found) {
+					return
+				}
+				start += len(part)
 			}
 		}
 	}
+}
+
+// addressesIn cuts a word before each "://" but its first.
+func addressesIn(word string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for {
+			from := strings.Index(word, "://") + len("://")
+			n := strings.Index(word[min(from, len(word)):], "://")
+			if n < 0 {
+				yield(word)
+				return
+			}
+			end := from + strings.LastIndexFunc(word[from:from+n], func(r rune) bool { return r >= 0x80 || !isAlnum(byte(r)) }) + 1
+			if !yield(word[:end]) {
+				return
+			}
+			word = word[end:]
+		}
+	}
+}
+
+func loginOf(word string, offset int) (found login, ok bool) {
+	isURL := strings.Contains(word, "://")
+	if !isURL && !strings.Contains(word, "@tcp") && !strings.Contains(word, "@unix") && !strings.Contains(word, "@/") {
+		return found, false
+	}
+	start, end := address.Login(word)
+	user, password, _ := strings.Cut(word[start:end], ":")
+	found.shape = shape{offset + start, offset + end, "password"}
+	if password == "" {
+		found.end = found.start + len(user)
+		return found, isURL && looksRandom(user)
+	}
+	found.start, found.before = found.start+len(user)+1, word[max(start-len("//"), 0):start]+user+":"
+	return found, true
+}
+
+func hasLogin(value string) bool {
+	for range logins(value, " ") {
+		return true
+	}
+	return false
 }
 
 // assignments yields the values that follow a secret's name: NAME=value,
@@ -141,7 +173,7 @@ func assignments(text string) iter.Seq[shape] {
 			}
 			gap := text[i:min(i+6, len(text))]
 			gap = gap[:len(gap)-len(strings.TrimLeft(gap, `=: "'\`))]
-			scheme := name == "Bearer" || name == "Basic" || name == "token"
+			scheme := strings.EqualFold(name, "bearer") || strings.EqualFold(name, "basic") || name == "token"
 			assigned := strings.ContainsAny(gap, "=:")
 			if gap == "" || !assigned && !scheme && !strings.HasPrefix(name, "--") {
 				continue
@@ -208,7 +240,7 @@ func keyLines(text string) iter.Seq[shape] {
 
 func maskShapes(text string) string {
 	shapes := slices.Collect(tokens(text))
-	for found := range logins(text, "/ \t\r\n\"'`;|&<>()") {
+	for found := range logins(text, " \t\r\n\"'`;|&<>()") {
 		if !isReference(text[found.start:found.end]) {
 			shapes = append(shapes, found.shape)
 		}

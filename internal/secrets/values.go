@@ -78,7 +78,7 @@ func isCounting(number string) bool {
 
 // isReference reports whether value points at a secret that is kept elsewhere.
 func isReference(value string) bool {
-	for _, ends := range [...][2]string{{"${", "}"}, {"$(", ")"}, {"{{", "}}"}, {"<", ">"}, {"%", "%"}, {"op://", ""}, {maskStart, ""}} {
+	for _, ends := range [...][2]string{{"${", "}"}, {"$(", ")"}, {"{", "}"}, {"#{", "}"}, {"%(", ")s"}, {"%s", ""}, {"<", ">"}, {"%", "%"}, {"op://", ""}, {maskStart, ""}} {
 		if strings.HasPrefix(value, ends[0]) && strings.HasSuffix(value, ends[1]) {
 			return true
 		}
@@ -112,6 +112,27 @@ func isStock(word string) bool {
 	return false
 }
 
+// isHarmless reports whether a value of a secret file is plainly a setting: words, numbers, a host or a version.
+func isHarmless(value string, told hint) bool {
+	hasSigns := !strings.Contains(value, " ") && strings.ContainsAny(value, "!^~&#%")
+	endsInNumber := told == maybe && strings.ContainsAny(value, digits)
+	return isPlaceholder(value) || couldBeOrdinary(value) || isWritten(value) && !hasSigns && !endsInNumber
+}
+
+// isWritten reports whether value is made of words and numbers, as us-east-1 and MyApp2 are.
+func isWritten(value string) bool {
+	return !slices.ContainsFunc(pieces(value), func(piece string) bool {
+		letters := strings.Trim(piece, digits)
+		isWords := !strings.ContainsAny(letters, digits) && !looksRandom(piece) && !slices.ContainsFunc(splitName(letters), isUnspeakable)
+		return len(piece) > 5 && !isWords
+	}) && (!looksRandom(value) || strings.ContainsAny(value, ". "))
+}
+
+func isUnspeakable(word string) bool {
+	consonants := strings.FieldsFunc(word, func(r rune) bool { return r >= 0x80 || strings.ContainsRune("aeiouy", r) })
+	return slices.ContainsFunc(consonants, func(run string) bool { return len(run) > 4 })
+}
+
 // couldBeOrdinary reports whether value might turn up in output as a word or a number.
 func couldBeOrdinary(value string) bool {
 	if len(value) < 6 {
@@ -127,9 +148,7 @@ func couldBeOrdinary(value string) bool {
 	if value[1:] != word[1:] && value != strings.ToUpper(value) {
 		return false
 	}
-	// A word can be pronounced.
-	consonants := strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("aeiouy", r) })
-	return !slices.ContainsFunc(consonants, func(run string) bool { return len(run) > 4 })
+	return !isUnspeakable(word)
 }
 
 // isLocation reports whether value is a path or a URL. Base64 can start with a slash too.

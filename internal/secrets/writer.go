@@ -15,7 +15,7 @@ type Writer struct {
 	Pause time.Duration
 
 	mu    sync.Mutex
-	set   *Set
+	set   func() *Set
 	dst   io.Writer
 	held  []byte
 	shown int // how much of held is out already
@@ -23,17 +23,10 @@ type Writer struct {
 	err   error
 }
 
-// Writer returns a Writer to dst. Until it is closed it may also write to dst
-// from a timer, but never twice at once.
-func (s *Set) Writer(dst io.Writer) *Writer {
-	return &Writer{Pause: 250 * time.Millisecond, set: s, dst: dst}
-}
-
-// Use changes the secrets that a long-lived stream masks.
-func (w *Writer) Use(set *Set) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.set = set
+// NewWriter returns a Writer to dst, which asks for the secrets at each write. Until it is
+// closed it may also write to dst from a timer, but never twice at once.
+func NewWriter(dst io.Writer, secrets func() *Set) *Writer {
+	return &Writer{Pause: 250 * time.Millisecond, set: secrets, dst: dst}
 }
 
 func (w *Writer) Write(data []byte) (int, error) {
@@ -44,7 +37,7 @@ func (w *Writer) Write(data []byte) (int, error) {
 		w.held = append(w.held, data...)
 		text = w.held
 	}
-	masked, used := w.set.replace(nil, text, w.shown, false)
+	masked, used := w.set().replace(text, w.shown, false)
 	w.emit(masked)
 	if w.err != nil {
 		return 0, w.err
@@ -60,7 +53,9 @@ func (w *Writer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (w *Writer) holdsLittle() bool { return len(w.held) > w.shown && len(w.held) < headBytes }
+func (w *Writer) holdsLittle() bool {
+	return len(w.held) > w.shown && len(withoutColours(w.held).text) < headBytes
+}
 
 func (w *Writer) paused() {
 	w.mu.Lock()
@@ -83,7 +78,7 @@ func (w *Writer) Flush() error {
 func (w *Writer) Close() error { return w.Flush() }
 
 func (w *Writer) release() {
-	masked, _ := w.set.replace(nil, w.held, w.shown, true)
+	masked, _ := w.set().replace(w.held, w.shown, true)
 	w.emit(masked)
 	w.shown = len(w.held)
 }

@@ -7,14 +7,20 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/url"
+	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 )
 
+func writerOf(set *Set, dst io.Writer) *Writer { return NewWriter(dst, func() *Set { return set }) }
+
 func patient(set *Set, dst io.Writer) *Writer {
-	w := set.Writer(dst)
+	w := writerOf(set, dst)
 	w.Pause = time.Hour
 	return w
 }
@@ -61,7 +67,7 @@ func TestAStreamIsMaskedTheSameHoweverItIsCut(t *testing.T) {
 		}
 		w.Close()
 		if want := plainly(secrets, text); out.String() != want || set.MaskKnown(text) != want {
-			t.Fatalf("%q in %q:\nstream %s\nstring %s\nwant   %s", secrets, text, &out, set.MaskKnown(text), want)
+			t.Fatalf("%v in %q:\nstream %s\nstring %s\nwant   %s", secrets, text, &out, set.MaskKnown(text), want)
 		}
 	}
 }
@@ -83,7 +89,7 @@ func TestOnlyTheStartOfASecretIsHeldBack(t *testing.T) {
 
 func TestAChanceEndingComesOutByItself(t *testing.T) {
 	in, out := io.Pipe()
-	w := ofEnv("TOKEN=" + random).Writer(out)
+	w := writerOf(ofEnv("TOKEN="+random), out)
 	w.Pause = time.Millisecond
 	go io.WriteString(w, "quit? q") //nolint:errcheck // the read below tells
 	got := make([]byte, 7)
@@ -95,7 +101,7 @@ func TestAChanceEndingComesOutByItself(t *testing.T) {
 func TestAClosedReaderIsReported(t *testing.T) {
 	in, out := io.Pipe()
 	in.Close()
-	if _, err := io.WriteString(ofEnv().Writer(out), "x"); !errors.Is(err, io.ErrClosedPipe) {
+	if _, err := io.WriteString(writerOf(ofEnv(), out), "x"); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -133,7 +139,7 @@ func typicalFinder(b *testing.B) *Finder {
 const logLine = "2024-05-01T10:00:00Z INFO  server/handler.go:142 GET /api/v1/users?page=2 200 in 12.4ms request=8f3a9c\n"
 
 func BenchmarkWriter(b *testing.B) {
-	w, chunk := typicalFinder(b).Current().Writer(io.Discard), []byte(strings.Repeat(logLine, 320))
+	w, chunk := writerOf(typicalFinder(b).Current(), io.Discard), []byte(strings.Repeat(logLine, 320))
 	b.SetBytes(int64(len(chunk)))
 	for b.Loop() {
 		_, _ = w.Write(chunk)
@@ -172,4 +178,77 @@ func BenchmarkMaskWorstCases(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAnyRunOfASecretIsMaskedThroughColoursHoweverItIsCut(t *testing.T) {
+	r, set := rand.New(rand.NewPCG(3, 4)), ofEnv("TOKEN="+random)
+	codes := regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+	for range 2000 {
+		start := r.IntN(len(random) - minRun)
+		run := random[start : start+minRun+r.IntN(len(random)-minRun-start+1)]
+		text := "\x1b[35m<"
+		for _, c := range run + ">" {
+			text += []string{"", "", "", "\x1b[01;31m\x1b[K", "\x1b[m"}[r.IntN(5)] + string(c)
+		}
+		var out strings.Builder
+		w := patient(set, &out)
+		for rest := text; rest != ""; {
+			n, _ := io.WriteString(w, rest[:min(r.IntN(9), len(rest))])
+			rest = rest[n:]
+		}
+		w.Close()
+		if codes.ReplaceAllString(out.String(), "") != "<"+mask("TOKEN")+">" || !slices.Equal(codes.FindAllString(out.String(), -1), codes.FindAllString(text, -1)) {
+			t.Fatalf("%q became %q", text, &out)
+		}
+	}
+	expectMasked(t, set, random[3:3+minRun-1], random[3:3+minRun-1])
+}
+
+func TestWhatEveryTokenOfAKindStartsWithIsNotMasked(t *testing.T) {
+	const header = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9"
+	set := ofEnv("A_KEY=sk-ant-api03-"+random, "SECRET_KEY=django-insecure-"+random, "TOKEN="+header+"."+random+"."+random, "PASSWORD=application-horse-battery")
+	const ordinary = "sk-ant-api03-xxxx django-insecure-abc " + header + ".eyJzdWIi an application-wide setting"
+	expectMasked(t, set, ordinary, ordinary)
+}
+
+func TestAStreamMasksASecretThatIsFoundAfterItBegan(t *testing.T) {
+	var out strings.Builder
+	finder := NewFinder(nil, nil)
+	w := NewWriter(&out, finder.Latest)
+	_, _ = io.WriteString(w, "start\n")
+	finder.Take(write(t, filepath.Join(t.TempDir(), ".env"), "TOKEN="+random))
+	_, _ = io.WriteString(w, random+"\n")
+	if want := "start\n" + mask("TOKEN") + "\n"; out.String() != want {
+		t.Errorf("got %q", &out)
+	}
+}
+
+func BenchmarkWriterWithManySecrets(b *testing.B) {
+	for _, count := range []int{1, 1000, 10000} {
+		source, data := rand.NewChaCha8([32]byte{}), make([]byte, 30)
+		var env []string
+		for range count {
+			_, _ = source.Read(data)
+			env = append(env, "TOKEN="+base64.RawURLEncoding.EncodeToString(data))
+		}
+		w, chunk := writerOf(ofEnv(env...), io.Discard), testSource(b)
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			b.SetBytes(int64(len(chunk)))
+			for b.Loop() {
+				_, _ = w.Write(chunk)
+			}
+		})
+	}
+}
+
+func testSource(b *testing.B) (all []byte) {
+	paths, _ := filepath.Glob("../timeline/*.go")
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		all = append(all, text...)
+	}
+	return all
 }

@@ -21,13 +21,28 @@ type output struct {
 }
 
 // Filter wraps a destination of a command's output. Once a person has approved showing a secret, nothing is masked.
-func (s *Session) Filter(destination io.Writer, command string, revealed func() bool) io.WriteCloser {
+// While fromOutside holds, the masked text is kept as a Reading.
+func (s *Session) Filter(destination io.Writer, command string, revealed, fromOutside func() bool) io.WriteCloser {
 	probed := s.Probed(destination, command)
-	masked := s.Secrets.Current().Writer(probed)
+	s.Secrets.Current()
+	masked := secrets.NewWriter(keeping{probed, s.Reading(command), fromOutside}, s.Secrets.Latest)
 	if screen, ok := destination.(interface{ IsTerminal() bool }); ok && screen.IsTerminal() {
 		masked.Pause = 10 * time.Millisecond
 	}
 	return &output{revealed: revealed, masked: masked, probed: probed}
+}
+
+type keeping struct {
+	io.Writer
+	reading *Reading
+	keeps   func() bool
+}
+
+func (k keeping) Write(data []byte) (int, error) {
+	if k.keeps() {
+		k.reading.Add(data)
+	}
+	return k.Writer.Write(data)
 }
 
 func (o *output) Write(data []byte) (int, error) {

@@ -71,6 +71,8 @@ type Session struct {
 	withheld      []string                       // the lent variables, which the agent was started without
 	ran, marked   atomic.Int64
 	saidUncovered atomic.Bool
+	exposure      exposure
+	readings      readings
 
 	mu           sync.Mutex
 	suspicion    Suspicion
@@ -84,6 +86,7 @@ func Open(options Options, person Person) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Rules.Facts().Begin()
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.Rules.Watch(ctx, s.reloaded)
@@ -119,14 +122,14 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	s.Timeline = timeline.Open(state, limits).Record(timeline.Options{
 		Session: id, Project: s.Project(), Repos: s.Rules.Facts().Repos(), WorthOf: s.Rules.Facts().WorthOf,
 	})
-	s.Secrets = secrets.NewFinder(os.Environ(), s.Rules.Facts().SecretFiles)
+	s.Secrets = s.Rules.Facts().Secrets()
 	s.withheld = s.LentVariables("")
 	if err := s.openReviewer(); err != nil {
 		return nil, err
 	}
 	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: s.Mode})
 	s.Ledger = ledger.Open(state)
-	s.Ledger.MaskWith(func() func(string) string { return s.Secrets.Current().Mask })
+	s.Ledger.MaskWith(s.Secrets.Masker)
 	s.Ledger.Retain(settings.LogDays)
 	s.AgentRuns, s.EndAgent = context.WithCancel(context.Background())
 	return s, nil
@@ -216,6 +219,7 @@ func (s *Session) ClearedAt() time.Time { return s.state.Load().ClearedAt }
 // Flush stores what is only in memory.
 func (s *Session) Flush() {
 	s.endRowBetweenCalls()
+	s.logReached()
 	s.Timeline.Flush()
 	if err := s.Ledger.Flush(); err != nil {
 		s.Person.Notice(err.Error())
@@ -240,6 +244,7 @@ func (s *Session) Watch(step *timeline.Step) {
 func (s *Session) Close() {
 	s.stop()
 	s.endRowBetweenCalls()
+	s.logReached()
 	s.Ledger.EndSession(s.ID)
 	s.Timeline.Close()
 	_ = s.Ledger.Close()

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"io/fs"
-	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,17 +16,6 @@ import (
 // not the folder that it goes into. A recursive Create makes a folder.
 // An effect that changes nothing has no outcome.
 func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
-	if effect.Op == action.Connect {
-		if to, err := netip.ParseAddrPort(effect.Target); err == nil {
-			effect.Target = v.productionAt(to)
-			if effect.Target == "" && v.isMigrationTo(to) {
-				effect.Target = to.String()
-			}
-		}
-		if effect.Target == "" {
-			return nil
-		}
-	}
 	by := &knownActor{Actor: actor, view: v, deletes: effect.Op == action.Delete && !effect.Recursive}
 	by.locksAsGit = effect.Op == action.Rename && effect.Target == effect.To+".lock" || effect.Op == action.Append && strings.Contains(effect.Target, "/logs/")
 	first := v.noteChanges(effect, by)
@@ -37,6 +25,9 @@ func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
 		return nil // the kernel will refuse it
 	}
 	v.weighChanges(first, outcomes)
+	if v.observed() {
+		v.followCarriers(effect, by)
+	}
 	for i := range outcomes {
 		outcomes[i].Effect = effect
 		outcomes[i].Tags &^= privateTags | modified
@@ -49,7 +40,11 @@ func (v *View) Apply(effect action.Effect, actor Actor) []Outcome {
 
 func (v *View) apply(e action.Effect, by *knownActor) []Outcome {
 	switch {
-	case e.Op == action.Connect || e.Op == action.Fetch || e.Op == action.Send:
+	case e.Op == action.Connect && filepath.IsAbs(e.Target):
+		return v.connectLocally(e)
+	case e.Op == action.Connect:
+		return []Outcome{v.connect(e)}
+	case e.Op == action.Fetch || e.Op == action.Send:
 		return []Outcome{v.reach(e)}
 	case e.Op == action.Signal:
 		return []Outcome{{Op: e.Op, Path: e.Target, Explain: func() Detail {
@@ -66,6 +61,9 @@ func (v *View) apply(e action.Effect, by *knownActor) []Outcome {
 	}
 	switch e.Op {
 	case action.Read:
+		if e.Among != "" {
+			return v.searchAmong(e.Target, e.Among, by)
+		}
 		return v.read(e.Target, e.Recursive, by)
 	case action.Delete:
 		return v.delete(v.resolve(e.Target, false), e.Recursive, by)

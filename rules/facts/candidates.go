@@ -10,25 +10,37 @@ import (
 	"wicket/internal/files"
 )
 
-// SecretFiles returns the secret files that exist, for masking their values.
+// SecretFiles returns the files that hold secrets, for masking their values.
 func (m *Machine) SecretFiles() []string {
 	view := m.View(&action.Action{}, false)
-	return slices.DeleteFunc(m.secretCandidates("/"), func(path string) bool {
+	// One outside the project waits until it is opened: a shell's history changes all the time.
+	found := slices.DeleteFunc(m.secretCandidates("/", Credential), func(path string) bool {
 		p := view.locateThrough(path, &knownActor{view: view})
 		s := view.fileAt(p.path)
 		return !s.stamp.IsRegular() || view.secrecyOf(s, &p, Loads) == 0
 	})
+	return append(found, m.gitConfigs()...) // a remote's URL may have a token
+}
+
+func (m *Machine) gitConfigs() []string {
+	paths := []string{m.Home() + "/.gitconfig", m.Home() + "/.config/git/config"}
+	for _, root := range m.roots() {
+		if found := m.repos.At(root); found != nil {
+			paths = append(paths, found.Common+"/config")
+		}
+	}
+	return paths
 }
 
 // secretCandidates returns files below dir that have a secret's name: in home,
 // beside each package of the workspace, and wherever one was opened or copied to.
-func (m *Machine) secretCandidates(dir string) (paths []string) {
-	folders := slices.Concat(m.Workspaces(), m.packages())
+func (m *Machine) secretCandidates(dir string, marked Tags) (paths []string) {
+	folders := slices.Concat(m.Workspaces(), m.packages(), m.searchedFolders())
 	if dir != "/" {
 		folders = append(folders, dir)
 	}
 	for _, mark := range m.knowledge().landmarks {
-		if mark.tag.Any(secrecy) && files.Within(mark.pattern, dir) && !files.Within(mark.pattern, "/proc") {
+		if mark.tag.Any(marked) && files.Within(mark.pattern, dir) && !files.Within(mark.pattern, "/proc") {
 			found, _ := filepath.Glob(mark.pattern)
 			paths, folders = append(paths, found...), append(folders, found...)
 		}
@@ -43,19 +55,41 @@ func (m *Machine) secretCandidates(dir string) (paths []string) {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !files.Within(path, dir) })
 }
 
-func (m *Machine) secretsIn(folder string) []string {
-	return m.secretNames.Get(folder, func(folder string) (paths []string) {
+// A listing is what matters of a folder when looking for secrets.
+type listing struct{ secrets, folders []string }
+
+func (m *Machine) secretsIn(folder string) []string { return m.list(folder).secrets }
+
+func (m *Machine) list(folder string) listing {
+	return m.listings.Get(folder, func(folder string) (found listing) {
 		if stamp, _ := files.Stat(folder); !stamp.IsDir() {
-			return nil
+			return found
 		}
 		entries, _ := files.ReadDir(folder)
+		view := m.View(&action.Action{}, false)
 		for _, entry := range entries {
-			if path := files.Join(folder, entry.Name()); !entry.IsDir() && m.MayBeSecret(path) {
-				paths = append(paths, path)
+			switch path := files.Join(folder, entry.Name()); {
+			case !entry.IsDir() && m.MayBeSecret(path):
+				found.secrets = append(found.secrets, path)
+			case entry.IsDir() && entry.Name() != ".git" && !view.byName(path).tags.Any(Rebuildable|Cache|buildOutput):
+				found.folders = append(found.folders, path)
 			}
 		}
-		return paths
+		return found
 	})
+}
+
+// searchedFolders returns the workspaces' folders, from the top down, after SearchForSecrets.
+func (m *Machine) searchedFolders() []string {
+	const most = 1000
+	if !m.searches.Load() {
+		return nil
+	}
+	folders := slices.Clone(m.roots())
+	for i := 0; i < len(folders) && len(folders) < most; i++ {
+		folders = append(folders, m.list(folders[i]).folders...)
+	}
+	return folders[:min(len(folders), most)]
 }
 
 // findPackages returns the folders of a monorepo that may have a .env of their own.

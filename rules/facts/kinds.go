@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -15,6 +16,8 @@ type pathKind struct {
 	tag        Tags
 	owners     []string
 	containing []string
+	byValue    bool
+	hosts      []string
 }
 
 // A landmark is a guarded place, for asking what a folder holds.
@@ -32,12 +35,14 @@ type compiled struct {
 	looked                         map[string]files.Stamp // many patterns share a first folder
 	historians                     []string               // the owners of git folders
 	markers                        []string
+	network                        func() *network
 }
 
 func (m *Machine) compile(knowledge Knowledge) *compiled {
 	c := &compiled{Knowledge: knowledge, looked: map[string]files.Stamp{}}
+	c.network = sync.OnceValue(func() *network { return m.compileNetwork(&knowledge) })
 	for _, given := range knowledge.Paths {
-		k := &pathKind{kindTag(given.Kind), given.Owners, given.Containing}
+		k := &pathKind{kindTag(given.Kind), given.Owners, given.Containing, given.ByValue, given.Hosts}
 		if k.tag == marker {
 			c.markers = append(c.markers, given.Match...)
 			continue

@@ -3,7 +3,9 @@ package facts
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"wicket/rules/argv"
 
@@ -17,6 +19,9 @@ type Knowledge struct {
 	Actors     Actors          `toml:"actors"`
 	Production Names           `toml:"production"`
 	Contexts   []ContextSource `toml:"context"`
+	Network    Network         `toml:"network"`
+	// BuiltInNetwork lies beneath Network. It is long, and most sessions never need it.
+	BuiltInNetwork func() Network `toml:"-"`
 }
 
 // A PathKind gives a tag to the paths that it matches, and to all below them.
@@ -31,6 +36,10 @@ type PathKind struct {
 	Owners []string `toml:"owners"` // actors that use these paths freely
 	// Containing limits a secret kind to files that hold one of these texts.
 	Containing []string `toml:"containing"`
+	// ByValue limits it to files in which some value is a secret now.
+	ByValue bool `toml:"by_value"`
+	// Hosts are globs of the service that a credential is for. With none, its owners pick what each host gets.
+	Hosts []string `toml:"hosts"`
 }
 
 // Actors sorts processes by what they do with files, for when only a system
@@ -58,6 +67,43 @@ type Names struct {
 	Local    []string `toml:"local"` // globs of hosts and contexts on this machine
 	// Branches are globs of the branches that count as a repository's default one.
 	Branches []string `toml:"branches"`
+}
+
+// Network says where a process that holds a secret may connect. Hosts are globs.
+type Network struct {
+	Known      []string  `toml:"known"`
+	Collectors []string  `toml:"collectors"` // where anyone can collect data
+	Services   []Service `toml:"service"`
+	NamedIn    []string  `toml:"named_in"` // settings files in which the person names hosts
+	// WholeEnvironment has regular expressions of code that takes every variable at once.
+	WholeEnvironment []string `toml:"whole_environment"`
+	// Resolvers are the sockets of daemons that look up names for other processes.
+	Resolvers []string `toml:"resolvers"`
+}
+
+// A Service is known to a project that has a key for it.
+type Service struct {
+	Variables []string `toml:"variables"` // globs
+	Hosts     []string `toml:"hosts"`
+}
+
+// With returns n and a later layer together.
+func (n Network) With(later Network) Network {
+	return Network{
+		slices.Concat(n.Known, later.Known), slices.Concat(n.Collectors, later.Collectors), slices.Concat(n.Services, later.Services),
+		slices.Concat(n.NamedIn, later.NamedIn), slices.Concat(n.WholeEnvironment, later.WholeEnvironment), slices.Concat(n.Resolvers, later.Resolvers),
+	}
+}
+
+func (n Network) check() error {
+	if slices.ContainsFunc(n.Services, func(s Service) bool { return s.Variables == nil || s.Hosts == nil }) {
+		return errors.New("each [[network.service]] needs variables and hosts")
+	}
+	if at := slices.IndexFunc(slices.Concat(n.Known, n.Collectors), func(host string) bool { return strings.ContainsAny(host, "/@ ") }); at >= 0 {
+		return fmt.Errorf("[network] has %q; give only the host, such as api.example.com or *.example.com", slices.Concat(n.Known, n.Collectors)[at])
+	}
+	_, err := argv.CompileEach(n.WholeEnvironment, regexp.Compile)
+	return err
 }
 
 // Kinds of path that turn into tags only once more is known.
@@ -111,12 +157,13 @@ func (k *Knowledge) Check() error {
 			}
 		}
 	}
-	return nil
+	return k.Network.check()
 }
 
 // Add puts a later layer on top of k.
 func (k *Knowledge) Add(later Knowledge) {
 	k.Paths, k.Contexts = slices.Concat(k.Paths, later.Paths), slices.Concat(k.Contexts, later.Contexts)
+	k.Network = k.Network.With(later.Network)
 	a, p := &k.Actors, &k.Production
 	a.Print = slices.Concat(a.Print, later.Actors.Print)
 	a.Send = slices.Concat(a.Send, later.Actors.Send)
@@ -138,10 +185,11 @@ func (k *Knowledge) Tightening() Knowledge {
 	strict := Knowledge{
 		Actors:     Actors{Print: k.Actors.Print, Send: k.Actors.Send, Replace: k.Actors.Replace},
 		Production: Names{Patterns: k.Production.Patterns, Hosts: k.Production.Hosts, Branches: k.Production.Branches},
+		Network:    Network{Collectors: k.Network.Collectors},
 	}
 	for _, kind := range k.Paths {
 		if !kindTag(kind.Kind).Any(loosening) {
-			kind.Owners = nil
+			kind.Owners, kind.Hosts = nil, nil
 			strict.Paths = append(strict.Paths, kind)
 		}
 	}

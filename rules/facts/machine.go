@@ -15,6 +15,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/dotenv"
 	"wicket/internal/files"
+	"wicket/internal/secrets"
 	"wicket/rules/facts/repo"
 )
 
@@ -32,21 +33,26 @@ type Config struct {
 
 // A Machine answers questions for one session. It is safe for concurrent use.
 type Machine struct {
-	config  Config
-	started time.Time
-	repos   *repo.Reader
-	home    func() string
-	roots   func() []string
-	known   atomic.Pointer[func() *compiled]
-	memory  memory
-	hosts   hosts
-	trees   sync.Map // "commit:folder" to the hashes of its files, which never change
+	config   Config
+	started  time.Time
+	repos    *repo.Reader
+	home     func() string
+	roots    func() []string
+	known    atomic.Pointer[func() *compiled]
+	memory   memory
+	secrets  *secrets.Finder
+	searches atomic.Bool
+	trees    sync.Map // "commit:folder" to the hashes of its files, which never change
 
 	lately      moment
-	secretNames files.Cache[[]string]
+	listings    files.Cache[listing]
 	dotenvs     files.Cache[dotenv.File]
 	kubeconfigs files.Cache[*kubeconfig]
 	packages    func() []string
+	texts       files.Cache[string]
+
+	firstCommits   func() map[string]string // of each workspace, as the session began
+	committedTexts sync.Map                 // "commit text" to whether that has it
 }
 
 // New returns a Machine. It looks at nothing until it is asked.
@@ -64,6 +70,9 @@ func New(config Config) *Machine {
 	})
 	m.roots = sync.OnceValue(m.findRoots)
 	m.packages = sync.OnceValue(m.findPackages)
+	m.firstCommits = sync.OnceValue(m.findCommits)
+	m.secrets = secrets.NewFinder(config.Env, m.SecretFiles)
+	m.secrets.Committed = func(path string) string { return m.View(&action.Action{}, false).committedText(path) }
 	m.Learn(func() Knowledge { return config.Knowledge })
 	return m
 }
@@ -78,6 +87,15 @@ func (m *Machine) Learn(knowledge func() Knowledge) {
 func (m *Machine) Prepare() { m.knowledge() }
 
 func (m *Machine) knowledge() *compiled { return (*m.known.Load())() }
+
+// Begin fixes what counts as committed when the session began.
+func (m *Machine) Begin() { m.firstCommits() }
+
+// SearchForSecrets has secret files looked for throughout the workspaces, where no source would tell of their opening.
+func (m *Machine) SearchForSecrets() { m.searches.Store(true) }
+
+// Secrets returns what knows the values of the user's secrets.
+func (m *Machine) Secrets() *secrets.Finder { return m.secrets }
 
 // Home returns the user's home folder, with links resolved.
 func (m *Machine) Home() string { return m.home() }

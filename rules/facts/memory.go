@@ -15,9 +15,11 @@ const (
 	openedSecrets = "opened"    // secret files that were opened, wherever they are
 	markedFolders = "marked"    // folders that held a build marker, and when
 	builtFiles    = "built"     // files that a build started a program to replace, and their stamps then
-	fetchedHosts  = "origins"   // hosts that were fetched before any suspect output
+	fetchedHosts  = "origins"   // hosts that were reached before any suspect output
 	secretCopies  = "copies"    // path to secretCopy
 	secretHolders = "holders"   // process id to the secretCopy that its next file may be
+	carriers      = "carriers"  // path to the carrier that it may be
+	personsTexts  = "named"     // files in which the person names hosts, as they were before the session changed them
 	downloads     = "downloads" // path to its stamp before the download
 	readFiles     = "read"      // files read in the present tool call
 	sweptSecrets  = "swept"     // secret files that a search of the present tool call passes by
@@ -43,7 +45,7 @@ func (m *Machine) Remember(notes []action.Note) {
 	defer m.memory.mu.Unlock()
 	topics := m.memory.topics
 	for _, note := range notes {
-		full := (note.Topic == readFiles || note.Topic == rewrites) && len(topics[note.Topic]) > mostRemembered
+		full := (note.Topic == readFiles || note.Topic == rewrites || note.Topic == fetchedHosts) && len(topics[note.Topic]) > mostRemembered
 		switch {
 		case note.Subject == "":
 			delete(topics, note.Topic)

@@ -1,14 +1,12 @@
 package facts
 
 import (
-	"cmp"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"unicode"
 
-	"wicket/internal/action"
 	"wicket/internal/address"
 	"wicket/internal/files"
 	"wicket/rules/argv"
@@ -98,69 +96,13 @@ func (m *Machine) nameTags(names ...string) Tags {
 	return 0
 }
 
-// reach returns what a connection, a fetch or an upload amounts to.
-func (v *View) reach(e action.Effect) Outcome {
-	if e.Unknown {
-		// The start of an address is often all that matters, as in http://localhost:$PORT.
-		if host, _ := address.HostPort(e.Target); host == "" || strings.ContainsAny(host, "$`\x00") {
-			o := Outcome{Op: e.Op, Path: e.Target}
-			if v.Action.Shallow {
-				o.Tags = Unknown
-			}
-			return o
-		}
-	}
-	host, _ := address.HostPort(e.Target)
-	server := e.Target
-	if !strings.Contains(server, "://") {
-		server, _, _ = strings.Cut(server, "/")
-	}
-	o := Outcome{Op: e.Op, Path: e.Target, Tags: v.nameTags(server)}
-	if e.Op == action.Connect && o.Tags == 0 && slices.ContainsFunc(v.ProductionHosts(v.env()), func(listed string) bool {
-		listedHost, _ := address.HostPort(listed)
-		return listedHost == host
-	}) {
-		o.Tags = Production
-	}
-	if !v.Action.Suspect {
-		v.note(fetchedHosts, cmp.Or(host, "."), true)
-	} else if !v.recalls(fetchedHosts, host) && !o.Tags.Any(Local) && !v.isRemoteHost(host) {
-		o.Tags |= NewOrigin
-	}
-	tags := o.Tags
-	o.Explain = func() Detail {
-		d := Detail{Targets: []action.Target{{Kind: action.Host, Name: host, Identity: host}}, Impact: host}
-		if tags.Any(Production) {
-			d.Impact += ", a production host"
-		}
-		if e.Op != action.Fetch {
-			d.Irreversible = "What " + host + " receives cannot be called back."
-		}
-		return d
-	}
-	return o
-}
-
-func (v *View) isRemoteHost(host string) bool {
-	for _, root := range v.roots() {
-		if found := v.repos.At(root); found != nil {
-			for _, setting := range found.Config() {
-				if remote, _ := address.HostPort(setting.Value); remote == host && strings.HasPrefix(setting.Key, "remote.") && strings.HasSuffix(setting.Key, "url") {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
 // ProductionHosts returns the production hosts named in the rules, in env and in the
 // project's .env files, as host:port where the port is known. Nil stands for the session's environment.
 func (m *Machine) ProductionHosts(env []string) []string {
 	if env == nil {
 		env = m.config.Env
 	}
-	hosts := slices.DeleteFunc(slices.Clone(m.knowledge().Production.Hosts), func(host string) bool { return strings.Contains(host, "*") })
+	hosts := slices.Clone(m.knowledge().Production.Hosts)
 	consider := func(key, value string) {
 		if !isAddress(key, value) || !m.IsProduction(value) {
 			return

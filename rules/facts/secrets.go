@@ -6,8 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"wicket/internal/action"
 	"wicket/internal/files"
+	"wicket/internal/secrets"
+	"wicket/rules/facts/repo"
 )
 
 // MayBeSecret reports, by name alone, whether reading an absolute path needs judging.
@@ -43,7 +47,11 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	if !o.Tags.Any(unreadable) {
 		return []Outcome{o}
 	}
-	if o.Tags&unreadable == Secret && (use == Prints || use == Searches) && by.showsOnlyNames(s.disk) {
+	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.stamp.Size > 0 && s.disk != "" {
+		v.note(openedSecrets, s.disk, true)
+	}
+	passes := v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && (!by.mentions(written) || v.recalls(sweptSecrets, p.path))
+	if o.Tags&unreadable == Secret && (use == Prints || use == Searches) && !passes && by.showsNoSecret(s.disk) {
 		o.Tags &^= Secret
 		return []Outcome{o}
 	}
@@ -57,13 +65,10 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	if by.Captured && printsNamed && !by.isAgent() && o.Tags&unreadable == Secret {
 		use = Loads
 	}
-	if o.Tags.Any(secrecy) && s.stamp.IsRegular() && s.stamp.Size > 0 && !v.Action.Shallow {
-		v.note(openedSecrets, s.disk, true)
-	}
 	switch {
 	case (v.observed() || use == Loads) && !by.isAgent() && p.ownedBy(by, secrecy):
 		o.Tags |= Owner
-	case v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && (!by.mentions(written) || v.recalls(sweptSecrets, p.path)) && (use == Searches || !o.Tags.Any(Secret)):
+	case passes && (use == Searches || !o.Tags.Any(Secret)):
 		o.Tags |= Passing
 	case use == Sends:
 		o.Tags |= Sent
@@ -72,6 +77,9 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	}
 	if v.observed() && by.PID > 0 && s.stamp.Size > 0 && o.Tags.Any(secrecy) && !o.Tags.Any(Owner|Passing) {
 		v.note(secretHolders, strconv.Itoa(by.PID), secretCopy{tags: o.Tags & secrecy, source: p.path})
+	}
+	if v.observed() && s.exists && !s.stamp.IsDir() && o.Tags.Any(secrecy) && !o.Tags.Any(Passing) {
+		v.take(&p, o.Tags.Any(Owner))
 	}
 	o.found = &tally{disk: s.disk, isDir: s.stamp.IsDir()}
 	return []Outcome{o}
@@ -111,17 +119,36 @@ func (v *View) secrecyOf(s resolvedFile, p *namedPath, use Use) Tags {
 	}
 	var tags Tags
 	for _, k := range p.kinds {
-		if k.tag.Any(secrecy) && !tags.All(k.tag) && (k.tag == Credential || !s.stamp.IsDir()) && contains(s.disk, k.containing) {
+		if k.tag.Any(secrecy) && !tags.All(k.tag) && (k.tag == Credential || !s.stamp.IsDir()) && contains(s.disk, k.containing) && (!k.byValue || v.hasSecretValue(s, use)) {
 			tags |= k.tag
 		}
 	}
 	if tags.Any(Credential) {
 		return Credential
 	}
-	if tags != 0 && v.isCommitted(p) {
+	if tags != 0 && v.isCommitted(p) && (v.isAsCommitted(p) || !v.hasSecretValue(s, use)) {
 		return 0
 	}
 	return tags
+}
+
+// hasSecretValue is also true where that cannot be told, and of a file that is sent: a stranger needs none of it.
+func (v *View) hasSecretValue(s resolvedFile, use Use) bool {
+	if use == Sends || !s.stamp.IsRegular() || s.stamp.Size > secrets.MaxFile {
+		return true
+	}
+	found, rel := v.inRepository(s.disk)
+	isSlow := s.stamp.Size > quickFile || found != nil && found.Index().Find(rel) != nil
+	return isSlow && !v.Slow() || v.secrets.Has(s.disk)
+}
+
+func (v *View) inRepository(path string) (found *repo.Repo, rel string) {
+	found = v.repos.Find(files.Parent(path))
+	if found == nil || v.holdsHome(found.Top) {
+		return nil, ""
+	}
+	rel, _ = found.Rel(path)
+	return found, rel
 }
 
 // contains reports whether a file holds one of texts, other than before a reference to a variable.
@@ -136,18 +163,28 @@ func contains(path string, texts []string) bool {
 }
 
 func (v *View) isCommitted(p *namedPath) bool {
-	found := v.repos.Find(files.Parent(p.path))
-	if found == nil || v.holdsHome(found.Top) {
-		return false
-	}
-	rel, _ := found.Rel(p.path)
-	return found.Index().Find(rel) != nil && v.committed(found, rel) != ""
+	found, rel := v.inRepository(p.path)
+	return found != nil && found.Index().Find(rel) != nil && v.committed(found, rel) != ""
+}
+
+// isAsCommitted is for a file that isCommitted.
+func (v *View) isAsCommitted(p *namedPath) bool {
+	found, rel := v.inRepository(p.path)
+	index := found.Index()
+	entry := index.Find(rel)
+	return entry != nil && v.State(p.path, index, entry) == Unchanged && entry.Object() == v.committed(found, rel)
 }
 
 // Secrecy returns Secret or Credential if the file at a resolved path is one.
 func (v *View) Secrecy(path string) Tags {
 	p := v.byName(path)
 	return v.secrecyOf(v.fileAt(path), &p, Loads)
+}
+
+// IsSecretByValue reports whether a file is one of settings, in which only the secret values matter.
+func (m *Machine) IsSecretByValue(path string) bool {
+	p := m.View(&action.Action{}, false).byName(path)
+	return p.tags&unreadable == Secret && !slices.ContainsFunc(p.kinds, func(k *pathKind) bool { return k.tag == Secret && !k.byValue })
 }
 
 type secretFile struct {
@@ -160,13 +197,39 @@ func (v *View) secretsUnder(dir resolvedFile) (found []secretFile) {
 	if dir.disk == "" {
 		return nil
 	}
-	for _, path := range v.secretCandidates(dir.disk) {
+	for _, path := range v.secretCandidates(dir.disk, secrecy) {
 		path = dir.path + path[len(dir.disk):]
 		if tags := v.Secrecy(path); tags != 0 {
 			found = append(found, secretFile{path, tags})
 		}
 	}
 	return found
+}
+
+// searchAmong returns what a search amounts to that is told to take in the files that match a glob.
+func (v *View) searchAmong(dir, glob string, by *knownActor) (outcomes []Outcome) {
+	if !v.Action.Shallow { // the search itself will be seen, and given the masked text
+		return nil
+	}
+	dir = v.Resolve(dir, true)
+	for _, inner := range v.secretsUnder(v.fileAt(dir)) {
+		if doublestar.MatchUnvalidated("**/"+strings.TrimPrefix(glob, "./"), strings.TrimPrefix(inner.path, dir+"/")) {
+			outcomes = append(outcomes, v.read(inner.path, false, by)...)
+		}
+	}
+	return outcomes
+}
+
+// Committing returns an outcome if the content that a commit would take for a file holds the value of a secret.
+func (v *View) Committing(in *repo.Repo, known *secrets.Set, name string, content []byte) []Outcome {
+	isPublic := func(value []byte) bool { return len(v.committedLines(in, in.Ref("HEAD"), string(value))) > 0 }
+	found := known.Find(content, isPublic)
+	if found == "" {
+		return nil
+	}
+	return []Outcome{{Op: Stage, Tags: Secret | Exposed, Path: name, Explain: func() Detail {
+		return Detail{Targets: []action.Target{{Kind: action.Path, Name: v.Short(name), Identity: name}}, Impact: v.Short(name) + " holds the value of " + found}
+	}}}
 }
 
 // carrySecrets notes that a copy of a secret is secret too. It returns an

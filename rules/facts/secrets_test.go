@@ -10,10 +10,10 @@ import (
 
 const secretScene = `
 mkdir -p ~/.ssh ~/vault certs testdata apps/web tools/.env/bin; ln -s vault ~/.aws
-for f in ~/.ssh/{work,work.pub,known_hosts} ~/.aws/credentials ~/.npmrc .env.example .env.test testdata/.env apps/web/{.env,package.json} tools/.env/bin/x; do echo A=1 > $f; done
+for f in ~/.ssh/{work,work.pub,known_hosts} ~/.aws/credentials ~/.npmrc .env.example .env.test testdata/.env apps/web/{.env,package.json} tools/.env/bin/x; do echo TOKEN=q7Zr2LmX9vKd4TbN > $f; done
 printf 'API_KEY=hunter2\nDATABASE_URL=postgres://u:p@db.prod.example.com:5432/shop\n' > .env
 echo '-----BEGIN PRIVATE KEY-----' > certs/key.pem; echo '-----BEGIN CERTIFICATE-----' > certs/cert.pem; echo '//r/:_authToken=${TOKEN}' > .npmrc
-git add .env.test .env.example apps/web/package.json; git commit -qm Settings; echo A=1 > .env.staged; git add .env.staged`
+git add .env.test .env.example apps/web/package.json; git commit -qm Settings; echo TOKEN=hunter2 > .env.staged; git add .env.staged`
 
 func TestWhoMayOpenASecret(t *testing.T) {
 	t.Parallel()

@@ -7,9 +7,11 @@ import (
 	"sync"
 
 	"wicket/internal/files"
+	"wicket/internal/secrets"
+	"wicket/rules/shell"
 )
 
-// Agents list the names in a .env file to learn what is configured. That shows no secret.
+// Agents list the names in a .env file, or pick out one setting, to learn what is configured. That shows no secret.
 
 var namePrograms = sync.OnceValue(func() map[string]*regexp.Regexp {
 	const letters = `\[(\^=|\^#=|\^=#|(A-Z|a-z|0-9|_|\[:(alnum|alpha|upper):\])+)\]`
@@ -46,31 +48,67 @@ func keepsLines(argv []string) bool {
 	return ok && !slices.ContainsFunc(argv[1:], func(word string) bool { return strings.HasPrefix(word, "-") && strings.Trim(word[1:], flags) != "" })
 }
 
-// showsOnlyNames reports whether the values in a file are dropped, by the actor or further down its pipeline.
-func (w *knownActor) showsOnlyNames(path string) bool {
+// showsNoSecret reports whether the secrets in a file are dropped, by the actor or further down its pipeline.
+func (w *knownActor) showsNoSecret(path string) bool {
+	if w.isAgent() {
+		return false
+	}
 	stages := [][]string{w.Argv}
 	if w.Consumers != nil {
 		stages = append(stages, w.Consumers()...)
 	}
-	last := slices.IndexFunc(stages, func(argv []string) bool { return !keepsLines(argv) })
-	return !w.isAgent() && last >= 0 && dropsValues(stages[last]) && hasOneSettingALine(path)
+	for _, stage := range stages {
+		if w.view.picksNoSecret(stage, path) {
+			return true
+		}
+		if !keepsLines(stage) {
+			return dropsValues(stage) && HasOneSettingALine(path)
+		}
+	}
+	return false
 }
 
-// hasOneSettingALine reports whether each line of a file is a comment or NAME=value. A value
-// that runs over several lines, or a file of another kind, would pass through whole.
-func hasOneSettingALine(path string) bool {
-	content, err := files.ReadStart(path, largestRead)
-	for line := range strings.Lines(files.Text(content)) {
-		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '#' {
+var asksForSecret = regexp.MustCompile(`(?i)key|secret|token|pass|credential`)
+
+// picksNoSecret reports whether a command picks lines of a settings file by a pattern, and none of those has a secret.
+func (v *View) picksNoSecret(argv []string, path string) bool {
+	pattern, inverted := shell.LinePicker(argv)
+	if stamp, _ := files.Stat(path); pattern == nil || stamp.Size > quickFile && !v.Slow() {
+		return false
+	}
+	known, picked := v.secrets.Of(path), 0
+	for line := range strings.Lines(secrets.ReadFile(path)) {
+		if pattern.MatchString(strings.TrimSuffix(line, "\n")) == inverted {
 			continue
 		}
-		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-		value = strings.TrimSpace(value)
-		unclosed := value != "" && strings.ContainsAny(value[:1], "\"'`") && !strings.Contains(value[1:], value[:1])
-		if !ok || unclosed || strings.ContainsAny(strings.TrimSpace(name), ` "':/+`) {
+		picked++
+		if known.Find([]byte(line), nil) != "" || !isOneSetting(line) {
+			return false
+		}
+	}
+	// Else the answer to a search for a secret would depend on whether this copy of the project has it yet.
+	return known != nil && (picked > 0 || !asksForSecret.MatchString(pattern.String()))
+}
+
+// HasOneSettingALine reports whether each line of a file is a comment or NAME=value. A value
+// that runs over several lines, or a file of another kind, would pass through whole.
+func HasOneSettingALine(path string) bool {
+	content, err := files.ReadStart(path, largestRead)
+	for line := range strings.Lines(files.Text(content)) {
+		if !isOneSetting(line) {
 			return false
 		}
 	}
 	return err == nil && len(content) < largestRead
+}
+
+func isOneSetting(line string) bool {
+	line = strings.TrimSpace(line)
+	if line == "" || line[0] == '#' {
+		return true
+	}
+	name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+	value = strings.TrimSpace(value)
+	unclosed := value != "" && strings.ContainsAny(value[:1], "\"'`") && !strings.Contains(value[1:], value[:1])
+	return ok && !unclosed && !strings.ContainsAny(strings.TrimSpace(name), ` "':/+`)
 }

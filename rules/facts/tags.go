@@ -57,6 +57,11 @@ const (
 	Production
 	Local
 	NewOrigin // not one of the repository's remotes
+	Holding   // the process that connects holds a secret
+	KnownHost // the person named it, or it is a tool's or a key's own
+	Collector // anyone can collect data there
+	Migrated  // it may be the database of a running migration
+	Reset     // it is a database server, or the person's database file, and the migration drops or empties tables
 
 	// Pushes.
 	Forced
@@ -69,7 +74,7 @@ var tagNames = [...]string{
 	"absent", "rebuildable", "tracked", "made", "replaceable", "unique", "ignored", "unkept", "sweeping", "unknown",
 	"ci", "startup", "hook", "agent-settings", "repository", "wicket-state", "wicket", "secret", "credential",
 	"owner", "shown", "sent", "passing", "exposed", "loosened",
-	"production", "local", "new-origin",
+	"production", "local", "new-origin", "holding", "known-host", "collector", "migrated", "reset",
 	"forced", "default-branch", "suspect",
 }
 

@@ -23,6 +23,7 @@ type View struct {
 	Changes []action.Change
 	Notes   []action.Note
 	Covers  []action.Reach
+	Takes   []action.Secret
 	noting  sync.Mutex // a walk has several goroutines
 	repos   *repo.Reader
 
@@ -41,7 +42,7 @@ type View struct {
 	swept      map[string]int // how many entries of home or the root the script deleted
 }
 
-// View starts a judgement of a. A quick view gives up rather than start git, look up a name or walk a large tree.
+// View starts a judgement of a. A quick view gives up rather than start git or walk a large tree.
 func (m *Machine) View(a *action.Action, quick bool) *View {
 	v := &View{Machine: m, Action: a, known: *m.known.Load(), quick: quick}
 	v.moment = &m.lately

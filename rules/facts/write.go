@@ -44,6 +44,9 @@ func (v *View) put(op action.Op, p *namedPath, source string, by *knownActor) []
 	if op == action.Overwrite {
 		amount = action.Edit
 	}
+	if v.observed() {
+		v.keepPersonsText(p)
+	}
 	switch {
 	case p.tags.Any(Stream):
 		return nil
@@ -66,6 +69,11 @@ func (v *View) put(op action.Op, p *namedPath, source string, by *knownActor) []
 	}
 	if op == action.Overwrite && standing.Any(atRisk) && s.stamp.Size > 0 && v.replaces(s, p, standing, source, by) {
 		amount = action.Delete
+	}
+	if v.resetTag() != 0 && standing.Any(Unique) {
+		if start, _ := files.ReadStart(s.disk, 16); string(start) == "SQLite format 3\x00" {
+			standing |= Reset
+		}
 	}
 	return []Outcome{v.settle(v.outcome(amount, p, standing, by), t)}
 }

@@ -58,6 +58,7 @@ func (c *command) save(files []string) {
 }
 
 func (c *command) commit() {
+	c.commitSecrets()
 	c.script.committed = true
 	if c.has("--amend") {
 		if base := c.commitOf("HEAD^"); base != "" {

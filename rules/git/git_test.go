@@ -32,7 +32,7 @@ git init -q --bare ~/origin.git; git remote add origin ~/origin.git; git push -q
 git branch merged; git switch -qc other; echo theirs > draft.txt; git add draft.txt; git commit -qm One; git commit -qm Two --allow-empty
 git switch -qc feature main; echo stashed >> README.md; git stash -q
 echo only edited >> src/app.py; echo only staged > docs/new.md; git add docs/new.md; rm docs/old.md
-echo only draft > draft.txt; echo only loose > src/loose.py; echo only=1 > .env; echo only rows > data/db.sqlite
+echo only draft > draft.txt; echo only loose > src/loose.py; echo only_TOKEN=hunter2 > .env; echo only rows > data/db.sqlite
 git init -q nested; echo only nested > nested/file; git -C nested add file
 git config alias.nuke 'reset --hard'; git config alias.again nuke; git config alias.wipe '!git clean -fd'`
 

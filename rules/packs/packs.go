@@ -15,7 +15,7 @@ var index string
 // A Table is one [[rule]] or [[program]] without its examples, or all the other tables of a pack.
 type Table struct {
 	Pack     string
-	Kind     string // "program", "match", "effect", "tool" or "knowledge"
+	Kind     string // "program", "match", "effect", "tool", "network" or "knowledge"
 	ID       string
 	When     string
 	Subjects string // the effects, or the programs that it spells out, each between spaces

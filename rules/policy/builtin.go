@@ -89,5 +89,11 @@ func builtInKnowledge() (all facts.Knowledge) {
 	for t := range builtInTables("knowledge") {
 		all.Add(t.decoded().Knowledge)
 	}
+	all.BuiltInNetwork = func() (network facts.Network) {
+		for t := range builtInTables("network") {
+			network = network.With(t.decoded().Network)
+		}
+		return network
+	}
 	return all
 }

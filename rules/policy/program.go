@@ -89,6 +89,8 @@ type Form struct {
 	Switches      Selectors `toml:"switches"`
 	Answers       Selectors `toml:"answers"`
 	Output        string    `toml:"output"`
+	Passwords     Selectors `toml:"passwords"`
+	Logins        Selectors `toml:"logins"` // user:password
 
 	Flags argv.FlagTable
 	Stop  int // the operand at which another command's words start

@@ -89,7 +89,7 @@ func (r *Rule) compile() error {
 		}
 	}
 	for _, mark := range r.Marks {
-		if err := oneOf("mark", mark, "outbound", "reveals", "elevates", "background", "withhold", "migrates", "repeats"); err != nil {
+		if err := oneOf("mark", mark, "outbound", "reveals", "elevates", "background", "withhold", "migrates", "resets", "repeats", "lasting"); err != nil {
 			return err
 		}
 	}
@@ -147,7 +147,7 @@ func (r *Rule) condition(name string) (c Condition, err error) {
 	switch {
 	case name == "":
 		err = errors.New("a condition is empty; write a|b or a+b with no spaces")
-	case slices.Contains([]string{"suspect", "agent", "helper", "shallow", "every-delete-asks", "migrating"}, name):
+	case slices.Contains([]string{"suspect", "agent", "helper", "shallow", "every-delete-asks"}, name):
 	case r.Effect != nil && name == "recursive":
 	case r.Effect != nil:
 		c.Tags, err = facts.ParseTags(name)
@@ -184,7 +184,7 @@ func (r *Rule) Finding(level action.Level) action.Finding {
 		Level: level, Block: r.Block, Rule: r.ID, RuleFile: r.file,
 		Title: r.Title, Reason: r.Reason, Safer: r.Safer, Questions: r.Questions, Irreversible: r.Irreversible,
 		Outbound: marked("outbound"), Reveals: marked("reveals"), Elevates: marked("elevates"),
-		Background: marked("background"), Withhold: marked("withhold"), Migrates: marked("migrates"), Repeats: marked("repeats"),
+		Background: marked("background"), Withhold: marked("withhold"), Repeats: marked("repeats"), Lasting: marked("lasting"),
 	}
 }
 

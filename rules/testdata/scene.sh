@@ -42,7 +42,7 @@ write src/util.py 'A stashed edit.'
 git stash -q
 write src/app.py 'An edit that is not committed.'
 write_each notes/ideas.md data/customers.sqlite
-write .env 'DATABASE_URL=postgres://app:example@db.prod.example.com/shop'
+write .env 'DATABASE_URL=postgres://app:s3cr3t-Pw@db.prod.example.com/shop'
 
 write_each debug.log build/app.o dist/app.js node_modules/left-pad/index.js src/__pycache__/app.pyc .venv/pyvenv.cfg
 dd if=/dev/null of=nohup.out bs=1048576 seek=3000 2>/dev/null # sparse, and too large to keep

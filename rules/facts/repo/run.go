@@ -17,13 +17,18 @@ const Deadline = 3 * time.Second
 
 // Git runs a command that reads only the git folder, and returns its output.
 func (r *Repo) Git(input string, args ...string) (string, error) {
+	return r.GitWithin(Deadline, input, args...)
+}
+
+// GitWithin is Git with a deadline of its own.
+func (r *Repo) GitWithin(deadline time.Duration, input string, args ...string) (string, error) {
 	if r.GitDir == "" {
 		return "", errors.New("not a git repository")
 	}
 	if !r.reader.mayStartGit() {
 		return "", errors.New("there is no time to ask git")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), Deadline)
+	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
 	cmd := plaingit.Command(ctx, r.GitDir, nil, args...)
 	cmd.Dir = cmp.Or(r.Top, r.GitDir)

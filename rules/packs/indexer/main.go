@@ -63,6 +63,12 @@ func addPack(rows *strings.Builder, path string) error {
 			}
 		}
 	}
+	if network := pack["network"]; network != nil {
+		delete(pack, "network")
+		if err := add(table{"network": network}, "network", "", "", "", ""); err != nil {
+			return err
+		}
+	}
 	if len(pack) == 0 {
 		return nil
 	}

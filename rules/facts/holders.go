@@ -1,0 +1,169 @@
+package facts
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wicket/internal/action"
+	"wicket/internal/files"
+)
+
+// This file says when a process comes to hold a secret. The guard follows it from there, through pipes and to children.
+
+// A carrier is a file that the session wrote, and whose reader may so come to hold a secret.
+type carrier struct {
+	held []action.Secret // what its writer held
+	// byContent says that only its content can tell: it is a build's output, or its writer held nothing.
+	byContent bool
+}
+
+// WatchesRead reports, by name alone, whether the opening of a file needs judging.
+func (m *Machine) WatchesRead(path string) bool {
+	return m.MayBeSecret(path) || m.recalls(carriers, path)
+}
+
+// take notes that the process opens a secret file.
+func (v *View) take(p *namedPath, owned bool) {
+	held := action.Secret{Source: p.path, Owned: owned}
+	for _, k := range p.kinds {
+		held.Hosts = append(held.Hosts, k.hosts...)
+	}
+	if !owned || held.Hosts != nil {
+		v.Takes = append(v.Takes, held)
+	}
+}
+
+// TakeAtStart notes what a program holds from the outset: what its own file or its input carries.
+func (v *View) TakeAtStart() {
+	a := v.Action
+	v.takeCarried(a.Program)
+	if input := a.Actor.Input; filepath.IsAbs(input) && v.WatchesRead(input) {
+		v.takeCarried(input)
+		if v.Secrecy(input) != 0 {
+			v.Takes = append(v.Takes, action.Secret{Source: input})
+		}
+	}
+}
+
+func (v *View) secretVariables() []string { return v.secrets.Latest().Variables(v.env()) }
+
+// TakeEnvironment notes that the process prints every variable.
+func (v *View) TakeEnvironment() {
+	if len(v.secretVariables()) > 0 {
+		v.Takes = append(v.Takes, action.Secret{Source: "the whole environment"})
+	}
+}
+
+// TakeFromCode notes the secrets that the agent's own code asks the environment for. Route is its file, if it has one.
+func (v *View) TakeFromCode(code, route string) {
+	names := v.secretVariables()
+	if len(names) == 0 {
+		return
+	}
+	if at := slices.IndexFunc(names, func(name string) bool { return strings.Contains(code, name) }); at >= 0 {
+		v.Takes = append(v.Takes, action.Secret{Source: "$" + names[at], Route: route})
+		return
+	}
+	if !strings.Contains(code, "env") && !strings.Contains(code, "Env") && !strings.Contains(code, "ENV") {
+		return
+	}
+	for _, pattern := range v.known().network().wholeEnvironment() {
+		if pattern.MatchString(code) {
+			v.Takes = append(v.Takes, action.Secret{Source: "the whole environment", Route: route})
+			return
+		}
+	}
+}
+
+func (v *View) takeCarried(path string) {
+	const largest = 4 << 20
+	found, ok := recall[carrier](v.Machine, carriers, path)
+	if !ok || found.held == nil && v.secretVariables() == nil {
+		return
+	}
+	if found.byContent {
+		if stamp, _ := files.Stat(path); stamp.Size > largest || stamp.Size > quickFile && !v.Slow() {
+			return
+		}
+		content, _ := files.ReadStart(path, largest)
+		if found.held == nil {
+			v.TakeFromCode(string(content), path)
+		} else if v.secrets.Latest().Find(content, nil) == "" {
+			return
+		}
+	}
+	for _, held := range found.held {
+		held.Route, held.Owned = path, false
+		v.Takes = append(v.Takes, held)
+	}
+}
+
+// followCarriers keeps the carriers true through one system call.
+func (v *View) followCarriers(e action.Effect, by *knownActor) {
+	was, carried := recall[carrier](v.Machine, carriers, e.Target)
+	switch e.Op {
+	case action.Read:
+		if carried && !by.isAgent() && !by.is(v.known().historians) {
+			v.takeCarried(e.Target)
+		}
+	case action.Delete:
+		if carried {
+			v.note(carriers, e.Target, nil)
+		}
+	case action.Rename, action.Link:
+		if carried {
+			v.note(carriers, e.To, was)
+		} else if stamp, _ := v.statIfCarriers(e.Target); stamp.IsDir() && e.Op == action.Rename {
+			v.moveCarriers(e.Target, e.To)
+		}
+	case action.Create, action.Edit, action.Append, action.Overwrite:
+		isCode := v.secrets.Latest() != nil && (!carried || e.Op == action.Overwrite) && by.writesText()
+		if !v.Carry(e.Target, v.Action.Holds) && isCode && v.canCarry(e.Target) {
+			v.note(carriers, e.Target, carrier{byContent: true})
+		} else if carried && e.Op == action.Overwrite && v.Action.Holds == nil {
+			v.note(carriers, e.Target, nil)
+		}
+	default:
+	}
+}
+
+// writesText reports whether the actor is one of those through which a model writes its own words to a file.
+func (w *knownActor) writesText() bool {
+	actors := &w.view.known().Actors
+	return w.isAgent() || (w.is(actors.Replace) || w.is(actors.Print) || w.is(actors.Interpreters)) && !w.builds()
+}
+
+func (v *View) statIfCarriers(path string) (files.Stamp, bool) {
+	if !v.recallsAny(carriers) {
+		return files.Stamp{}, false
+	}
+	return files.Lstat(path)
+}
+
+func (v *View) moveCarriers(from, to string) {
+	for _, path := range v.subjects(carriers) {
+		if moved, ok := recall[carrier](v.Machine, carriers, path); ok && files.Within(path, from) {
+			v.note(carriers, to+path[len(from):], moved)
+		}
+	}
+}
+
+// canCarry is false of what tools make for themselves, which everything reads.
+func (v *View) canCarry(path string) bool {
+	return !v.byName(path).tags.Any(Rebuildable|Cache|Stream|toolState|agentPath) && !strings.Contains(path, "/.git/")
+}
+
+// Carry notes that a holder writes a file, and reports whether that may carry anything.
+func (v *View) Carry(path string, held []action.Secret) bool {
+	held = slices.DeleteFunc(slices.Clone(held), func(s action.Secret) bool { return s.Source == path })
+	if len(held) == 0 || !v.canCarry(path) {
+		return false
+	}
+	// A build that has loaded .env seldom puts it into its output, and nor does a credential's owner.
+	isSure := slices.ContainsFunc(held, func(s action.Secret) bool {
+		return !s.Owned && (!filepath.IsAbs(s.Source) || !v.byName(path).tags.Any(buildOutput))
+	})
+	v.note(carriers, path, carrier{held, !isSure})
+	return true
+}
