@@ -41,6 +41,8 @@ func (b *recording) move(from, to *action.Change) {
 		if files.Within(path, from.Path) {
 			b.settle(e)
 			carried = append(carried, e)
+		} else if files.Within(path, to.Path) { // it has gone, and what arrives is another file
+			b.settle(e)
 		}
 	}
 	s.add(entry{Path: raw(from.Path), MovedTo: raw(to.Path), Worth: max(from.Worth, to.Worth)})

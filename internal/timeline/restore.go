@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"wicket/internal/action"
-	"wicket/internal/files"
 )
 
 // A Result is what an undo did. Each action in it was compared afterwards.
@@ -46,8 +45,9 @@ func (p *Plan) Restore(progress func(done, total int)) (Result, error) {
 		return result, fmt.Errorf("nothing was restored, because what is there now cannot be kept: %w", err)
 	}
 	result.Replaced = id
+	mv := mover{step: step, suffix: ".wicket-" + id}
 	for _, m := range p.moves {
-		if err := exchange(step, m); err != nil {
+		if err := mv.exchange(m); err != nil {
 			return result, fmt.Errorf("cannot move %s back: %w", m.to, err)
 		}
 	}
@@ -55,6 +55,7 @@ func (p *Plan) Restore(progress func(done, total int)) (Result, error) {
 		_ = step.Before(p.changes(func(path string) string { return path }), Named) // only names are new
 	}
 	p.restoreFiles(progress)
+	mv.removeScaffolding(p.tracks)
 	p.restoreGit()
 	for _, a := range p.Actions {
 		if a.Kind == Commit {
@@ -82,29 +83,6 @@ func (p *Plan) changes(at func(path string) string) (changes []action.Change) {
 		}
 	}
 	return changes
-}
-
-// exchange gives two names each other's content, where either may have none.
-func exchange(step *Step, m move) error {
-	rename := func(from, to string) error {
-		if _, exists := files.Lstat(from); !exists {
-			return nil
-		}
-		step.recorder.mu.Lock()
-		b := recording{Recorder: step.recorder, step: step, timing: Named}
-		b.move(&action.Change{Path: from, Worth: action.Work}, &action.Change{Path: to, Worth: action.Work})
-		err := step.commit()
-		step.recorder.mu.Unlock()
-		return cmp.Or(err, os.MkdirAll(files.Parent(to), 0o777), os.Rename(from, to))
-	}
-	aside := m.from + ".wicket-undo"
-	if err := rename(m.from, aside); err != nil {
-		return err
-	}
-	if err := rename(m.to, m.from); err != nil {
-		return err
-	}
-	return rename(aside, m.to)
 }
 
 // failed moves a path from what is done to what is left.
