@@ -32,7 +32,7 @@ func (r *Recorder) settle(e *record) {
 		}
 	}
 	r.finish(e, now)
-	if e.named && before.Kind == Absent && now.Kind == Folder && !r.watch.covers(path) {
+	if e.named && !e.owner.undoing && before.Kind == Absent && now.Kind == Folder && !r.watch.covers(path) {
 		r.addNewTree(e)
 	}
 }
