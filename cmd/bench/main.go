@@ -20,13 +20,17 @@ type group struct {
 
 var groups = []group{
 	{"calls", toolCalls}, {"start", starts}, {"hook", hooks}, {"check", checks}, {"scan", scans},
-	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"step", steps}, {"database", databases}, {"log", logs}, {"footprint", footprint}, {"parts", parts},
+	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"step", steps}, {"database", databases}, {"network", networks}, {"log", logs}, {"footprint", footprint}, {"parts", parts},
 }
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) > 1 && os.Args[1] == loopVerb {
 		loop(os.Args[2:])
+		return
+	}
+	if len(os.Args) > 1 && networkVerbs[os.Args[1]] != nil {
+		networkVerbs[os.Args[1]](os.Args[2:])
 		return
 	}
 	only := flag.String("only", "", "run the groups whose names match")

@@ -89,7 +89,8 @@ func (r *Recorder) attribute(w newWork) {
 				if r.owners.recalls(move.from) && r.changesOnlyOwn(w, top, "diff-tree", "-r", move.from, move.to) {
 					r.owners.remember(move.to)
 				}
-			case makes && r.changesOnlyOwn(w, top, "log", "--format=", "-c", "--root", "--no-walk", move.to), !makes && rewroteOwn():
+			case makes && r.changesOnlyOwn(w, top, "log", "--format=", "-c", "--root", "--no-walk", move.to), !makes && rewroteOwn(),
+				makes && r.squashesOwn(w, gitDir, move):
 				r.owners.remember(move.to)
 			}
 		}
@@ -119,6 +120,22 @@ func (r *Recorder) ownsAllDropped(w newWork) bool {
 		dropped = append(dropped, "^"+hash)
 	}
 	out, err := w.output(strings.Join(dropped, "\n")+"\n", "rev-list", "--ignore-missing", "--stdin")
+	return err == nil && !slices.ContainsFunc(strings.Fields(out), func(hash string) bool { return !r.owners.recalls(hash) })
+}
+
+// squashesOwn reports whether a commit holds just what the agent's own commits did, which a soft reset had taken off the branch.
+func (r *Recorder) squashesOwn(w newWork, gitDir string, commit headMove) bool {
+	const recent = 8 << 10
+	moves := reflogFrom(gitDir+"/logs/HEAD", -recent)
+	at := slices.Index(moves, commit)
+	if at < 1 || !strings.HasPrefix(moves[at-1].how, "reset: ") {
+		return false
+	}
+	squashed := moves[at-1].from
+	if _, err := w.output("", "diff-tree", "--quiet", "-r", squashed, commit.to); err != nil {
+		return false
+	}
+	out, err := w.output("", "rev-list", squashed, "^"+commit.from)
 	return err == nil && !slices.ContainsFunc(strings.Fields(out), func(hash string) bool { return !r.owners.recalls(hash) })
 }
 
