@@ -217,7 +217,8 @@ func (e *record) isDone() bool {
 	if earlier == nil || !earlier.untouchedIn(e.idle) {
 		return false
 	}
-	return e.hasChanged() || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher) // or else its call may be still to come
+	changed := !e.Before.isListing() && !e.Before.untouchedIn(e.idle) || e.Before.isListing() && e.hasChanged()
+	return changed || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher) // or else its call may be still to come
 }
 
 // isQuiet is true of a step whose files are open, but which has touched none for a while.

@@ -71,11 +71,18 @@ func (v *View) knowsHost(host string) bool {
 	if !strings.ContainsAny(host, ".:") || n.known.match(host) || slices.ContainsFunc(v.Action.Holds, isService) {
 		return true
 	}
+	if v.recalls(namedHosts, host) {
+		return true
+	}
 	settings := strings.Join(v.config.Env, "\n")
 	for _, path := range v.settingsFiles() {
 		settings += "\n" + v.personsText(path)
 	}
-	return namesHost(settings, host) || n.hasKeyFor(host, settings) || v.wasCommitted(host)
+	named := namesHost(settings, host) || n.hasKeyFor(host, settings) || v.wasCommitted(host)
+	if named {
+		v.note(namedHosts, host, true)
+	}
+	return named
 }
 
 // settingsFiles returns the files in which the person may have named a host, or put a key.

@@ -19,7 +19,8 @@ const (
 	secretCopies  = "copies"    // path to secretCopy
 	secretHolders = "holders"   // process id to the secretCopy that its next file may be
 	carriers      = "carriers"  // path to the carrier that it may be
-	personsTexts  = "named"     // files in which the person names hosts, as they were before the session changed them
+	personsTexts  = "texts"     // files in which the person names hosts, as they were before the session changed them
+	namedHosts    = "hosts"     // those that the person was found to have named
 	downloads     = "downloads" // path to its stamp before the download
 	readFiles     = "read"      // files read in the present tool call
 	sweptSecrets  = "swept"     // secret files that a search of the present tool call passes by

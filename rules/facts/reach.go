@@ -42,7 +42,7 @@ func (v *View) connect(e action.Effect) Outcome {
 	isWeb := port == "80" || port == "443"
 	switch {
 	case port == "", v.config.AgentPaths != nil && v.Action.Actor.Agent && port == "443": // its own fetches only read
-	case v.isListedProduction(e.Target) || v.isListedProduction(e.Address) || !isWeb && tags == 0 && v.IsProduction(host):
+	case v.isListedProduction(port, host, address.Host(e.Address)) || !isWeb && tags == 0 && v.IsProduction(host):
 		tags = Production
 	}
 	if migration := v.Action.Migration; migration != 0 && port != "" && (!isWeb || migration&action.OverWeb != 0) {
@@ -86,11 +86,10 @@ func (v *View) resetTag() Tags {
 	return 0
 }
 
-func (v *View) isListedProduction(server string) bool {
-	host, port := address.HostPort(server)
-	return host != "" && slices.ContainsFunc(v.ProductionHosts(v.env()), func(listed string) bool {
-		listedHost, listedPort := address.HostPort(listed)
-		return globMatches(listedHost, host) && (listedPort == "" || listedPort == port)
+func (v *View) isListedProduction(port, name, ip string) bool {
+	return slices.ContainsFunc(v.ProductionHosts(v.env()), func(listed string) bool {
+		host, listedPort := address.HostPort(listed)
+		return (globMatches(host, name) || ip != "" && globMatches(host, ip)) && (listedPort == "" || listedPort == port)
 	})
 }
 
