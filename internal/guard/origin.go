@@ -36,10 +36,12 @@ func (g *Guard) withOrigins(verdict action.Verdict) action.Verdict {
 		}
 		texts := []string{f.Command}
 		for _, target := range f.Targets {
-			if target.Kind == action.Host || target.Kind == action.Path {
+			switch target.Kind {
+			case action.Host, action.Path:
 				texts = append(texts, target.Name)
-			} else if target.Kind == action.Remote {
+			case action.Remote:
 				texts = append(texts, address.Host(target.Identity))
+			default:
 			}
 		}
 		source, passage := g.session.CopiedFrom(slices.DeleteFunc(texts, func(text string) bool { return len(text) < shortest }))

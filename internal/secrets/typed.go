@@ -24,7 +24,7 @@ func (f *Finder) Typed(passwords []action.Password) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	older := slices.DeleteFunc(slices.Clone(t.latest), func(p action.Password) bool { return slices.Contains(passwords, p) })
-	t.latest = append(older[max(len(older)-most, 0):], passwords...)
+	t.latest = slices.Concat(older[max(len(older)-most, 0):], passwords)
 }
 
 // mask replaces each password only where it follows its flag, so that none can hide another part of a command.

@@ -217,8 +217,7 @@ func (e *record) isDone() bool {
 	if earlier == nil || !earlier.untouchedIn(e.idle) {
 		return false
 	}
-	changed := !e.Before.isListing() && !e.Before.untouchedIn(e.idle) || e.Before.isListing() && e.hasChanged()
-	return changed || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher) // or else its call may be still to come
+	return e.hasChanged() || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher) // or else its call may be still to come
 }
 
 // isQuiet is true of a step whose files are open, but which has touched none for a while.
@@ -227,7 +226,10 @@ func (s *Step) isQuiet() bool {
 }
 
 func (e *record) hasChanged() bool {
-	now, _ := e.owner.recorder.lookAtAny(e.path(), true)
+	now := e.idle
+	if e.Before.isListing() {
+		now, _ = e.owner.recorder.lookAtAny(e.path(), true)
+	}
 	if now.Kind == Refs {
 		return !bytes.Equal(now.data, e.Before.data)
 	}

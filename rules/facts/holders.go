@@ -46,7 +46,12 @@ func (v *View) TakeAtStart() {
 	}
 }
 
-func (v *View) secretVariables() []string { return v.secrets.Latest().Variables(v.env()) }
+func (v *View) secretVariables() []string {
+	if v.Action.Shallow { // nothing will see where they go
+		return nil
+	}
+	return v.secrets.Take().Variables(v.env())
+}
 
 // TakeEnvironment notes that the process prints every variable.
 func (v *View) TakeEnvironment() {

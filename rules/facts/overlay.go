@@ -257,6 +257,12 @@ func (v *View) ReadFile(path string) ([]byte, error) {
 	}
 }
 
+// IsRewritten reports whether the script has changed a file, so that what is on disk says nothing of it.
+func (v *View) IsRewritten(path string) bool {
+	s := v.fileAt(path)
+	return s.node != nil && (s.node.written || s.disk != path)
+}
+
 type resolvedInfo struct{ resolvedFile }
 
 func (s resolvedInfo) Name() string       { return files.Base(s.path) }

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
+	"wicket/internal/secrets"
 	"wicket/rules/facts"
 )
 
@@ -26,7 +28,13 @@ func (c *command) commitSecrets() {
 	}
 	for _, rel := range union(fromWorktree, c.differing(c.repo.Ref("HEAD"), c.everything())) {
 		path := c.repo.Path(rel)
-		content, _ := c.view.ReadFile(path)
+		if c.view.IsRewritten(path) {
+			continue
+		}
+		var content []byte
+		if stamp, _ := files.Lstat(path); stamp.IsRegular() { // of a link, git takes only the name that it leads to
+			content, _ = files.ReadStart(path, secrets.MaxFile)
+		}
 		if entry := index.Find(rel); entry != nil && !listed(fromWorktree, rel) && c.view.State(path, index, entry) != facts.Unchanged {
 			staged, _ := c.git("", "cat-file", "blob", entry.Object())
 			content = []byte(staged)
