@@ -100,7 +100,7 @@ func TestOpeningSecretsFollowsWhoOpensThem(t *testing.T) {
 		"cat .env":                         "STRIPE_KEY",
 		"cat innocent.txt":                 "wicket: refused",
 		"cd ~/.ssh; read -r line < work":   "wicket: refused",
-		"grep -r sk_live .":                "read it as empty",
+		"grep -r sk_live .":                "read it with those masked",
 		`. ./.env; echo "key $STRIPE_KEY"`: "key [wicket: masked STRIPE_KEY]",
 	} {
 		got := unseen(scene, script)

@@ -59,7 +59,7 @@ type Finding struct {
 	Outbound   bool `json:"outbound,omitempty"`   // it reaches another machine
 	Background bool `json:"background,omitempty"` // an L1 that background mode allows: a GET, a temporary file
 	Reveals    bool `json:"reveals,omitempty"`    // it shows a secret, so approving it lifts masking
-	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file as empty
+	Withhold   bool `json:"withhold,omitempty"`   // a search passing a secret: it reads the file masked, or as empty
 	Elevates   bool `json:"elevates,omitempty"`   // sudo and its kind: the effects are unwatched
 	Unwatched  bool `json:"unwatched,omitempty"`  // a daemon does the work, where no deeper level sees it
 	Repeats    bool `json:"-"`                    // an approval also covers further edits to its files

@@ -79,12 +79,12 @@ func (g *Guard) judgeOpenConnections(ctx context.Context) (refusal intercept.Rul
 
 // withhold returns what a search that passes a secret file reads in its place: the masked text, or nothing where that would not be safe.
 func (g *Guard) withhold(a *action.Action) (instead, note string) {
-	path := a.Effects[0].Target
+	path, how := a.Effects[0].Target, "as empty"
 	if known := g.session.Secrets.Of(path); known != nil && g.session.Rules.Facts().IsSecretByValue(path) {
-		return known.MaskKnown(secrets.ReadFile(path)), ""
+		instead, how = known.MaskKnown(secrets.ReadFile(path)), "with those masked"
 	}
 	if relative, err := filepath.Rel(a.Dir, path); err == nil && filepath.IsLocal(relative) {
 		path = relative
 	}
-	return "", fmt.Sprintf("wicket: %q holds secrets, so this search read it as empty.\n", path)
+	return instead, fmt.Sprintf("wicket: %q holds secrets, so this search read it %s.\n", path, how)
 }
