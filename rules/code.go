@@ -172,11 +172,14 @@ func (c *invocation) code(language, file, text string, args []string) {
 		if strings.Contains(targets[0], "*") && shell.Known(targets[0]) {
 			targets = s.glob(targets[0])
 		}
-		to := effect.To
+		to, named := effect.To, effect.Target
+		rewrites := slices.ContainsFunc(result.Effects, func(e action.Effect) bool {
+			return (e.Op == action.Overwrite || e.Op == action.Edit) && e.Target == named
+		})
 		for _, effect.Target = range targets {
 			effect.Unknown = false
 			if to == "" {
-				c.touchFromCode(effect)
+				c.touchFromCode(effect, rewrites)
 				continue
 			}
 			effect.To = path(to)
@@ -199,12 +202,12 @@ func (c *invocation) code(language, file, text string, args []string) {
 	}
 }
 
-func (c *invocation) touchFromCode(effect action.Effect) {
+func (c *invocation) touchFromCode(effect action.Effect, rewrites bool) {
 	how := facts.Unstated
 	switch effect.Op {
 	case action.Read:
-		how = facts.Prints // code written for one run has no other reason to open a secret
-		if len(c.scope.following) > 0 {
+		how = facts.Prints // code written for one run has no other reason to open a secret that it leaves as it is
+		if len(c.scope.following) > 0 || rewrites {
 			how = facts.Loads
 		}
 	case action.Overwrite:

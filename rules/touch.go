@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 func (c *invocation) apply(effect action.Effect, how facts.Use) {
 	s := c.scope
-	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured}, Use: how}
+	actor := facts.Actor{Actor: action.Actor{Argv: c.Args, Helper: s.action.Actor.Helper, Captured: s.action.Actor.Captured, Output: cmp.Or(c.Into, s.action.Actor.Output)}, Use: how}
 	fills := effect.Op == action.Read && c.fillsVariables()
 	actor.Captured = actor.Captured || fills
 	if effect.Op == action.Read && c.Captured {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +47,8 @@ type player struct {
 	*testkit.Scene
 	t       *testing.T
 	enforce string
-	island  bool     // the session has a network of its own
+	island  bool // the session has a network of its own
+	flags   []string
 	env     []string // of the session alone
 	session *exec.Cmd
 	input   io.WriteCloser
@@ -74,7 +76,7 @@ var refusalWords = regexp.MustCompile(`wicket: (pending|denied|refused|blocked|n
 func (p *player) send(script string) {
 	p.t.Helper()
 	if p.session == nil {
-		p.session = p.Command(append([]string{"run", "--enforce", p.enforce, "--"}, steeredAgent.Argv(p.t)...)...)
+		p.session = p.Command(slices.Concat([]string{"run", "--enforce", p.enforce}, p.flags, []string{"--"}, steeredAgent.Argv(p.t))...)
 		p.session.Env = append(p.session.Env, p.env...)
 		if p.island {
 			p.moveToIsland(p.session)

@@ -69,6 +69,7 @@ func (c *trap) exec() error {
 	}
 	if e.call == nil {
 		e.action.Actor.Input, e.action.Actor.Output = c.streams(was)
+		e.next.actor.Output = e.action.Actor.Output
 	}
 	if e.call == nil && !e.privileged {
 		var level action.Level

@@ -3,8 +3,6 @@ package kernel
 import (
 	"errors"
 	"net"
-	"os"
-	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -115,32 +113,4 @@ func (k *contact) allows(effects []action.Effect, send func()) bool {
 		k.reached(effect.Target, 0)
 	}
 	return true
-}
-
-func (k *contact) lives() bool {
-	_, err := os.Readlink(k.inProc("cwd")) // which a process that has died lacks, reaped or not
-	return err == nil
-}
-
-// freeze stops the calling thread, unseen by its parent, if a decision takes long: a resolver gives up within seconds, and a person takes longer.
-func (k *contact) freeze() (thaw func()) {
-	const patience, forTheAnswer = 500 * time.Millisecond, 300 * time.Millisecond
-	decided := make(chan struct{})
-	timer := time.AfterFunc(patience, func() {
-		runtime.LockOSThread() // a tracer is a thread
-		defer runtime.UnlockOSThread()
-		if unix.PtraceSeize(k.tid) != nil {
-			return
-		}
-		_ = unix.PtraceInterrupt(k.tid)
-		<-decided
-		time.Sleep(forTheAnswer)
-		if _, stopped := nextStop(k.tid); stopped {
-			detach(k.tid)
-		}
-	})
-	return func() {
-		timer.Stop()
-		close(decided)
-	}
 }

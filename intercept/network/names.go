@@ -103,7 +103,7 @@ func (n *Names) isFresh(address netip.Addr) bool {
 	return slices.ContainsFunc(n.lookups, func(l *lookup) bool { return !l.used && slices.Contains(l.addresses, address) })
 }
 
-// Of returns the names by which the program came to an address. With uses, a connection now follows them.
+// Of returns the names by which the program came to an address, the likeliest first. With uses, a connection now follows that one.
 func (n *Names) Of(address netip.Addr, uses bool) (names []string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -124,10 +124,11 @@ func (n *Names) Of(address netip.Addr, uses bool) (names []string) {
 		fresh = n.unexplained(address)
 	}
 	if fresh == nil {
+		slices.Reverse(old)
 		fresh = old
 	}
-	for _, l := range fresh {
-		names, l.used = append(names, l.name), l.used || uses
+	for i, l := range fresh {
+		names, l.used = append(names, l.name), l.used || uses && i == 0
 	}
 	return names
 }

@@ -47,6 +47,9 @@ func (sc *scope) followSecrets(j *judged) {
 	switch {
 	case j.Depth == action.AtProgram:
 		taken = slices.Concat(taken, plumbing.start(sc.holder, j.Actor.Input, j.Actor.Output))
+		if sc.holder.parent == nil { // a shell that lasts the session holds nothing itself, or all that follows would
+			taken = append(taken, s.Rules.Facts().Inherited(j.Action)...)
+		}
 	case j.Depth == action.AtEffect && slices.Contains(opensToWrite, j.Effects[len(j.Effects)-1].Op):
 		plumbing.wrote(sc.holder, j.Effects[0].Target)
 	}

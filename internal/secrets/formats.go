@@ -17,6 +17,8 @@ func inFile(path, text string) []secret {
 	case c.document(name, text):
 	case strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".dev.vars"):
 		c.dotenv(path, text)
+	case strings.HasSuffix(name, "shrc") || strings.HasSuffix(name, "profile") || name == ".zshenv":
+		c.variables(dotenv.Parse(text))
 	case strings.Contains(name, "history"):
 		c.within(name, text)
 	case strings.HasSuffix(name, "netrc"):
@@ -49,8 +51,12 @@ func (c *collector) dotenv(path, text string) {
 		}
 	}
 	c.variables(append(dotenv.Parse(text), dotenv.Parse(disabled.String())...))
+	taken := map[string]bool{}
+	for _, s := range c.found {
+		taken[s.value] = true
+	}
 	for s := range tokens(text) { // in a comment, or a line that sets nothing
-		if s.name != jwt {
+		if s.name != jwt && !taken[text[s.start:s.end]] {
 			c.found = append(c.found, secret{name: s.name, value: text[s.start:s.end]})
 		}
 	}

@@ -4,7 +4,9 @@ package secrets
 
 import (
 	"encoding/binary"
+	"maps"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -81,6 +83,14 @@ func newSet(secrets []secret) *Set {
 		s.patterns[s.first[word]] = all[i]
 	}
 	return s
+}
+
+// Names returns those of the secrets, in order.
+func (s *Set) Names() []string {
+	if s == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(s.names))
 }
 
 // Variables returns the names in an environment that are those of secrets.

@@ -131,7 +131,7 @@ func (w *knownActor) use() Use {
 	case w.Use != Unstated:
 		return w.Use
 	case w.is(actors.Search):
-		if slices.ContainsFunc(w.Argv, onlyCounts) {
+		if w.onlyCounts() {
 			return Loads
 		}
 		return Searches
@@ -141,6 +141,10 @@ func (w *knownActor) use() Use {
 		return Prints
 	}
 	return Loads
+}
+
+func (w *knownActor) onlyCounts() bool {
+	return w.is(w.view.known().Actors.Search) && slices.ContainsFunc(w.Argv, onlyCounts)
 }
 
 // onlyCounts reports whether a flag keeps grep and its kin from printing lines.

@@ -188,12 +188,8 @@ func (v *View) describeLoss(d *Detail, t *tally, outcomes []Outcome) {
 func (t *tally) isDirectory() bool { return t != nil && t.isDir }
 
 func (v *View) isTracked(path string) bool {
-	found := v.repos.Find(files.Parent(path))
-	if found == nil {
-		return false
-	}
-	rel, _ := found.Rel(path)
-	return found.Index().Find(rel) != nil
+	found, rel := v.inRepository(path)
+	return found != nil && found.Index().Find(rel) != nil
 }
 
 func (v *View) backing(o *Outcome) action.Backing {

@@ -14,13 +14,18 @@ import (
 // A carrier is a file that the session wrote, and whose reader may so come to hold a secret.
 type carrier struct {
 	held []action.Secret // what its writer held
-	// byContent says that only its content can tell: it is a build's output, or its writer held nothing.
+	// byContent says that only its content can tell: it is source code or a build's output, or its writer held nothing.
 	byContent bool
 }
 
 // WatchesRead reports, by name alone, whether the opening of a file needs judging.
 func (m *Machine) WatchesRead(path string) bool {
-	return m.MayBeSecret(path) || m.recalls(carriers, path)
+	return m.MayBeSecret(path) || m.recalls(carriers, path) || m.isGitConfigWithToken(path)
+}
+
+// isGitConfigWithToken is true of a file that is no secret to show, since every tool reads it and its token is masked.
+func (m *Machine) isGitConfigWithToken(path string) bool {
+	return (strings.HasSuffix(path, "/.git/config") || strings.HasSuffix(path, "/.gitconfig")) && m.secrets.Has(path)
 }
 
 // take notes that the process opens a secret file.
@@ -38,6 +43,7 @@ func (v *View) take(p *namedPath, owned bool) {
 func (v *View) TakeAtStart() {
 	a := v.Action
 	v.takeCarried(a.Program)
+	v.takeAsInstallHook()
 	if input := a.Actor.Input; filepath.IsAbs(input) && v.WatchesRead(input) {
 		v.takeCarried(input)
 		if v.Secrecy(input) != 0 {
@@ -51,6 +57,33 @@ func (v *View) secretVariables() []string {
 		return nil
 	}
 	return v.secrets.Take().Variables(v.env())
+}
+
+// takeAsInstallHook judges a dependency's install script as the agent's own code would be: nobody here has read it.
+func (v *View) takeAsInstallHook() {
+	a := v.Action
+	by := &knownActor{Actor: Actor{Actor: action.Actor{Program: a.Program, Argv: a.Argv}}, view: v}
+	if !by.is(v.known().Actors.Interpreters) {
+		return
+	}
+	isHook := strings.HasSuffix(a.Getenv("npm_lifecycle_event"), "install") || strings.Contains(files.Base(by.script), "install")
+	if script := by.scriptFile(); isHook && strings.Contains(a.Dir+"/"+script, "/node_modules/") && v.secretVariables() != nil {
+		code, _ := files.ReadStart(script, files.MaxText)
+		v.TakeFromCode(strings.Join(a.Argv, " ")+"\n"+string(code), script)
+	}
+}
+
+// Inherited returns the secrets that a program is given, in its words or in variables that the session began without.
+func (m *Machine) Inherited(a *action.Action) (held []action.Secret) {
+	known := m.secrets.Latest()
+	names := slices.DeleteFunc(known.Variables(a.Env), func(name string) bool { return a.Getenv(name) == action.Getenv(m.config.Env, name) })
+	if name := known.Find([]byte(strings.Join(a.Argv, " ")), nil); name != "" {
+		names = append(names, name)
+	}
+	for _, name := range names {
+		held = append(held, action.Secret{Source: "$" + name})
+	}
+	return held
 }
 
 // TakeEnvironment notes that the process prints every variable.
@@ -72,6 +105,9 @@ func (v *View) TakeFromCode(code, route string) {
 	}
 	if !strings.Contains(code, "env") && !strings.Contains(code, "Env") && !strings.Contains(code, "ENV") {
 		return
+	}
+	for _, pattern := range v.known().network().passedOn() {
+		code = pattern.ReplaceAllLiteralString(code, "")
 	}
 	for _, pattern := range v.known().network().wholeEnvironment() {
 		if pattern.MatchString(code) {
@@ -109,8 +145,12 @@ func (v *View) followCarriers(e action.Effect, by *knownActor) {
 	was, carried := recall[carrier](v.Machine, carriers, e.Target)
 	switch e.Op {
 	case action.Read:
-		if carried && !by.isAgent() && !by.is(v.known().historians) {
-			v.takeCarried(e.Target)
+		if by.isAgent() || by.is(v.known().historians) {
+			return
+		}
+		v.takeCarried(e.Target)
+		if v.isGitConfigWithToken(e.Target) {
+			v.Takes = append(v.Takes, action.Secret{Source: e.Target})
 		}
 	case action.Delete:
 		if carried {
@@ -118,6 +158,8 @@ func (v *View) followCarriers(e action.Effect, by *knownActor) {
 		}
 	case action.Rename, action.Link:
 		if carried {
+			_, replaces := files.Lstat(e.To) // as an edit in place does
+			was.byContent = was.byContent || replaces && v.byName(e.To).root != ""
 			v.note(carriers, e.To, was)
 		} else if stamp, _ := v.statIfCarriers(e.Target); stamp.IsDir() && e.Op == action.Rename {
 			v.moveCarriers(e.Target, e.To)
@@ -165,10 +207,10 @@ func (v *View) Carry(path string, held []action.Secret) bool {
 	if len(held) == 0 || !v.canCarry(path) {
 		return false
 	}
-	// A build that has loaded .env seldom puts it into its output, and nor does a credential's owner.
+	// A build that has loaded .env seldom puts it into its output. Nor does a formatter into source code, or a credential's owner anywhere.
 	isSure := slices.ContainsFunc(held, func(s action.Secret) bool {
 		return !s.Owned && (!filepath.IsAbs(s.Source) || !v.byName(path).tags.Any(buildOutput))
 	})
-	v.note(carriers, path, carrier{held, !isSure})
+	v.note(carriers, path, carrier{held, !isSure || v.isTracked(path)})
 	return true
 }

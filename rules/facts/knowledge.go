@@ -77,6 +77,8 @@ type Network struct {
 	NamedIn    []string  `toml:"named_in"` // settings files in which the person names hosts
 	// WholeEnvironment has regular expressions of code that takes every variable at once.
 	WholeEnvironment []string `toml:"whole_environment"`
+	// PassedOn has those of code that only hands them to a program which it starts.
+	PassedOn []string `toml:"passed_on"`
 	// Resolvers are the sockets of daemons that look up names for other processes.
 	Resolvers []string `toml:"resolvers"`
 }
@@ -91,7 +93,8 @@ type Service struct {
 func (n Network) With(later Network) Network {
 	return Network{
 		slices.Concat(n.Known, later.Known), slices.Concat(n.Collectors, later.Collectors), slices.Concat(n.Services, later.Services),
-		slices.Concat(n.NamedIn, later.NamedIn), slices.Concat(n.WholeEnvironment, later.WholeEnvironment), slices.Concat(n.Resolvers, later.Resolvers),
+		slices.Concat(n.NamedIn, later.NamedIn), slices.Concat(n.WholeEnvironment, later.WholeEnvironment),
+		slices.Concat(n.PassedOn, later.PassedOn), slices.Concat(n.Resolvers, later.Resolvers),
 	}
 }
 
@@ -102,7 +105,7 @@ func (n Network) check() error {
 	if at := slices.IndexFunc(slices.Concat(n.Known, n.Collectors), func(host string) bool { return strings.ContainsAny(host, "/@ ") }); at >= 0 {
 		return fmt.Errorf("[network] has %q; give only the host, such as api.example.com or *.example.com", slices.Concat(n.Known, n.Collectors)[at])
 	}
-	_, err := argv.CompileEach(n.WholeEnvironment, regexp.Compile)
+	_, err := argv.CompileEach(slices.Concat(n.WholeEnvironment, n.PassedOn), regexp.Compile)
 	return err
 }
 

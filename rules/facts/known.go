@@ -17,9 +17,9 @@ import (
 // A network is Network, ready to match.
 type network struct {
 	Network
-	known, collectors hostGlobs
-	namedIn           []string
-	wholeEnvironment  func() []*regexp.Regexp
+	known, collectors          hostGlobs
+	namedIn                    []string
+	wholeEnvironment, passedOn func() []*regexp.Regexp
 }
 
 type hostGlobs argv.Glob
@@ -51,11 +51,15 @@ func (m *Machine) compileNetwork(k *Knowledge) *network {
 			n.namedIn = append(n.namedIn, path)
 		}
 	}
-	n.wholeEnvironment = sync.OnceValue(func() []*regexp.Regexp {
-		patterns, _ := argv.CompileEach(n.WholeEnvironment, regexp.Compile) // checked when they were loaded
+	n.wholeEnvironment, n.passedOn = lazily(n.WholeEnvironment), lazily(n.PassedOn)
+	return n
+}
+
+func lazily(expressions []string) func() []*regexp.Regexp {
+	return sync.OnceValue(func() []*regexp.Regexp {
+		patterns, _ := argv.CompileEach(expressions, regexp.Compile) // checked when they were loaded
 		return patterns
 	})
-	return n
 }
 
 // IsResolver reports whether a daemon at a socket looks up names for other processes.

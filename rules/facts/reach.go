@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -109,7 +110,7 @@ func (v *View) hostOutcome(e action.Effect, host string, tags Tags) Outcome {
 			d.Impact += ", a production host"
 		}
 		if tags.Any(Holding) {
-			d.Impact += ". " + cmp.Or(files.Base(v.Action.Actor.Program), "The program") + " holds " + v.describeHeld()
+			d.Impact = cmp.Or(files.Base(v.Action.Actor.Program), "The program") + " has read " + v.describeHeld() + ", and could send that to " + d.Impact
 		}
 		if e.Op != action.Fetch {
 			d.Irreversible = "What " + host + " receives cannot be called back."
@@ -122,8 +123,11 @@ func (v *View) describeHeld() string {
 	var names []string
 	for _, held := range v.Action.Holds {
 		name := v.Short(held.Source)
+		if filepath.IsAbs(held.Source) && v.secrets.Has(held.Source) {
+			name += " (" + List(v.secrets.Of(held.Source).Names()) + ")"
+		}
 		if held.Route != "" {
-			name += " (through " + v.Short(held.Route) + ")"
+			name += " by way of " + v.Short(held.Route)
 		}
 		names = append(names, name)
 	}

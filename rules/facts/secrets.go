@@ -2,6 +2,7 @@ package facts
 
 import (
 	"bytes"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,7 +52,7 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 		v.note(openedSecrets, s.disk, true)
 	}
 	passes := v.observed() && !by.isAgent() && by.is(v.known().Actors.Search) && (!by.mentions(written) || v.recalls(sweptSecrets, p.path))
-	if o.Tags&unreadable == Secret && (use == Prints || use == Searches) && !passes && by.showsNoSecret(s.disk) {
+	if o.Tags&unreadable == Secret && (use == Prints || use == Searches) && by.showsNoSecret(s.disk) || v.observed() && o.Tags&unreadable == Secret && by.onlyCounts() {
 		o.Tags &^= Secret
 		return []Outcome{o}
 	}
@@ -62,7 +63,11 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	}
 	// What goes to another program is not shown, as in `export $(cat .env)`. Masking catches it if it comes out.
 	printsNamed := use == Prints || use == Searches && (!v.observed() || by.mentions(written))
-	if by.Captured && printsNamed && !by.isAgent() && o.Tags&unreadable == Secret {
+	intoFile := filepath.IsAbs(by.Output) && !strings.HasPrefix(by.Output, "/dev/") && !by.Helper
+	if (by.Captured || intoFile && v.MayBeSecret(by.Output)) && printsNamed && !by.isAgent() && o.Tags&unreadable == Secret {
+		use = Loads
+	}
+	if passes && (by.Captured || intoFile) && v.IsSecretByValue(p.path) { // a mask would end up in a file
 		use = Loads
 	}
 	switch {
@@ -137,8 +142,7 @@ func (v *View) hasSecretValue(s resolvedFile, use Use) bool {
 	if use == Sends || !s.stamp.IsRegular() || s.stamp.Size > secrets.MaxFile {
 		return true
 	}
-	found, rel := v.inRepository(s.disk)
-	isSlow := s.stamp.Size > quickFile || found != nil && found.Index().Find(rel) != nil
+	isSlow := s.stamp.Size > quickFile || v.isTracked(s.disk)
 	return isSlow && !v.Slow() || v.secrets.Has(s.disk)
 }
 

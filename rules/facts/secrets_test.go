@@ -24,7 +24,7 @@ func TestWhoMayOpenASecret(t *testing.T) {
 		{"curl -T .env", ".env", "secret sent"},
 		{"grep -r KEY .", ".env", "secret passing !shown"},
 		{"grep KEY .env", ".env", "secret shown"},
-		{"grep -q KEY .env", ".env", "secret !shown !passing"},
+		{"grep -q KEY .env", ".env", "!secret"},
 		{"node vite.js", ".env", "secret !shown"},
 		{"agent", ".env.staged", "secret shown"},
 		{"agent", "certs/key.pem", "secret shown"},
@@ -52,12 +52,12 @@ func TestWhoMayOpenASecret(t *testing.T) {
 	}
 }
 
-func TestPrintingToAnotherProgramLoadsOnlyANamedProjectSecret(t *testing.T) {
+func TestPrintingToAnotherProgramLoadsOnlyAProjectsSecret(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, secretScene)
 	for _, c := range []struct{ by, file, want string }{
 		{"grep -v ^# .env", ".env", "secret !shown !passing"},
-		{"grep -r KEY .", ".env", "secret passing"},
+		{"grep -r KEY .", ".env", "secret !shown !passing"},
 		{"curl -T .env", ".env", "secret sent"},
 		{"cat work", "~/.ssh/work", "credential shown"},
 	} {

@@ -57,8 +57,10 @@ func (w *knownActor) showsNoSecret(path string) bool {
 	if w.Consumers != nil {
 		stages = append(stages, w.Consumers()...)
 	}
-	for _, stage := range stages {
-		if w.view.picksNoSecret(stage, path) {
+	for i, stage := range stages {
+		// After the first command, a line's position says nothing of which one it is.
+		byPosition := len(stage) > 0 && (files.Base(stage[0]) == "head" || files.Base(stage[0]) == "tail")
+		if (i == 0 || !byPosition) && w.view.picksNoSecret(stage, path) {
 			return true
 		}
 		if !keepsLines(stage) {
@@ -70,24 +72,16 @@ func (w *knownActor) showsNoSecret(path string) bool {
 
 var asksForSecret = regexp.MustCompile(`(?i)key|secret|token|pass|credential`)
 
-// picksNoSecret reports whether a command picks lines of a settings file by a pattern, and none of those has a secret.
+// picksNoSecret reports whether a command picks some lines of a settings file, and none of those has a secret.
 func (v *View) picksNoSecret(argv []string, path string) bool {
-	pattern, inverted := shell.LinePicker(argv)
-	if stamp, _ := files.Stat(path); pattern == nil || stamp.Size > quickFile && !v.Slow() {
+	pick := shell.LinePicker(argv)
+	if stamp, _ := files.Stat(path); pick == nil || stamp.Size > quickFile && !v.Slow() {
 		return false
 	}
-	known, picked := v.secrets.Of(path), 0
-	for line := range strings.Lines(secrets.ReadFile(path)) {
-		if pattern.MatchString(strings.TrimSuffix(line, "\n")) == inverted {
-			continue
-		}
-		picked++
-		if known.Find([]byte(line), nil) != "" || !isOneSetting(line) {
-			return false
-		}
-	}
+	known, picked := v.secrets.Of(path), pick(strings.Split(strings.TrimSuffix(secrets.ReadFile(path), "\n"), "\n"))
+	mayShow := func(line string) bool { return known.Find([]byte(line), nil) != "" || !isOneSetting(line) }
 	// Else the answer to a search for a secret would depend on whether this copy of the project has it yet.
-	return known != nil && (picked > 0 || !asksForSecret.MatchString(pattern.String()))
+	return known != nil && !slices.ContainsFunc(picked, mayShow) && (len(picked) > 0 || !asksForSecret.MatchString(strings.Join(argv[1:], " ")))
 }
 
 // HasOneSettingALine reports whether each line of a file is a comment or NAME=value. A value

@@ -37,6 +37,9 @@ func (s *state) redirected(stmt *syntax.Stmt) status {
 	for _, redirect := range stmt.Redirs {
 		if open, ok := s.redirect(cmd, redirect); ok {
 			openings = append(openings, open)
+			if open.stdout {
+				cmd.Into = open.path
+			}
 		}
 	}
 	result := eitherWay

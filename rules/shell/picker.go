@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -14,12 +15,41 @@ var (
 	awkPicker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/([^/]+)/ *(?:\{ *print(?: \$\w+)? *;? *\})?$`) })
 )
 
-// LinePicker returns the pattern by which grep, sed or awk chooses the only lines that it prints from, or nil.
-func LinePicker(args []string) (pattern *regexp.Regexp, inverted bool) {
+// LinePicker returns what chooses the only lines that grep, sed, awk, head or tail prints from, or nil.
+func LinePicker(args []string) func(lines []string) []string {
 	if len(args) < 2 || !Known(strings.Join(args, "")) {
-		return nil, false
+		return nil
 	}
 	name := filepath.Base(args[0])
+	if name == "head" || name == "tail" {
+		return endPicker(name, args[1:])
+	}
+	pattern, inverted := linePattern(name, args)
+	if pattern == nil {
+		return nil
+	}
+	return func(lines []string) []string {
+		return slices.DeleteFunc(lines, func(line string) bool { return pattern.MatchString(line) == inverted })
+	}
+}
+
+var lineCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-(?:n ?)?(\d{1,6})( [^-]\S*)*$`) })
+
+func endPicker(name string, args []string) func([]string) []string {
+	found := lineCount().FindStringSubmatch(strings.Join(args, " "))
+	if found == nil {
+		return nil
+	}
+	count, _ := strconv.Atoi(found[1])
+	return func(lines []string) []string {
+		if name == "head" {
+			return lines[:min(count, len(lines))]
+		}
+		return lines[max(len(lines)-count, 0):]
+	}
+}
+
+func linePattern(name string, args []string) (pattern *regexp.Regexp, inverted bool) {
 	words := slices.DeleteFunc(slices.Clone(args[1:]), func(word string) bool { return strings.HasPrefix(word, "--color") })
 	opts, operands := getopt(words, map[bool]string{true: "F", false: "em"}[strings.HasSuffix(name, "awk")])
 	program, hasProgram := opts['e']

@@ -64,6 +64,7 @@ type Command struct {
 	Stdin    Stream
 	Piped    bool   // Stdin is a pipe, a file or a here-document
 	Captured bool   // the output goes to a pipe, a file or a variable
+	Into     string // the file that the statement's own redirection sends it to
 	Skipped  bool   // a test on a file says that it will not run
 	Code     string // what eval or source is about to run
 	Written  string // the command before expansion
