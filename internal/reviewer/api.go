@@ -74,7 +74,10 @@ func openAIFields(p prompt) map[string]any {
 func readOpenAI(body []byte) (reply, error) {
 	var completion struct {
 		Choices []struct {
-			Message      struct{ Content, Refusal string }
+			Message struct {
+				Content content
+				Refusal string
+			}
 			FinishReason string `json:"finish_reason"`
 		}
 	}
@@ -85,7 +88,24 @@ func readOpenAI(body []byte) (reply, error) {
 	if choice.Message.Refusal != "" || choice.FinishReason == "content_filter" {
 		return reply{}, errDeclined
 	}
-	return reply{choice.Message.Content, choice.FinishReason == "length"}, nil
+	return reply{string(choice.Message.Content), choice.FinishReason == "length"}, nil
+}
+
+// content is a reply's text, which a server gives as a string or as a list of parts.
+type content string
+
+// UnmarshalJSON leaves out the parts that are not text, such as reasoning.
+func (c *content) UnmarshalJSON(text []byte) error {
+	var parts []struct{ Type, Text string }
+	if json.Unmarshal(text, &parts) != nil {
+		return json.Unmarshal(text, (*string)(c))
+	}
+	for _, part := range parts {
+		if part.Type == "text" {
+			*c += content(part.Text)
+		}
+	}
+	return nil
 }
 
 func authoriseAnthropic(header http.Header, key string) {
@@ -101,7 +121,7 @@ func anthropicFields(p prompt) map[string]any {
 
 func readAnthropic(body []byte) (answer reply, err error) {
 	var completion struct {
-		Content    []struct{ Type, Text string }
+		Content    content
 		StopReason string `json:"stop_reason"`
 	}
 	if json.Unmarshal(body, &completion) != nil || completion.StopReason == "" {
@@ -109,11 +129,7 @@ func readAnthropic(body []byte) (answer reply, err error) {
 	} else if completion.StopReason == "refusal" {
 		return reply{}, errDeclined
 	}
-	for _, block := range completion.Content {
-		if block.Type == "text" {
-			answer.text += block.Text
-		}
-	}
+	answer.text = string(completion.Content)
 	answer.cut = completion.StopReason == "max_tokens" || completion.StopReason == "model_context_window_exceeded"
 	return answer, nil
 }
