@@ -137,3 +137,15 @@ func BenchmarkOpen(b *testing.B) {
 		scene(b)
 	}
 }
+
+func BenchmarkCommandTrees(b *testing.B) {
+	e := scene(b)
+	for b.Loop() {
+		for _, script := range []string{
+			"aws ec2 describe-instances --region x --filters a", "gcloud compute instances list --format json", "az vm show -n a -g b",
+			"kubectl get pods -n a -o wide", "docker run --rm -v a:b -e A=1 alpine ls", "gh pr view 4 --json title",
+		} {
+			check(e, script)
+		}
+	}
+}

@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -47,7 +49,7 @@ func (s *site) Run(cmd *shell.Command) shell.Stream {
 		s.thin(start)
 	}()
 	c := s.identify(cmd)
-	if c.tool.DryRun.Holds(&c.args) {
+	if c.tool.DryRun.Holds(&c.args) || c.endsInHelpWord() {
 		c.level = action.L0
 		c.conclude(len(s.findings), nil)
 		return shell.Unknown(0)
@@ -69,6 +71,9 @@ func (s *site) Run(cmd *shell.Command) shell.Stream {
 // identify finds the command's tool, and reads its words as that tool does.
 func (s *site) identify(cmd *shell.Command) *invocation {
 	t, raw := s.policy.Tool(programName(cmd.Args[0])), cmd.Args[1:]
+	if !t.Named && strings.ContainsFunc(t.Name, unicode.IsUpper) && s.machine.IgnoresCase() {
+		t = s.policy.Tool(strings.ToLower(t.Name)) // RM finds rm there
+	}
 	c := &invocation{Command: cmd, scope: s, name: t.Name, tool: t}
 	if t.Prefix != nil {
 		raw = slices.Concat(t.Prefix, raw)
@@ -77,14 +82,15 @@ func (s *site) identify(cmd *shell.Command) *invocation {
 	c.args.Operands = make([]argv.Operand, 0, len(raw))
 	c.args.Parse(0)
 	c.resolveAlias()
+	c.findVerb()
 	c.findForms()
 	if !t.Named {
 		c.args.Operands = slices.DeleteFunc(c.args.Operands, func(o argv.Operand) bool { return o.Loose && takesValue(raw[o.Index-1]) })
 	}
 	c.level = t.Level
-	if t.SafeVerbs.Holds(&c.args) {
+	if c.args.Kind == argv.Local || t.SafeVerbs.Holds(&c.args) {
 		c.level, c.listed = action.L1, true
-	} else if t.ReadVerbs.Holds(&c.args) {
+	} else if c.args.Kind == argv.Read || t.ReadVerbs.Holds(&c.args) {
 		c.level, c.listed = action.L0, true
 	}
 	return c
@@ -122,6 +128,33 @@ func (c *invocation) resolveAlias() {
 			return
 		}
 	}
+}
+
+// findVerb notes what the tool's tree says of the command. Failing that, its verb is past the groups
+// that the tree knows, and no later than the first word that is a verb.
+func (c *invocation) findVerb() {
+	a := &c.args
+	if c.tool.Tree != nil {
+		a.Named = c.tool.Tree.Read(a)
+		a.NotVerbs = 1<<a.Named - 1
+	}
+	if a.Kind != argv.Unlisted {
+		a.NotVerbs = math.MaxUint64
+		return
+	}
+	for at := a.Named; at < min(len(a.Operands), 64) && c.tool.Verbs != nil; at++ {
+		if argv.MatchAny(c.tool.Verbs, a.Operands[at].Text) {
+			a.NotVerbs |= math.MaxUint64 << (at + 1)
+			return
+		}
+	}
+}
+
+// endsInHelpWord is true of `aws s3 rm help`, and not where the word is a flag's value or a further operand.
+func (c *invocation) endsInHelpWord() bool {
+	operands := c.args.Operands
+	return c.tool.HelpWord != "" && len(operands) == c.args.Named+1 && c.args.Raw[len(c.args.Raw)-1] == c.tool.HelpWord &&
+		operands[c.args.Named].Text == c.tool.HelpWord && !operands[c.args.Named].Loose
 }
 
 // findForms matches the forms. One may bring flags, or say where a wrapped

@@ -16,10 +16,9 @@ const maxGitChanges = 6000
 
 func (c *invocation) git() {
 	s := c.scope
-	args := make([]string, len(c.Args)-1)
+	args := slices.Concat(c.tool.Prefix, c.Args[1:])
 	unknown := !shell.Known(c.Dir)
-	for i, word := range c.Args[1:] {
-		args[i] = word
+	for i, word := range args {
 		if !shell.Known(word) {
 			args[i], unknown = git.Unknown, true
 		}

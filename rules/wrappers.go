@@ -41,6 +41,9 @@ func (u appliedForm) followCommand() {
 	if len(u.Runs) > 1 && u.Runs[0].Source == policy.FromText { // the program has no name of its own
 		words = u.all(u.Runs)
 	}
+	if at := slices.Index(words, ":::"); at >= 0 && u.Feeds != "" {
+		words = words[:at]
+	}
 	if len(words) > 0 {
 		s, cmd := u.inner(append(u.entrypoint(words), words...))
 		if slices.ContainsFunc(c.forms, func(other appliedForm) bool { return other.PrivateMounts }) {

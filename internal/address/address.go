@@ -67,7 +67,11 @@ func Host(text string) string {
 
 // Path returns what follows the host and port, without any query.
 func Path(text string) string {
-	path, _, _ := strings.Cut(split(text).after, "?")
+	p := split(text)
+	if _, file, _ := strings.Cut(p.server, ":"); p.before+p.after == "" && p.server != "" && p.server[0] != '[' && strings.Trim(file, "0123456789") != "" {
+		return file // scp's host:file
+	}
+	path, _, _ := strings.Cut(p.after, "?")
 	return path
 }
 

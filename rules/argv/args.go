@@ -2,6 +2,7 @@
 package argv
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,6 +79,28 @@ type Arguments struct {
 	Style    string
 	AnyOrder bool
 	Tables   []FlagTable // the last that knows a flag describes it
+	Own      []OwnFlags  // come before Tables
+	reading  int         // the word that Parse is at
+
+	Kind     Kind
+	Named    int    // how many operands name the command of that kind
+	NotVerbs uint64 // a bit for each operand that cannot be the verb, for a pattern's ^
+}
+
+// OwnFlags are those of a subcommand, which count only after the word that names it.
+type OwnFlags struct {
+	After int
+	Table FlagTable
+}
+
+func (a *Arguments) abbreviates() bool { return a.Style == StyleGetopt || a.Style == StyleTar }
+
+func (a *Arguments) find(table FlagTable, name string) *flagSpec {
+	spec := table[name]
+	if spec == nil && a.Style == StyleGo {
+		return cmp.Or(table["-"+name], table[name[1:]])
+	}
+	return spec
 }
 
 func (a *Arguments) lookup(name string) *flagSpec {
@@ -87,19 +110,17 @@ func (a *Arguments) lookup(name string) *flagSpec {
 		}
 		return &flagSpec{}
 	}
-	for _, table := range slices.Backward(a.Tables) {
-		spec := table[name]
-		if spec == nil && a.Style == StyleGo {
-			spec = table["-"+name]
-			if spec == nil {
-				spec = table[name[1:]]
-			}
-		}
-		if spec != nil {
+	for _, own := range slices.Backward(a.Own) {
+		if spec := a.find(own.Table, name); spec != nil && own.After < a.reading {
 			return spec
 		}
 	}
-	if a.Style != StyleGetopt || len(name) < 3 || name[1] != '-' {
+	for _, table := range slices.Backward(a.Tables) {
+		if spec := a.find(table, name); spec != nil {
+			return spec
+		}
+	}
+	if !a.abbreviates() || len(name) < 3 || name[1] != '-' {
 		return nil
 	}
 	var abbreviated *flagSpec
@@ -125,6 +146,7 @@ func (a *Arguments) Parse(stop int) {
 	ended, loose := false, false
 	for i := 0; i < len(a.Raw); i++ {
 		word := a.Raw[i]
+		a.reading = i
 		switch {
 		case word == "--" && !ended:
 			ended, loose, a.Dashes = true, false, i
@@ -212,7 +234,7 @@ func (a *Arguments) Is(f *Flag, name string) (value string, ok bool) {
 	if f.spec != nil {
 		return f.value, same(f.name) || slices.ContainsFunc(f.spec.spellings, same)
 	}
-	if same(f.name) {
+	if same(f.name) || a.abbreviates() && len(f.name) > 3 && f.name[1] == '-' && strings.HasPrefix(name, f.name) {
 		return f.value, true
 	}
 	if at := strings.IndexByte(f.letters, name[len(name)-1]); at >= 0 && len(name) == 2 && a.lookup(name) == nil {

@@ -18,6 +18,7 @@ type Pattern struct {
 	steps   []step // those that may take an operand, in order
 	tests   []step // flags, and negations
 	closed  bool   // no operand may follow
+	kind    Kind
 }
 
 type envTest struct {
@@ -31,6 +32,7 @@ type step struct {
 	flags    []flagTest
 	negated  bool
 	skips    bool
+	toVerb   bool // it skips only as far as a verb can be
 }
 
 type flagTest struct {
@@ -99,7 +101,11 @@ func (p *Pattern) addWords(list []string) error {
 			p.closed = true
 			continue
 		}
-		s := step{skips: word == "..."}
+		if at := slices.IndexFunc(Kinds[:], func(k Kind) bool { return k.String() == word }); at >= 0 {
+			p.kind = Kinds[at]
+			continue
+		}
+		s := step{skips: word == "..." || word == "^", toVerb: word == "^"}
 		word, s.negated = strings.CutPrefix(word, "!")
 		alternatives, err := CompileGlob(word)
 		if err != nil {
@@ -130,21 +136,41 @@ func (p *Pattern) addWords(list []string) error {
 	return nil
 }
 
+// holds goes from the last flag, since a later one can take a switch back.
 func (t flagTest) holds(a *Arguments) bool {
-	for i := range a.Flags {
+	for i := range slices.Backward(a.Flags) {
 		f := &a.Flags[i]
 		value, ok := a.Is(f, t.name)
 		switch {
 		case !ok:
-		case t.valued:
-			if (f.valued || value != "") && Match(t.value, strings.ToLower(value)) {
-				return true
+			if a.negates(f, t.name) {
+				return false
 			}
-		case !f.joined || f.spec != nil && f.spec.values > 0 || value != "false" && value != "none":
+		case t.valued && (f.valued || value != "") && Match(t.value, strings.ToLower(value)):
+			return true
+		case f.joined && (f.spec == nil || f.spec.values == 0 && !f.spec.attached || value == "none" && f.spec.attached) && isOff(value) && !IsWild(t.name) && len(f.name) > 2:
+			return false
+		case !t.valued:
 			return true
 		}
 	}
 	return t.holdsAsCluster(a)
+}
+
+func isOff(value string) bool {
+	return value == "none" || value == "0" || strings.EqualFold(value, "false") || strings.EqualFold(value, "f")
+}
+
+// negates reports whether f is --no-NAME or --noNAME, or as much of that as the program takes for it.
+func (a *Arguments) negates(f *Flag, name string) bool {
+	rest, ok := strings.CutPrefix(f.name, "--no")
+	if !ok {
+		return false
+	}
+	rest = "--" + strings.TrimPrefix(rest, "-")
+	spec := a.lookup(rest)
+	return rest == name || spec != nil && spec.values == 0 && slices.Contains(spec.spellings, name) ||
+		a.abbreviates() && f.spec == nil && len(rest) > 2 && strings.HasPrefix(name, rest)
 }
 
 // holdsAsCluster reads a pattern's -rf as -r and -f.
@@ -175,7 +201,13 @@ func (s *step) isAnywhere(a *Arguments) bool {
 
 // match reports whether the words fit, and how many operands the pattern took.
 func (p *Pattern) match(a *Arguments) (int, bool) {
+	if p.kind != Unlisted && p.kind != a.Kind {
+		return 0, false
+	}
 	taken, ok := p.follow(a, p.steps, 0)
+	if p.kind != Unlisted && len(p.steps) == 0 {
+		taken = a.Named
+	}
 	if !ok {
 		return 0, false
 	}
@@ -200,6 +232,9 @@ func (p *Pattern) follow(a *Arguments, steps []step, at int) (int, bool) {
 		return at, !p.closed || !slices.ContainsFunc(a.Operands[at:], func(o Operand) bool { return !o.Loose || at == 0 })
 	}
 	s := &steps[0]
+	if s.toVerb {
+		return p.followVerb(a, steps[1:], at)
+	}
 	if s.skips || s.hasFlag(a) || a.AnyOrder && s.isAnywhere(a) {
 		if taken, ok := p.follow(a, steps[1:], at); ok {
 			return taken, true
@@ -215,6 +250,19 @@ func (p *Pattern) follow(a *Arguments, steps []step, at int) (int, bool) {
 	}
 	if s.skips || a.Operands[at].Loose {
 		return p.follow(a, steps, at+1)
+	}
+	return 0, false
+}
+
+// followVerb looks for the next step at each operand that can be a verb. A flag's value is none.
+func (p *Pattern) followVerb(a *Arguments, steps []step, from int) (int, bool) {
+	for at := from; at < min(len(a.Operands), maxSkipped) && len(steps) > 0; at++ {
+		o := &a.Operands[at]
+		if a.NotVerbs&(1<<at) == 0 && (!o.Loose || len(a.Operands) == 1) && steps[0].operands.Match(o.Text) {
+			if taken, ok := p.follow(a, steps[1:], at+1); ok {
+				return taken, true
+			}
+		}
 	}
 	return 0, false
 }
@@ -274,7 +322,7 @@ func (list *Patterns) UnmarshalTOML(value any) error {
 func (list Patterns) After(words []string) Patterns {
 	list = slices.Clone(list)
 	for i, p := range list {
-		longer := &Pattern{Program: p.Program, env: p.env, closed: p.closed}
+		longer := &Pattern{Program: p.Program, env: p.env, closed: p.closed, kind: p.kind}
 		if longer.addWords(words) == nil && p.Program[0] != "*" {
 			longer.steps, longer.tests = append(longer.steps, p.steps...), p.tests
 			list[i] = longer

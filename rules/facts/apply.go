@@ -91,10 +91,10 @@ func unknownOp(op action.Op) action.Op {
 func (v *View) resolve(path string, followLast bool) string {
 	if v.observed() {
 		if !followLast {
-			return path
+			return v.asOnDisk(path)
 		}
 		if stamp, _ := files.Lstat(path); !stamp.IsLink() {
-			return path
+			return v.asOnDisk(path)
 		}
 	}
 	return v.Resolve(path, followLast)

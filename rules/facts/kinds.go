@@ -41,6 +41,11 @@ type compiled struct {
 func (m *Machine) compile(knowledge Knowledge) *compiled {
 	c := &compiled{Knowledge: knowledge, looked: map[string]files.Stamp{}}
 	c.network = sync.OnceValue(func() *network { return m.compileNetwork(&knowledge) })
+	if m.ignoresCase() {
+		for _, t := range []*trie{&c.anchored, &c.floating, &c.secretAnchored, &c.secretFloating} {
+			t.anyCase = &trie{folds: true}
+		}
+	}
 	for _, given := range knowledge.Paths {
 		k := &pathKind{kindTag(given.Kind), given.Owners, given.Containing, given.ByValue, given.Hosts}
 		if k.tag == marker {

@@ -53,6 +53,8 @@ type Machine struct {
 
 	firstCommits   func() map[string]string // of each workspace, as the session began
 	committedTexts sync.Map                 // "commit text" to whether that has it
+	ignoresCase    func() bool
+	spellings      files.Cache[map[string][]string]
 }
 
 // New returns a Machine. It looks at nothing until it is asked.
@@ -62,9 +64,10 @@ func New(config Config) *Machine {
 	}
 	m := &Machine{config: config, started: time.Now(), repos: repo.NewReader(config.Env)}
 	m.memory.topics = map[string]map[string]any{}
+	m.ignoresCase = sync.OnceValue(m.findIgnoresCase)
 	m.home = sync.OnceValue(func() string {
 		if home := action.Getenv(config.Env, "HOME"); filepath.IsAbs(home) && home != "/" {
-			return files.Real(home)
+			return m.asOnDisk(files.Real(home))
 		}
 		return ""
 	})
@@ -114,12 +117,12 @@ func (m *Machine) absolute(path string) string {
 func (m *Machine) holdsHome(dir string) bool { return dir == "/" || files.Within(m.Home(), dir) }
 
 func (m *Machine) findRoots() []string {
-	roots := []string{files.Real(m.config.Dir)}
+	roots := []string{m.asOnDisk(files.Real(m.config.Dir))}
 	if found := m.repos.Find(roots[0]); found != nil && found.Top != "" && !m.holdsHome(found.Top) {
 		roots[0] = found.Top
 	}
 	for _, dir := range m.config.Workspaces {
-		roots = append(roots, files.Real(m.absolute(dir)))
+		roots = append(roots, m.asOnDisk(files.Real(m.absolute(dir))))
 	}
 	return slices.DeleteFunc(roots, m.holdsHome)
 }

@@ -187,7 +187,7 @@ func (v *View) Resolve(path string, followLast bool) string {
 	if done == "" {
 		return "/"
 	}
-	return done
+	return v.asOnDisk(done)
 }
 
 func (v *View) linkAt(path string) string {

@@ -12,6 +12,8 @@ type trie struct {
 	globs   []globEdge
 	anyDeep *trie // "**"
 	marks   []patternEnd
+	anyCase *trie // at the root, the patterns that ignore case
+	folds   bool
 }
 
 type globEdge struct {
@@ -41,7 +43,7 @@ func (t *trie) child(name string) *trie {
 		t.literal = map[string]*trie{}
 	}
 	if t.literal[name] == nil {
-		t.literal[name] = &trie{}
+		t.literal[name] = &trie{folds: t.folds}
 	}
 	return t.literal[name]
 }
@@ -53,12 +55,12 @@ func (t *trie) glob(pattern string) *trie {
 		return t.child(pattern)
 	case pattern == "**":
 		if t.anyDeep == nil {
-			t.anyDeep = &trie{}
+			t.anyDeep = &trie{folds: t.folds}
 		}
 		return t.anyDeep
 	}
 	last := strings.LastIndexAny(pattern, globCharacters)
-	edge := globEdge{pattern: pattern, prefix: pattern[:first], suffix: pattern[last+1:], next: &trie{}}
+	edge := globEdge{pattern: pattern, prefix: pattern[:first], suffix: pattern[last+1:], next: &trie{folds: t.folds}}
 	if inner := strings.Trim(pattern[first:last+1], "*"); !strings.ContainsAny(inner, globCharacters) {
 		edge.inner = inner
 	}
@@ -68,6 +70,10 @@ func (t *trie) glob(pattern string) *trie {
 
 // add files a mark under a literal folder followed by a pattern.
 func (t *trie) add(folder, pattern string, m patternEnd) {
+	// Where case is ignored, ~/.BASHRC is run at login. But a folder named Build is not build output for that.
+	if t.anyCase != nil && m.kind.tag.Any(guarded|unreadable|Wicket|Repository|System|Vital) {
+		t, folder, pattern = t.anyCase, folded(folder), folded(pattern)
+	}
 	for name := range strings.SplitSeq(folder, "/") {
 		if name != "" {
 			t = t.child(name)
@@ -95,6 +101,9 @@ func (t *trie) match(hits []hit, path string, start, at int) []hit {
 	for _, m := range t.marks {
 		hits = append(hits, hit{m, start, at})
 	}
+	if t.anyCase != nil {
+		hits = t.anyCase.match(hits, path, start, at)
+	}
 	if at+1 >= len(path) {
 		return hits
 	}
@@ -102,6 +111,9 @@ func (t *trie) match(hits []hit, path string, start, at int) []hit {
 	name := path[at+1 : end]
 	if name == "" {
 		return hits
+	}
+	if t.folds {
+		name = folded(name)
 	}
 	if next := t.literal[name]; next != nil {
 		hits = next.match(hits, path, start, end)

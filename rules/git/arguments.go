@@ -66,15 +66,25 @@ func valueFlags(verb string) string {
 }
 
 func parseArguments(words []string, valued string) arguments {
-	parsed := argv.Getopt(words, valued)
+	parsed := argv.Getopt(words, valued+abbreviations(words, valued))
 	operands, paths := parsed.Texts()
 	return arguments{parsed.All(), operands, paths, parsed.Dashes >= 0}
+}
+
+// abbreviations returns the words that are short for a flag with a value, each after a space.
+func abbreviations(words []string, valued string) (found string) {
+	for _, word := range words {
+		if strings.HasPrefix(word, "--") && slices.ContainsFunc(strings.Fields(valued), func(name string) bool { return spells(word, name) }) {
+			found += " " + word
+		}
+	}
+	return found
 }
 
 // spells reports whether given is name or, as git allows, the start of it.
 func spells(given, name string) bool {
 	// A whole flag is no abbreviation: --force is not --force-create.
-	return given == name || len(given) > 3 && given != "--force" && given != "--merge" && given != "--all" && strings.HasPrefix(name, given)
+	return given == name || len(given) > 2 && given != "--force" && given != "--merge" && given != "--all" && strings.HasPrefix(name, given)
 }
 
 // values returns the value of each use of a flag, by any of its names, since it was last negated.
@@ -82,7 +92,7 @@ func (a *arguments) values(names ...string) (values []string) {
 	for given, value := range a.flags {
 		if slices.ContainsFunc(names, func(name string) bool { return spells(given, name) }) {
 			values = append(values, value)
-		} else if negated, ok := strings.CutPrefix(given, "--no-"); ok && slices.Contains(names, "--"+negated) {
+		} else if negated, ok := strings.CutPrefix(given, "--no-"); ok && slices.ContainsFunc(names, func(name string) bool { return spells("--"+negated, name) }) {
 			values = nil
 		}
 	}

@@ -138,9 +138,16 @@ func (c *command) overwriteAll(commit string) {
 	c.overwrite(c.everything(), commit, true)
 	c.cover(c.repo.Top, action.InGit)
 	c.script.indexSaved = true
-	if c.has("--recurse-submodules") || c.config().True("submodule.recurse") {
+	if c.recurses() {
 		c.inSubmodules(nil)
 	}
+}
+
+func (c *command) recurses() bool {
+	if given := c.values("--recurse-submodules"); given != nil {
+		return !among(given[len(given)-1], "no false off 0")
+	}
+	return !c.has("--no-recurse-submodules") && c.config().True("submodule.recurse")
 }
 
 func (c *command) reset() {
@@ -247,6 +254,9 @@ func (c *command) restoreFiles(files []string, revision string, indexToo bool) {
 	if len(spec.include) == 0 {
 		return
 	}
+	if c.recurses() {
+		c.inSubmodules(files)
+	}
 	commit := c.commitOf(revision)
 	if commit != "" && c.verb == "checkout" && !c.has("--no-overlay") {
 		// Unlike restore, checkout leaves alone the files that the commit lacks.
@@ -293,7 +303,7 @@ func (c *command) clean() {
 	}
 	walk := sweep{
 		command: c, spec: c.pathspec(c.all()), plain: !c.has("-X"), ignored: c.has("-x", "-X"),
-		folders: c.has("-d") || len(c.all()) > 0, nested: force > 1, collapse: true, extra: repo.Patterns(c.values("-e", "--exclude")),
+		folders: c.has("-d") || len(c.all()) > 0, nested: force > 1, collapse: true, extra: repo.Patterns(c.values("-e", "--exclude"), c.config()),
 	}
 	first := len(c.outcomes)
 	c.discard(facts.Clean, walk.run(), c.wholesale(walk.spec))
@@ -321,7 +331,7 @@ func (c *command) submodules(words []string) (found []*repo.Repo) {
 
 func (c *command) inSubmodules(words []string) {
 	for _, sub := range c.submodules(words) {
-		inner := &command{view: c.view, dir: sub.Top, repo: sub, arguments: parseArguments(nil, ""), script: historiesOf(c.view).of(sub)}
+		inner := &command{view: c.view, dir: sub.Top, repo: sub, env: c.env, arguments: parseArguments([]string{"--recurse-submodules"}, ""), script: historiesOf(c.view).of(sub)}
 		inner.overwriteAll("")
 		c.add(inner.outcomes...)
 	}

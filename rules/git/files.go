@@ -90,6 +90,9 @@ func (c *command) remove() {
 	var staged []string
 	if forced {
 		staged = c.staged(spec)
+		for _, sub := range c.submodules(c.all()) {
+			c.apply(action.Effect{Op: action.Delete, Target: sub.Top, Recursive: true}, facts.Unstated)
+		}
 	}
 	c.tracked(spec, func(rel string, state facts.FileState) {
 		if listed(staged, rel) {

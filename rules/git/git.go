@@ -112,7 +112,7 @@ func (c *command) open(view *facts.View) {
 }
 
 func (c *command) config() repo.Config {
-	return slices.Concat(cmp.Or(c.repo, c.view.Repos().Plain(c.dir)).Config(), c.script.settings, c.settings)
+	return cmp.Or(c.repo, c.view.Repos().Plain(c.dir)).ConfigFor(c.env, slices.Concat(c.script.settings, c.settings))
 }
 
 // git asks the real git, where only it can say.

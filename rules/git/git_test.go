@@ -88,6 +88,51 @@ func TestForeseenLossesAreTheRealOnes(t *testing.T) {
 	}
 }
 
+// These depend on settings, on the environment or on a submodule. Real git is the oracle here too.
+func TestLossesThatSettingsDecide(t *testing.T) {
+	t.Parallel()
+	const submodule = `git init -q ../lib; echo one > ../lib/a; git -C ../lib add a; git -C ../lib commit -qm One
+		git -c protocol.file.allow=always submodule add -q ../lib lib; git commit -qm Lib; echo precious >> lib/a`
+	const userIgnores = `mkdir -p ~/.config/git; echo '*.txt' > ~/.config/git/ignore; echo precious > a.txt; `
+	const edit = `echo precious >> README.md; `
+	for _, c := range []struct{ setUp, env, command string }{
+		{edit, "", "reset --h"},
+		{edit, "", "restore --sour HEAD README.md"},
+		{"echo precious > a.txt", "", "clean --f --dry --no-dry"},
+		{edit, "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=alias.Z GIT_CONFIG_VALUE_0=reset", "z --hard"},
+		{edit, "GIT_CONFIG_PARAMETERS='alias.z'='reset'", "z --hard"},
+		{edit + `git config -f .git/other alias.z reset`, "GIT_CONFIG_GLOBAL=$PROJECT/.git/other", "z --hard"},
+		{edit + `git config -f ~/other alias.z reset`, "", "-c include.path=~/other z --hard"},
+		{edit + `git config -f ~/other alias.z reset; git config --global 'includeIf.hasconfig:remote.*.url:https://example.com/**.path' other
+			git remote add far https://example.com/a/b`, "", "z --hard"},
+		{`echo '*.TXT' >> .git/info/exclude; echo precious > a.txt; git config core.ignoreCase true`, "", "clean -fX a.txt"},
+		{`echo '*.TXT' >> .git/info/exclude; echo precious > a.txt; git config core.ignoreCase true`, "", "clean -f a.txt"},
+		{userIgnores, "", "clean -f a.txt"},
+		{userIgnores + `git config core.excludesFile ''`, "", "clean -f a.txt"},
+		{userIgnores, "", "-c core.excludesFile= clean -f a.txt"},
+		{submodule, "", "rm -f lib"},
+		{submodule, "", "rm lib"},
+		{submodule, "", "checkout -- lib"},
+		{submodule, "", "checkout --recurse-submodules -- lib"},
+		{submodule, "", "restore --recurse-submodules lib"},
+		{submodule + "; git config submodule.recurse true", "", "reset --hard --no-recurse-submodules"},
+		{submodule + "; git config submodule.recurse true", "", "restore lib"},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			t.Parallel()
+			s := testkit.NewScene(t)
+			s.Shell("git add -A; git commit -qm All --allow-empty; " + c.setUp)
+			env := strings.Fields(strings.ReplaceAll(c.env, "$PROJECT", s.Dir))
+			outcomes := judge(newView(s, action.AtScript, slices.Concat(s.Env, env)...), s, c.command)
+			foreseen := slices.ContainsFunc(outcomes, func(o facts.Outcome) bool { return o.Tags.Any(facts.Unique) })
+			command := action.Quote(slices.Concat([]string{"env"}, env, []string{"git"}, strings.Fields(c.command)))
+			if lost := s.Shell(command+" >/dev/null 2>&1 || :; grep -rl --exclude-dir=.git precious . || :") == ""; lost != foreseen {
+				t.Errorf("after %q: lost is %v, but foreseen is %v", c.setUp, lost, foreseen)
+			}
+		})
+	}
+}
+
 func TestListingsAgreeWithGit(t *testing.T) {
 	t.Parallel()
 	s := testkit.NewScene(t)

@@ -112,7 +112,7 @@ type sweep struct {
 
 func (s *sweep) run() []string {
 	s.index, s.deadline = s.repo.Index(), time.Now().Add(repo.Deadline)
-	found, _ := s.folder("", s.repo.Excludes(), false)
+	found, _ := s.folder("", s.repo.ExcludesWith(s.config()), false)
 	return found
 }
 

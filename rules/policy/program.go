@@ -1,12 +1,15 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"wicket/internal/action"
 	"wicket/rules/argv"
+	"wicket/rules/commands"
 )
 
 // A program is one [[program]] table.
@@ -22,9 +25,13 @@ type program struct {
 	SafeVerbs argv.Patterns     `toml:"safe_verbs"`
 	DryRun    argv.Patterns     `toml:"dry_run"`
 	Outbound  bool              `toml:"outbound"`
+	Tree      string            `toml:"tree"`
+	Verbs     words             `toml:"verbs"`
+	HelpWord  string            `toml:"help_word"`
 	Forms     []*Form           `toml:"form"`
 
-	names []argv.Glob
+	names, verbs []argv.Glob
+	tree         *commands.Node
 }
 
 // A Form says what a program does with its words, when they match.
@@ -122,6 +129,16 @@ func (p *program) compile() (err error) {
 	if err != nil {
 		return err
 	}
+	p.verbs, err = argv.CompileEach(p.Verbs, argv.CompileGlob)
+	if err != nil {
+		return err
+	}
+	if p.Tree != "" {
+		p.tree = commands.Of(p.Tree)
+		if p.tree == nil {
+			return oneOf("tree", p.Tree, slices.Sorted(maps.Keys(commands.Sources()))...)
+		}
+	}
 	errs := []error{p.Form.compile(), oneOf("style", p.Style, argv.StyleGNU, argv.StyleGetopt, argv.StyleGo, argv.StylePosix, argv.StyleTar)}
 	for _, f := range p.Forms {
 		f.inherit(&p.Form)
@@ -173,6 +190,9 @@ type Tool struct {
 	Tables    []argv.FlagTable
 	Forms     []*Form
 	Rules     []BoundRule
+	Tree      *commands.Node
+	Verbs     []argv.Glob // words after which no verb follows
+	HelpWord  string
 
 	ReadVerbs, SafeVerbs, DryRun argv.Patterns
 }
@@ -208,6 +228,10 @@ func (t *Tool) describe(p *program) {
 	t.AnyOrder, t.Outbound = t.AnyOrder || p.AnyOrder, t.Outbound || p.Outbound
 	for alias, verb := range p.Aliases {
 		t.Aliases[alias] = verb
+	}
+	t.Verbs, t.HelpWord = append(t.Verbs, p.verbs...), cmp.Or(p.HelpWord, t.HelpWord)
+	if p.tree != nil {
+		t.Tree, t.Tables = p.tree, slices.Insert(t.Tables, 0, p.tree.Flags)
 	}
 	if len(p.Flags) > 0 {
 		t.Tables = append(t.Tables, p.Flags)

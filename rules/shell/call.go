@@ -32,6 +32,9 @@ func (s *state) redirected(stmt *syntax.Stmt) status {
 	if isSimple {
 		cmd.Args = s.fields(simple.Args)
 	}
+	if s.zsh && stmt.Cmd == nil && len(stmt.Redirs) == 1 && stmt.Redirs[0].Op == syntax.RdrIn {
+		cmd.Args = []string{"cat"} // zsh shows the file
+	}
 	stdin := s.stdin
 	var openings []opening
 	for _, redirect := range stmt.Redirs {
@@ -91,6 +94,8 @@ func (s *state) redirect(cmd *Command, redirect *syntax.Redirect) (opening, bool
 	feed := func(content Stream) {
 		if fd == "" || fd == "0" {
 			s.stdin = &input{Stream: content}
+		} else {
+			s.Wrote(PipeFolder+fd, content)
 		}
 	}
 	switch redirect.Op {

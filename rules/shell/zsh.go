@@ -26,9 +26,18 @@ func (s *state) fromZsh(word *syntax.Word, config *expand.Config) *syntax.Word {
 			parts[i] = &syntax.Lit{Value: strings.ReplaceAll(text, "(", "@(")}
 		case *syntax.ParamExp:
 			parts[i] = s.fromZshParameter(part)
+			if part.Short && i+1 < len(parts) && startsWithPathModifier(parts[i+1]) {
+				parts[i] = &syntax.Lit{Value: Hole}
+			}
 		}
 	}
 	return &syntax.Word{Parts: parts}
+}
+
+// startsWithPathModifier is true of the :h of $file:h, which needs no braces to make it another path.
+func startsWithPathModifier(part syntax.WordPart) bool {
+	lit, ok := part.(*syntax.Lit)
+	return ok && len(lit.Value) > 1 && lit.Value[0] == ':' && strings.ContainsAny(lit.Value[1:2], "htreaAP")
 }
 
 func (s *state) fromZshParameter(part *syntax.ParamExp) syntax.WordPart {

@@ -3,9 +3,12 @@ package repo
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/mattn/go-shellwords"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -57,8 +60,39 @@ func (c Config) True(key string) bool {
 }
 
 // Config returns the system's, the user's and the repository's configuration.
-func (r *Repo) Config() Config {
-	var files []string
+func (r *Repo) Config() Config { return r.ConfigIn(r.configFiles()...) }
+
+// ConfigFor returns the configuration of a git that has this environment, and these settings from its command line.
+func (r *Repo) ConfigFor(env []string, given Config) Config {
+	if action.Getenv(env, "HOME") != "" {
+		own, reader := *r, *r.reader
+		own.reader, reader.env = &reader, env
+		r = &own
+	}
+	return r.withIncludes(r.configFiles(), append(configOfEnvironment(env), given...))
+}
+
+// configOfEnvironment reads GIT_CONFIG_COUNT's variables, and then the one in which git hands -c on to its children.
+func configOfEnvironment(env []string) (config Config) {
+	count, _ := strconv.Atoi(action.Getenv(env, "GIT_CONFIG_COUNT"))
+	for i := range min(count, len(env)) {
+		n := strconv.Itoa(i)
+		config = append(config, Setting{Key(action.Getenv(env, "GIT_CONFIG_KEY_"+n)), action.Getenv(env, "GIT_CONFIG_VALUE_"+n)})
+	}
+	if handed := action.Getenv(env, "GIT_CONFIG_PARAMETERS"); handed != "" {
+		pairs, _ := shellwords.Parse(handed)
+		for _, pair := range pairs {
+			key, value, given := strings.Cut(pair, "=")
+			if !given {
+				value = "true"
+			}
+			config = append(config, Setting{Key(key), value})
+		}
+	}
+	return config
+}
+
+func (r *Repo) configFiles() (files []string) {
 	if env := r.reader.env; action.Getenv(env, "GIT_CONFIG_NOSYSTEM") == "" {
 		files = append(files, cmp.Or(action.Getenv(env, "GIT_CONFIG_SYSTEM"), "/etc/gitconfig"))
 	}
@@ -66,7 +100,7 @@ func (r *Repo) Config() Config {
 	if r.GitDir != "" {
 		files = append(files, r.Common+"/config", r.GitDir+"/config.worktree")
 	}
-	return r.ConfigIn(files...)
+	return files
 }
 
 // UserConfigFiles returns the files of the user's own configuration. Git writes to the last.
@@ -78,34 +112,52 @@ func (r *Repo) UserConfigFiles() []string {
 }
 
 // ConfigIn returns the configuration in files and in those that they include.
-func (r *Repo) ConfigIn(files ...string) Config {
-	var config Config
-	budget := 64 // files may include each other
-	var read func(file string)
-	read = func(file string) {
-		budget--
-		if budget < 0 {
-			return
+func (r *Repo) ConfigIn(files ...string) Config { return r.withIncludes(files, nil) }
+
+// withIncludes reads twice where an include depends on the remotes, since a later file may name them.
+func (r *Repo) withIncludes(files []string, last Config) Config {
+	config := r.readAll(files, last, nil)
+	if !slices.ContainsFunc(config, func(s Setting) bool { return strings.HasPrefix(s.Key, "includeif.hasconfig:") }) {
+		return config
+	}
+	var remotes []string
+	for _, s := range config {
+		if strings.HasPrefix(s.Key, "remote.") && strings.HasSuffix(s.Key, ".url") {
+			remotes = append(remotes, s.Value)
 		}
-		for _, setting := range r.reader.configs.Get(file, loadConfig) {
+	}
+	return r.readAll(files, last, remotes)
+}
+
+func (r *Repo) readAll(files []string, last Config, remotes []string) (config Config) {
+	budget := 64 // files may include each other
+	var take func(settings Config, file string)
+	take = func(settings Config, file string) {
+		for _, setting := range settings {
 			config = append(config, setting)
-			if r.includes(setting.Key, file) {
-				read(relativeTo(filepath.Dir(file), r.reader.expandHome(setting.Value)))
+			if budget > 0 && r.includes(setting.Key, file, remotes) {
+				budget--
+				included := relativeTo(filepath.Dir(file), r.reader.expandHome(setting.Value))
+				take(r.reader.configs.Get(included, loadConfig), included)
 			}
 		}
 	}
 	for _, file := range files {
-		read(file)
+		take(r.reader.configs.Get(file, loadConfig), file)
 	}
+	take(last, "/")
 	return config
 }
 
-func (r *Repo) includes(key, file string) bool {
+func (r *Repo) includes(key, file string, remotes []string) bool {
 	condition, ok := strings.CutPrefix(key, "includeif.")
 	if !ok || !strings.HasSuffix(key, ".path") {
 		return key == "include.path"
 	}
 	kind, pattern, _ := strings.Cut(strings.TrimSuffix(condition, ".path"), ":")
+	if url, ok := strings.CutPrefix(pattern, "remote.*.url:"); ok && kind == "hasconfig" {
+		return slices.ContainsFunc(remotes, func(remote string) bool { return doublestar.MatchUnvalidated(url, remote) })
+	}
 	if strings.HasSuffix(pattern, "/") {
 		pattern += "**"
 	}

@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -57,9 +56,14 @@ func parseIgnore(text string) []ignoreRule {
 	return rules
 }
 
-func (rule *ignoreRule) matches(rel, name string, isDir bool) bool {
+func (rule *ignoreRule) matches(rel, name string, isDir, anyCase bool) bool {
 	if rule.anchored {
 		name = rel
+	}
+	if anyCase {
+		lower := *rule
+		lower.pattern, lower.suffix = strings.ToLower(rule.pattern), strings.ToLower(rule.suffix)
+		rule, name = &lower, strings.ToLower(name)
 	}
 	switch {
 	case rule.dirsOnly && !isDir:
@@ -74,14 +78,15 @@ func (rule *ignoreRule) matches(rel, name string, isDir bool) bool {
 
 // Ignores is the ignore rules in force in one folder. Nil ignores nothing.
 type Ignores struct {
-	rules []ignoreRule
-	skip  int // the length of the folder's path from the top level, with its slash
-	outer *Ignores
+	rules   []ignoreRule
+	skip    int // the length of the folder's path from the top level, with its slash
+	outer   *Ignores
+	anyCase bool // core.ignoreCase
 }
 
 // Patterns returns rules given on a command line, such as those of `git clean -e`.
-func Patterns(patterns []string) *Ignores {
-	return &Ignores{rules: parseIgnore(strings.Join(patterns, "\n"))}
+func Patterns(patterns []string, config Config) *Ignores {
+	return &Ignores{rules: parseIgnore(strings.Join(patterns, "\n")), anyCase: config.True("core.ignorecase")}
 }
 
 // Match reports whether the rules ignore rel, which is in their folder.
@@ -89,7 +94,7 @@ func (g *Ignores) Match(rel string, isDir bool) bool {
 	name := rel[strings.LastIndexByte(rel, '/')+1:]
 	for ; g != nil; g = g.outer {
 		for i := range slices.Backward(g.rules) {
-			if g.rules[i].matches(rel[g.skip:], name, isDir) {
+			if g.rules[i].matches(rel[g.skip:], name, isDir, g.anyCase) {
 				return !g.rules[i].negated
 			}
 		}
@@ -103,23 +108,33 @@ func (r *Repo) Enter(outer *Ignores, dir string) *Ignores {
 	if len(rules) == 0 {
 		return outer
 	}
-	if dir == "" {
-		return &Ignores{rules, 0, outer}
+	inner := &Ignores{rules: rules, outer: outer, anyCase: outer != nil && outer.anyCase}
+	if dir != "" {
+		inner.skip = len(dir) + 1
 	}
-	return &Ignores{rules, len(dir) + 1, outer}
+	return inner
 }
 
 // Excludes returns the rules that are in no .gitignore: the user's and info/exclude.
-func (r *Repo) Excludes() *Ignores {
-	file := cmp.Or(r.reader.expandHome(r.Config().Get("core.excludesfile")), r.reader.userFile("ignore"))
-	if file[0] != '/' {
+func (r *Repo) Excludes() *Ignores { return r.ExcludesWith(r.Config()) }
+
+// ExcludesWith is Excludes for one command's configuration. An empty core.excludesFile means none, and not the usual one.
+func (r *Repo) ExcludesWith(config Config) *Ignores {
+	file := r.reader.userFile("ignore")
+	if named := config.All("core.excludesfile"); named != nil {
+		file = r.reader.expandHome(named[len(named)-1])
+	}
+	user := &Ignores{anyCase: config.True("core.ignorecase")}
+	if file != "" && file[0] != '/' {
 		file = r.Path(file)
 	}
-	user := &Ignores{rules: r.reader.ignores.Get(file, loadIgnore)}
+	if file != "" {
+		user.rules = r.reader.ignores.Get(file, loadIgnore)
+	}
 	if r.GitDir == "" {
 		return user
 	}
-	return &Ignores{rules: r.reader.ignores.Get(r.Common+"/info/exclude", loadIgnore), outer: user}
+	return &Ignores{rules: r.reader.ignores.Get(r.Common+"/info/exclude", loadIgnore), outer: user, anyCase: user.anyCase}
 }
 
 // Descend goes from the top level down to rel. It reports whether rel is

@@ -13,12 +13,12 @@ import (
 // A Reader opens repositories and holds what was read from them. It is safe for concurrent use.
 type Reader struct {
 	*caches
+	env         []string
 	mayStartGit func() bool
 	folders     *Folders
 }
 
 type caches struct {
-	env     []string
 	glances files.Cache[glance]
 	lines   files.Cache[string]
 	configs files.Cache[Config]
@@ -31,12 +31,12 @@ type caches struct {
 
 // NewReader returns a Reader that finds the user's own git files through env.
 func NewReader(env []string) *Reader {
-	return &Reader{&caches{env: env}, func() bool { return true }, &Folders{}}
+	return &Reader{&caches{}, env, func() bool { return true }, &Folders{}}
 }
 
 // Asking returns a Reader with the same caches that starts git only when allowed to, and keeps the ignore rules of folders in its own place.
 func (r *Reader) Asking(allowed func() bool, folders *Folders) *Reader {
-	return &Reader{r.caches, allowed, folders}
+	return &Reader{r.caches, r.env, allowed, folders}
 }
 
 // A Repo is one worktree of a repository.
