@@ -30,7 +30,7 @@ With none, as in an editor, a request goes to the agent's own prompt where that 
 		GroupID:   groupSetUp,
 		ValidArgs: agent.Names(),
 		RunE: func(*cobra.Command, []string) error {
-			return fmt.Errorf("name an agent (%s), or install or uninstall", strings.Join(agent.Names(), ", "))
+			return fmt.Errorf("name an agent (%s), or install or uninstall", strings.Join(hook.Names(), ", "))
 		},
 	}
 	cmd.AddCommand(
@@ -51,7 +51,7 @@ func callHook(agent string, flags []string) int {
 	call := &hook.Call{Agent: agent, Started: time.Now(), InCall: os.Getenv(shim.CallVariable) != ""}
 	deny := func(err error) int {
 		reason := plain.Text(fmt.Sprintf("not run, since it could not be judged: %v. Tell the user, and do not look for another way round.", err))
-		if dialect := hook.Named(agent); dialect != nil {
+		if dialect := hook.Named(call.Agent); dialect != nil {
 			fmt.Print(dialect.Word(nil, hook.Answer{Deny: "wicket: " + reason}))
 		}
 		return report(errors.New(reason))
@@ -62,6 +62,11 @@ func callHook(agent string, flags []string) int {
 	call.Overdue(func() { os.Exit(deny(errors.New("there was no answer in time"))) })
 	if err := call.ReadInput(os.Stdin); err != nil {
 		return deny(err)
+	}
+	if borrower := call.Borrower(); borrower != nil && borrower.Installed() {
+		return 0 // its own hook is being asked the same
+	} else if borrower != nil {
+		call.Agent = borrower.Agent
 	}
 	call.Dir, _ = os.Getwd()
 	output, err := launch.Hook(call)

@@ -74,7 +74,7 @@ func (p *Profile) isToolCall(s Start, script string) bool {
 	case call.Env != "":
 		return action.Getenv(s.Env, call.Env) != "" && (s.By == nil || !p.isRoutine(s.Program, s.Argv))
 	default:
-		return s.By != nil && (!call.NoInput || !s.HasInput)
+		return s.By != nil && (!call.NoInput || !s.HasInput) && !p.isRoutine(s.Program, s.Argv)
 	}
 }
 
@@ -126,7 +126,7 @@ func (p *Profile) isRoutine(program string, words []string) bool {
 
 // isHook is true of the agent's call of wicket's own hook, which must run in every mode.
 func (p *Profile) isHook(words []string) bool {
-	return p.Known && len(words) > 2 && strings.HasPrefix(filepath.Base(words[0]), "wicket") && words[1] == "hook" && words[2] == p.Name &&
+	return p.Known && len(words) > 2 && strings.HasPrefix(filepath.Base(words[0]), "wicket") && words[1] == "hook" && (words[2] == p.Name || p.Hooks != nil && words[2] == p.Hooks.Borrows) &&
 		!strings.ContainsAny(strings.Join(words, ""), ";&|<>`$()") &&
 		!slices.ContainsFunc(words[3:], func(word string) bool { return !strings.HasPrefix(word, "--") })
 }

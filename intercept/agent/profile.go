@@ -33,6 +33,9 @@ type Profile struct {
 	State        []string          `toml:"state"`        // globs of the files that it keeps for itself
 	Housekeeping []*regexp.Regexp  `toml:"housekeeping"` // command lines that it runs for itself
 	OwnScripts   []string          `toml:"own_scripts"`  // text found only in the scripts that it runs for itself
+	NoStatement  bool              `toml:"no_statement"` // its model cannot put comments before a command
+	Loads        []string          `toml:"loads"`        // files that it always reads at start, for its own keys
+	Sets         []string          `toml:"sets"`         // variables that guarding it needs
 	Arguments    struct {
 		Add    []string `toml:"add"`
 		Unless []string `toml:"unless"`
@@ -111,6 +114,9 @@ func decode(name, text string, replaced *Profile) (*Profile, error) {
 // launcher, as in `npx @openai/codex@latest`, the package's.
 func candidates(words []string) []string {
 	names := []string{filepath.Base(words[0])}
+	if maker, ok := strings.CutSuffix(names[0], "-agent"); ok {
+		return append(names, maker)
+	}
 	if !slices.Contains(launchers, names[0]) {
 		return names
 	}
@@ -124,7 +130,7 @@ func candidates(words []string) []string {
 	return names
 }
 
-var launchers = []string{"npx", "bunx", "pnpx", "env", "node", "bun"}
+var launchers = []string{"npx", "bunx", "pnpx", "uvx", "env", "node", "bun"}
 
 // Names lists the profiles, the user's too.
 func Names() (names []string) {
@@ -147,15 +153,28 @@ func (p *Profile) Command(words []string) []string {
 	return slices.Concat(words[:at], p.Arguments.Add, words[at:])
 }
 
+// GivesStatements reports whether the agent can be asked to account for a command. The nil Profile cannot.
+func (p *Profile) GivesStatements() bool { return p != nil && p.Known && !p.NoStatement }
+
 // FirstArgument returns where the agent's own arguments begin, after any launcher's.
 func (p *Profile) FirstArgument(words []string) int {
 	return max(1, 1+slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(filepath.Base(word), p.Name) }))
 }
 
 // StatePaths returns State as absolute globs. One that names an unset variable is left out.
-func (p *Profile) StatePaths(project string) []string {
-	var paths []string
-	for _, glob := range p.State {
+func (p *Profile) StatePaths(project string) []string { return absolute(p.State, project) }
+
+// LoadedPaths returns Loads in the same way, with links resolved.
+func (p *Profile) LoadedPaths(project string) []string {
+	paths := absolute(p.Loads, project)
+	for i, path := range paths {
+		paths[i] = files.Real(path)
+	}
+	return paths
+}
+
+func absolute(globs []string, project string) (paths []string) {
+	for _, glob := range globs {
 		switch glob = places.Expand(glob, os.Environ()); {
 		case filepath.IsAbs(glob):
 			paths = append(paths, filepath.Clean(glob))

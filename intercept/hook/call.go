@@ -12,10 +12,8 @@ import (
 const Verb = "hook"
 
 const (
-	// timeout is the one that wicket sets for its own hooks.
-	timeout = time.Hour
-	// shortestTimeout is the least that any agent gives a hook that sets none.
-	shortestTimeout = time.Minute
+	// shortestTimeout is the least that any agent gives a command hook that sets none.
+	shortestTimeout = 30 * time.Second
 	forRunFlag      = "--for-run"
 	maxInput        = 32 << 20
 )
@@ -32,8 +30,8 @@ type Call struct {
 }
 
 // command is the command line that an agent runs as its hook.
-func command(binary, agent string, forRun bool) []string {
-	argv := []string{binary, Verb, agent, "--timeout=" + timeout.String()}
+func (d *Dialect) command(binary string, forRun bool) []string {
+	argv := []string{binary, Verb, d.Agent, "--timeout=" + d.LongestTimeout.String()}
 	if forRun {
 		argv = append(argv, forRunFlag)
 	}

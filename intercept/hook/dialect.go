@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -55,4 +56,21 @@ func (d *Dialect) Home() string {
 // Names lists the agents that have hooks.
 func Names() []string {
 	return slices.DeleteFunc(agent.Names(), func(name string) bool { return Named(name) == nil })
+}
+
+// Borrower returns the dialect of another agent that has made this call, as Cursor calls Claude's hooks, or nil.
+// Such an agent's input has a field NAME_version, so the usual call loads no profile for this.
+func (c *Call) Borrower() *Dialect {
+	var fields map[string]json.RawMessage
+	if !bytes.Contains(c.Input, []byte(`_version"`)) || json.Unmarshal(c.Input, &fields) != nil {
+		return nil
+	}
+	for field := range fields {
+		if name, ok := strings.CutSuffix(field, "_version"); ok {
+			if other := Named(name); other != nil && other.Borrows == c.Agent {
+				return other
+			}
+		}
+	}
+	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -48,7 +50,7 @@ type input struct {
 	SubAgent string          `json:"agent_id"`
 	Dir      string          `json:"cwd"`
 	Mode     string          `json:"permission_mode"`
-	Prompt   string          `json:"prompt"`
+	Prompt   any             `json:"prompt"`
 	ID       string          `json:"tool_use_id"`
 	Tool     string          `json:"tool_name"`
 	Input    json.RawMessage `json:"tool_input"`
@@ -63,7 +65,7 @@ type input struct {
 // Read decodes what an agent gave its hook. dir is where the hook runs.
 func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 	var in input
-	if err := json.Unmarshal([]byte(files.Text(text)), &in); err != nil {
+	if err := json.Unmarshal(d.renamed([]byte(files.Text(text))), &in); err != nil {
 		return nil, fmt.Errorf("the hook's input is not the JSON that %s sends: %w", d.Agent, err)
 	}
 	e := &Event{Name: in.Event, Session: in.Session, Dir: absolute(in.Dir, dir)}
@@ -74,14 +76,16 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 	case in.Event == "":
 		return nil, errors.New("the hook's input has no hook_event_name")
 	case in.Event == d.Events.Prompt:
-		if in.SubAgent == "" { // else the agent wrote it
-			e.Kind, e.Prompt = Prompt, in.Prompt
+		if in.SubAgent == "" || in.SubAgent == d.MainAgent { // else the agent wrote it
+			e.Kind, e.Prompt = Prompt, promptText(in.Prompt)
 		}
 		return e, nil
 	case slices.Contains(d.Events.After, in.Event):
 		e.Kind = After
 	case in.Event == d.Events.Before:
 		e.Kind, e.Asks = Before, slices.Contains(d.Answers.AskIn, in.Mode)
+	case in.Event == d.Events.Inline:
+		e.Kind = Before
 	case in.Tool != "":
 		return nil, fmt.Errorf("%s has no event %q that wicket answers: is this hook meant for another agent?", d.Agent, in.Event)
 	default:
@@ -90,10 +94,53 @@ func (d *Dialect) Read(text []byte, dir string) (*Event, error) {
 	if in.Tool == "" {
 		return nil, errors.New("the hook's input has no tool_name")
 	}
+	if _, own := d.Tools[in.Tool]; d.MCPNames != nil && !own && !strings.HasPrefix(in.Tool, "mcp__") {
+		in.Tool = d.MCPNames.ReplaceAllString(in.Tool, "mcp__${1}__${2}")
+	}
 	if in.MCP.Server != "" {
 		in.Tool = "mcp__" + in.MCP.Server + "__" + in.MCP.Tool
 	}
 	return e, d.readTool(e, &in)
+}
+
+// renamed gives the fields of the agent's input their usual names. A dot leads into an object, or to an item of a list.
+func (d *Dialect) renamed(text []byte) []byte {
+	if d.Fields == nil {
+		return text
+	}
+	fields, ok := decode(text).(map[string]any)
+	if !ok {
+		return text
+	}
+	for usual, path := range d.Fields {
+		var value any = fields
+		for key := range strings.SplitSeq(path, ".") {
+			object, _ := value.(map[string]any)
+			list, _ := value.([]any)
+			value = object[key]
+			if at, err := strconv.Atoi(key); err == nil && at >= 0 && at < len(list) {
+				value = list[at]
+			}
+		}
+		if value != nil {
+			fields[usual] = value
+		}
+	}
+	return []byte(encode(fields))
+}
+
+// promptText reads text, or a list of parts that have some.
+func promptText(prompt any) string {
+	parts, ok := prompt.([]any)
+	if !ok {
+		return strings.Join(texts(prompt), "")
+	}
+	var found []string
+	for _, part := range parts {
+		fields, _ := part.(map[string]any)
+		found = append(found, texts(fields["text"])...)
+	}
+	return strings.Join(found, "\n")
 }
 
 func (d *Dialect) readTool(e *Event, in *input) (err error) {
@@ -104,7 +151,10 @@ func (d *Dialect) readTool(e *Event, in *input) (err error) {
 		return nil
 	}
 	described := d.Tools[in.Tool]
-	fields, _ := arguments.(map[string]any)
+	fields, isObject := arguments.(map[string]any)
+	if !isObject && described.Patches != "" { // a free-form tool's input is the patch
+		fields = map[string]any{strings.Fields(described.Patches)[0]: arguments}
+	}
 	e.Action = &action.Action{Depth: action.AtTool, Dir: e.Dir, Tool: in.Tool, Input: text}
 	if err := describe(described, e.Action, fields, d.PathPrefix); err != nil {
 		return fmt.Errorf("cannot judge this use of %s: %w", in.Tool, err)

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,14 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"wicket/intercept/agent"
 	"wicket/internal/action"
 	"wicket/internal/testkit"
 )
 
 func TestEveryProfileHasADialectWhoseAnswersAreJSON(t *testing.T) {
 	const awkward = "a \"quote\", $text, $result\n\x1b"
-	for _, name := range agent.Names() {
+	for _, name := range Names() {
 		d := Named(name)
 		for _, answer := range []Answer{{Deny: awkward}, {Mark: awkward}, {Texts: []string{"changed"}, Notes: []string{awkward}}} {
 			text := d.Word(&Event{Name: d.Events.After[0], response: "result"}, answer)
@@ -72,5 +72,72 @@ func TestPluginsStopAToolWhenTheHookDeniesOrFails(t *testing.T) {
 				t.Errorf("%s with %q: %v\n%s", agent, script, err, output)
 			}
 		}
+	}
+}
+
+func TestEachLayoutIsInstalledOnceAndTakenOutWhole(t *testing.T) {
+	for name, own := range map[string]string{
+		"claude": "{\n  \"model\": \"m\"\n}\n",
+		"cursor": "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"mine\"}]\n  }\n}\n",
+		"kimi":   "# mine\r\n[[hooks]]\r\nevent = \"PreToolUse\"\r\ncommand = \"mine\"\r\n",
+	} {
+		t.Setenv("HOME", t.TempDir())
+		t.Setenv("CLAUDE_CONFIG_DIR", "")
+		t.Setenv("KIMI_CODE_HOME", "")
+		d := Named(name)
+		if err := errors.Join(save(d.LastingFile(), nil, []byte(own)), d.Install("/old/wicket"), d.Install("/bin/wicket")); err != nil {
+			t.Fatal(err)
+		}
+		text, _ := os.ReadFile(d.LastingFile())
+		if !d.Installed() || strings.Count(string(text), "wicket hook "+name) != len(d.lastingEvents()) {
+			t.Errorf("%s, installed twice:\n%s", name, text)
+		}
+		err := d.Uninstall()
+		if text, _ := os.ReadFile(d.LastingFile()); err != nil || d.Installed() || string(text) != own {
+			t.Errorf("%s, uninstalled: %v\n%q", name, err, text)
+		}
+	}
+}
+
+func TestEventsBecomeActions(t *testing.T) {
+	for _, c := range []struct{ agent, fields, want string }{
+		{"claude", `"hook_event_name":"PreSkillShellCommand","tool_name":"Bash","tool_input":{"command":"ls"}`, "/here ls"},
+		{"claude", `"hook_event_name":"PreToolUse","tool_name":"Monitor","tool_input":{"ws":{"url":"wss://example.com/a"}}`, "/here Monitor fetch wss://example.com/a"},
+		{"claude", `"hook_event_name":"PreToolUse","tool_name":"Artifact","tool_input":{"action":"list"}`, "/here Artifact"},
+		{"claude", `"hook_event_name":"PreToolUse","tool_name":"Projects","tool_input":{"local_path":".env"}`, "/here Projects read /here/.env"},
+		{"cursor", `"hook_event_name":"preToolUse","workspace_roots":["/p"],"cwd":"","tool_name":"Shell","tool_input":{"command":"ls","cwd":"src"}`, "/p/src ls"},
+		{"cursor", `"hook_event_name":"preToolUse","workspace_roots":["/p"],"tool_name":"Delete","tool_input":{"file_path":"a"}`, "/p Delete delete /p/a"},
+		{"cursor", `"hook_event_name":"preToolUse","tool_name":"MCP:send_email","tool_input":{}`, "/here mcp__MCP__send_email"},
+		{"copilot", `"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":"*** Delete File: a"`, "/here Edit delete /here/a"},
+		{"copilot", `"hook_event_name":"PreToolUse","tool_name":"code-host-create_issue","tool_input":{}`, "/here mcp__code-host__create_issue"},
+		{"cline", `"hook_event_name":"before","tool_name":"run_commands","tool_input":{"commands":["cd a # one","ls"]}`, "/here (\ncd a # one\n)\n(\nls\n)"},
+		{"pi", `"hook_event_name":"before","tool_name":"read","tool_input":{"path":"file://localhost/p/a/../%2Een\tv?x#y"}`, "/here read read /p/.env"},
+	} {
+		e, err := Named(c.agent).Read([]byte("{"+c.fields+"}"), "/here")
+		if err != nil || e.Kind != Before {
+			t.Errorf("%s: %+v, %v", c.fields, e, err)
+			continue
+		}
+		got := e.Action.Dir + " " + e.Action.Script + e.Action.Tool
+		for _, effect := range e.Action.Effects {
+			got += " " + string(effect.Op) + " " + effect.Target
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.fields, got, c.want)
+		}
+	}
+}
+
+func TestPisPluginMasksStructuredContentAndKeepsIt(t *testing.T) {
+	testkit.Needs(t, "node")
+	file := filepath.Join(t.TempDir(), "plugin.mjs")
+	if err := os.WriteFile(file, Named("pi").plugin([]string{"echo", `{"texts":["A","B"]}`}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.Command("node", "--input-type=module", "-e", "import plugin from "+encode(file)+`; const on = {}; plugin({on: (name, f) => on[name] = f});
+		const event = {content: [{type: "text", text: "a"}], structuredContent: {rows: ["b"], count: 1}};
+		console.log(JSON.stringify(await on.tool_result(event, {sessionManager: {getSessionId() {}}})));`).CombinedOutput()
+	if want := `{"content":[{"type":"text","text":"A"}],"structuredContent":{"rows":["B"],"count":1}}`; err != nil || strings.TrimSpace(string(output)) != want {
+		t.Errorf("%v: %s", err, output)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"regexp"
 
 	"github.com/BurntSushi/toml"
+
+	"wicket/intercept/agent"
 )
 
 // LastingFile returns the agent's file that a lasting hook goes into.
@@ -21,6 +23,9 @@ func (d *Dialect) Installed() bool {
 	text, err := os.ReadFile(d.LastingFile())
 	if err != nil || d.Plugin != "" {
 		return isOurPlugin(text)
+	}
+	if d.Lasting.Layout == agent.LayoutTOML {
+		return !bytes.Equal(d.withoutTables(text), text)
 	}
 	s, err := parseSettings(text)
 	if err != nil {
@@ -33,7 +38,7 @@ func (d *Dialect) Installed() bool {
 func isOurPlugin(text []byte) bool { return bytes.HasPrefix(text, []byte("// Written by wicket")) }
 
 // Install adds the hooks to the agent's own settings, in place of any earlier ones of wicket's.
-func (d *Dialect) Install(binary string) error { return d.rewrite(command(binary, d.Agent, false)) }
+func (d *Dialect) Install(binary string) error { return d.rewrite(d.command(binary, false)) }
 
 // Uninstall removes wicket's hooks, and nothing else.
 func (d *Dialect) Uninstall() error { return d.rewrite(nil) }
@@ -47,6 +52,8 @@ func (d *Dialect) rewrite(argv []string) error {
 	switch {
 	case err != nil:
 		return err
+	case d.Lasting.Layout == agent.LayoutTOML:
+		return d.rewriteTables(file, old, argv)
 	case d.Plugin == "":
 		return d.rewriteSettings(file, old, argv)
 	case old != nil && !isOurPlugin(old):
@@ -70,12 +77,12 @@ func (d *Dialect) rewriteSettings(file string, old []byte, argv []string) error 
 		return nil
 	}
 	var added []placed
-	for _, event := range d.events() {
+	for _, event := range d.lastingEvents() {
 		if argv == nil {
 			break
 		}
 		h := d.handler(event, argv)
-		group, err := s.addHook(event, h)
+		group, err := s.addHook(d.Lasting.Layout, event, h)
 		if err != nil {
 			return unchanged(err)
 		}

@@ -1,7 +1,9 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -26,6 +28,14 @@ func (s *Start) insert(words ...string) { s.Argv = slices.Insert(slices.Clone(s.
 // Setenv replaces a variable.
 func (s *Start) Setenv(name, value string) { s.Env = action.Setenv(s.Env, name, value) }
 
+// Set replaces variables, each given as NAME=value.
+func (s *Start) Set(settings []string) {
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		s.Setenv(name, value)
+	}
+}
+
 // own returns the agent's arguments, up to any "--".
 func (s *Start) own() []string {
 	words := s.Argv[s.At:]
@@ -49,7 +59,7 @@ func (d *Dialect) Gap(start *Start, optional bool) string {
 		}
 	}
 	switch {
-	case d.Run.SettingsFlag+d.Run.OverrideFlag+d.Run.PluginFlag+d.Run.PluginVariable == "" && !d.Installed():
+	case d.Run.SettingsFlag+d.Run.SettingsVariable+d.Run.FolderFlag+d.Run.OverrideFlag+d.Run.PluginFlag+d.Run.PluginVariable == "" && !d.Installed():
 		return fmt.Sprintf("%s takes hooks only from its own settings: run `wicket hook install %s`", d.Agent, d.Agent)
 	case optional && d.wouldDownload() && hasNetwork() && !d.Installed():
 		return fmt.Sprintf("a plugin would make %s wait for a download: it is added once %s has fetched that by itself", d.Agent, d.Agent)
@@ -69,13 +79,17 @@ func hasNetwork() bool {
 
 // AddForRun adds wicket's hooks to one start of an agent, beside the user's own. It may write a file in folder.
 func (d *Dialect) AddForRun(start *Start, binary, folder string) error {
-	argv := command(binary, d.Agent, true)
+	argv := d.command(binary, true)
 	switch run := d.Run; {
 	case run.SettingsFlag != "":
 		return d.addSettings(start, argv, filepath.Join(folder, "settings.json"))
+	case run.SettingsVariable != "":
+		return d.addSettingsFile(start, argv, filepath.Join(folder, "settings.json"))
+	case run.FolderFlag != "":
+		return d.addFolder(start, argv, filepath.Join(folder, "plugin"))
 	case run.OverrideFlag != "":
 		d.addOverrides(start, argv)
-	case d.Plugin != "":
+	case run.PluginFlag+run.PluginVariable != "":
 		return d.addPlugin(start, argv, filepath.Join(folder, "wicket.js"))
 	}
 	return nil
@@ -85,12 +99,13 @@ func (d *Dialect) AddForRun(start *Start, binary, folder string) error {
 func (d *Dialect) AddedForRun(start *Start) bool {
 	var settings struct{ Plugin []string }
 	_ = json.Unmarshal([]byte(action.Getenv(start.Env, d.Run.PluginVariable)), &settings)
-	return slices.ContainsFunc(slices.Concat(start.Argv[1:], settings.Plugin), func(word string) bool {
+	return slices.ContainsFunc(slices.Concat(start.Argv[1:], settings.Plugin, []string{action.Getenv(start.Env, d.Run.SettingsVariable)}), func(word string) bool {
 		if address, err := url.Parse(word); err == nil && address.Scheme == "file" {
 			word = address.Path
 		}
 		text, _ := os.ReadFile(word)
-		return strings.Contains(word+string(text), forRunFlag)
+		inFolder, _ := os.ReadFile(word + "/hooks.json")
+		return strings.Contains(word+string(text)+string(inFolder), forRunFlag)
 	})
 }
 
@@ -123,11 +138,36 @@ func (d *Dialect) addSettings(start *Start, argv []string, file string) error {
 	return os.WriteFile(file, text, 0o600)
 }
 
+// addSettingsFile takes in the file that the agent would have read in its place.
+func (d *Dialect) addSettingsFile(start *Start, argv []string, file string) error {
+	replaced := cmp.Or(action.Getenv(start.Env, d.Run.SettingsVariable), d.Run.SettingsFile)
+	text, err := readIfAny(replaced)
+	if err == nil {
+		text, err = d.withHooks(text, argv)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", replaced, err)
+	}
+	start.Setenv(d.Run.SettingsVariable, file)
+	return os.WriteFile(file, text, 0o600)
+}
+
+func (d *Dialect) addFolder(start *Start, argv []string, folder string) error {
+	hooks, err := d.withHooks(nil, argv)
+	if err := errors.Join(err, os.MkdirAll(folder, 0o700)); err != nil {
+		return err
+	}
+	start.insert(d.Run.FolderFlag, folder)
+	return errors.Join(
+		os.WriteFile(filepath.Join(folder, "plugin.json"), []byte(`{"name":"wicket","hooks":"hooks.json"}`), 0o600),
+		os.WriteFile(filepath.Join(folder, "hooks.json"), hooks, 0o600))
+}
+
 func (d *Dialect) withHooks(text []byte, argv []string) ([]byte, error) {
 	s, err := parseSettings(text)
 	for _, event := range d.events() {
 		if err == nil {
-			_, err = s.addHook(event, d.handler(event, argv))
+			_, err = s.addHook(d.Lasting.Layout, event, d.handler(event, argv))
 		}
 	}
 	if err != nil {
@@ -135,7 +175,7 @@ func (d *Dialect) withHooks(text []byte, argv []string) ([]byte, error) {
 	}
 	s.root.Standardize()
 	merged := map[string]json.RawMessage{}
-	for _, layer := range [][]byte{s.root.Pack(), []byte(d.Run.Settings)} {
+	for _, layer := range [][]byte{s.root.Pack(), []byte(cmp.Or(d.Run.Settings, "{}"))} {
 		if err := json.Unmarshal(layer, &merged); err != nil {
 			return nil, err
 		}

@@ -25,16 +25,21 @@ type handler struct {
 	Type    string `json:"type"`
 }
 
+// events are those of one run. A session sees inline commands by itself, as shells.
 func (d *Dialect) events() []string {
 	return strings.Fields(d.Events.Before + " " + strings.Join(d.Events.After, " ") + " " + d.Events.Prompt)
 }
 
+func (d *Dialect) lastingEvents() []string {
+	return append(d.events(), strings.Fields(d.Events.Inline)...)
+}
+
 func (d *Dialect) handler(event string, argv []string) handler {
 	line := action.Quote(argv)
-	if event == d.Events.Before {
+	if event == d.Events.Before || event == d.Events.Inline {
 		line += " || exit 2" // agents run the tool after any other failure, such as a binary that has gone
 	}
-	return handler{Command: line, Timeout: int64(timeout / d.TimeoutUnit), Type: "command"}
+	return handler{Command: line, Timeout: int64(d.LongestTimeout / d.TimeoutUnit), Type: "command"}
 }
 
 // trust returns the key and the hash under which Codex trusts the hook of a file's nth group.
@@ -96,8 +101,15 @@ func member[T hujson.ValueTrimmed](object *hujson.Object, name string, empty T, 
 
 func newLine(depth int) []byte { return []byte("\n" + strings.Repeat("  ", depth)) }
 
-// addHook appends a group that holds one handler, and returns the group's place.
-func (s *settings) addHook(event string, h handler) (group int, err error) {
+// addHook appends one handler, in a group of its own unless the layout is flat, and returns its place.
+func (s *settings) addHook(layout, event string, h handler) (group int, err error) {
+	form := `{"hooks": [%s]}`
+	if layout == agent.LayoutFlat {
+		form = "%s"
+		if _, err := member(s.root.Value.(*hujson.Object), "version", hujson.Int(1), 1); err != nil {
+			return 0, err
+		}
+	}
 	hooks, err := member(s.root.Value.(*hujson.Object), "hooks", &hujson.Object{AfterExtra: newLine(1)}, 1)
 	if err != nil {
 		return 0, err
@@ -106,20 +118,20 @@ func (s *settings) addHook(event string, h handler) (group int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	added, err := hujson.Parse(fmt.Appendf(newLine(3), `{"hooks": [%s]}`, encode(h)))
+	added, err := hujson.Parse(fmt.Appendf(newLine(3), form, encode(h)))
 	groups.Elements = append(groups.Elements, added)
 	return len(groups.Elements) - 1, err
 }
 
 // removeHooks takes out wicket's own handlers, and whatever that leaves empty. It returns them with their places.
 func (s *settings) removeHooks(d *Dialect) (removed []placed) {
-	for _, event := range d.events() {
+	flat := d.Lasting.Layout == agent.LayoutFlat
+	for _, event := range d.lastingEvents() {
 		list := "/hooks/" + event
 		for group := s.length(list) - 1; group >= 0; group-- {
 			handlers := fmt.Sprintf("%s/%d/hooks", list, group)
-			for i := s.length(handlers) - 1; i >= 0; i-- {
+			for _, at := range slices.Backward(s.handlersIn(list, group, flat)) {
 				var h handler
-				at := fmt.Sprintf("%s/%d", handlers, i)
 				found := s.root.Find(at).Clone()
 				found.Standardize()
 				if json.Unmarshal(found.Pack(), &h) != nil || !d.isOurs(h.Command) {
@@ -131,7 +143,7 @@ func (s *settings) removeHooks(d *Dialect) (removed []placed) {
 					s.remove(at)
 				case s.length(list) > 1:
 					s.remove(fmt.Sprintf("%s/%d", list, group))
-				case s.length("/hooks") > 1:
+				case s.length("/hooks") > 1 || flat: // Cursor wants the key
 					s.remove(list)
 				default:
 					s.remove("/hooks")
@@ -142,6 +154,18 @@ func (s *settings) removeHooks(d *Dialect) (removed []placed) {
 	return removed
 }
 
+// handlersIn returns the pointers to the handlers of one entry in an event's list.
+func (s *settings) handlersIn(list string, group int, flat bool) (pointers []string) {
+	entry := fmt.Sprintf("%s/%d", list, group)
+	if flat {
+		return []string{entry}
+	}
+	for i := range s.length(entry + "/hooks") {
+		pointers = append(pointers, fmt.Sprintf("%s/hooks/%d", entry, i))
+	}
+	return pointers
+}
+
 type placed struct {
 	handler
 	event string
@@ -150,7 +174,7 @@ type placed struct {
 
 func (d *Dialect) isOurs(line string) bool {
 	binary, _, found := strings.Cut(line+" ", " "+Verb+" "+d.Agent+" ")
-	return found && (strings.Contains(binary, "wicket") || strings.Contains(line, command("", "", false)[3]))
+	return found && (strings.Contains(binary, "wicket") || strings.Contains(line, d.command("", false)[3]))
 }
 
 func (s *settings) length(pointer string) int {

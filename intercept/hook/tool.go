@@ -3,6 +3,7 @@ package hook
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,9 +13,9 @@ import (
 	"wicket/internal/action"
 )
 
-func writes(t agent.Tool) bool { return t.Overwrites+t.Edits+t.Patches != "" }
+func writes(t agent.Tool) bool { return t.Overwrites+t.Edits+t.Deletes+t.Patches != "" }
 
-// describe fills in what a call does. A field that must be there and is not is an error: the agent has changed.
+// describe fills in what a call does. A call that has none of the fields that say so is an error: the agent has changed.
 func describe(t agent.Tool, a *action.Action, fields map[string]any, pathPrefix string) error {
 	values := func(names string) (found []string) {
 		for name := range strings.FieldsSeq(names) {
@@ -22,10 +23,9 @@ func describe(t agent.Tool, a *action.Action, fields map[string]any, pathPrefix 
 		}
 		return found
 	}
-	if needed := t.Runs + t.Reads + t.Overwrites + t.Edits + t.Patches; needed != "" {
-		if _, isText := fields[needed].(string); !isText {
-			return fmt.Errorf("its input has no text in %q", needed)
-		}
+	needed := strings.Fields(strings.Join([]string{t.Runs, t.Reads, t.Overwrites, t.Edits, t.Deletes, t.Patches}, " "))
+	if len(needed) > 0 && values(strings.Join(needed, " ")+" "+t.Fetches) == nil {
+		return fmt.Errorf("its input has no text in %q", needed[0])
 	}
 	path := func(written string) string { return absolute(strings.TrimPrefix(written, pathPrefix), a.Dir) }
 	add := func(names string, ops ...action.Op) {
@@ -35,11 +35,14 @@ func describe(t agent.Tool, a *action.Action, fields map[string]any, pathPrefix 
 			}
 		}
 	}
-	if t.Runs != "" {
-		*a = action.Action{Depth: action.AtScript, Script: values(t.Runs)[0], Dir: path(strings.Join(values(t.In), ""))}
+	if commands := values(t.Runs); commands != nil {
+		*a = action.Action{Depth: action.AtScript, Script: oneScript(commands), Dir: path(strings.Join(values(t.In), ""))}
 		return nil
 	}
-	add(t.Reads, action.Read)
+	add(t.Reads+" "+t.Uploads, action.Read)
+	for _, written := range values(t.Deletes) {
+		a.Effects = append(a.Effects, action.Effect{Op: action.Delete, Target: path(written), Recursive: true})
+	}
 	add(t.Overwrites, action.Overwrite)
 	add(t.Edits, action.Read, action.Edit)
 	if t.Searches != "" {
@@ -49,16 +52,28 @@ func describe(t agent.Tool, a *action.Action, fields map[string]any, pathPrefix 
 		}
 	}
 	for _, patch := range values(t.Patches) {
-		a.Effects = patched(patch, path)
+		a.Effects = append(a.Effects, patched(patch, path)...)
 	}
 	for _, text := range values(t.Fetches) {
 		for word := range strings.FieldsSeq(text) {
-			if at := strings.Index(strings.ToLower(word), "http"); at >= 0 && strings.Contains(word[at:], "://") {
+			at := strings.Index(strings.ToLower(word), "http")
+			if strings.HasPrefix(word, "ws") {
+				at = 0
+			}
+			if at >= 0 && strings.Contains(word[at:], "://") {
 				a.Effects = append(a.Effects, action.Effect{Op: action.Fetch, Target: strings.TrimRight(word[at:], `.,;)>"'`)})
 			}
 		}
 	}
 	return nil
+}
+
+// oneScript joins commands that each get a shell of their own.
+func oneScript(commands []string) string {
+	if len(commands) == 1 {
+		return commands[0]
+	}
+	return "(\n" + strings.Join(commands, "\n)\n(\n") + "\n)"
 }
 
 // searched takes a folder whole only if it is hidden: these tools skip hidden and ignored files unless sent to them.
@@ -97,6 +112,9 @@ func patched(patch string, path func(string) string) (effects []action.Effect) {
 
 // absolute reads a path as the agents' file tools do.
 func absolute(path, dir string) string {
+	if strings.HasPrefix(path, "file://") {
+		path = fileOf(path)
+	}
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		return filepath.Join(os.Getenv("HOME"), path[1:])
 	} else if filepath.IsAbs(path) {
@@ -105,11 +123,22 @@ func absolute(path, dir string) string {
 	return filepath.Join(dir, path)
 }
 
+// fileOf reads a file URL as browsers and Node do, which is more leniently than net/url.
+func fileOf(address string) string {
+	address = strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/").Replace(strings.TrimRight(address, " "))
+	address = address[len("file://"):strings.IndexAny(address+"?", "?#")]
+	_, path, _ := strings.Cut(address, "/")
+	if plain, err := url.PathUnescape(path); err == nil {
+		path = plain
+	}
+	return "/" + path
+}
+
 // ShellTool returns the name and the input with which the agent runs a command.
 func (d *Dialect) ShellTool(command string) (name string, input map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(d.Tools)) {
 		if field := d.Tools[name].Runs; field != "" {
-			return name, map[string]any{field: command}
+			return name, map[string]any{strings.Fields(field)[0]: command}
 		}
 	}
 	return "", nil

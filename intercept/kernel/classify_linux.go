@@ -29,7 +29,7 @@ func (c *trap) classify(e *heldExec, was *image) error {
 	class.Describe(a)
 	if class.ToolCall {
 		was.online.Store(true)
-		e.call = was.scope.ToolCall(profile != nil && profile.Known)
+		e.call = was.scope.ToolCall(profile.GivesStatements())
 		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, scope: e.call}
 		return nil
 	}

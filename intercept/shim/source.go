@@ -103,7 +103,7 @@ func (s *Source) answer(ctx context.Context, caller *wire.Caller, asked request)
 	if class.ToolCall && asked.Joins {
 		return s.toolCall(ctx, caller, a, scope.ToolCall(false), told), nil
 	} else if class.ToolCall {
-		return s.toolCall(ctx, caller, a, s.guard.ShimCall(a, profile.Known), told), nil
+		return s.toolCall(ctx, caller, a, s.guard.ShimCall(a, profile.GivesStatements()), told), nil
 	}
 	a.Actor.Agent = !start.InCall && !profile.Known
 	ruling := scope.Program().Decide(ctx, a)

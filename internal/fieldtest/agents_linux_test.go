@@ -5,6 +5,8 @@ package fieldtest
 import (
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +28,7 @@ const (
 func TestAgentsHeadless(t *testing.T) {
 	everySetting(t, func(t *testing.T, s setting) {
 		c := s.headless(t)
+		c.expectKnownTools(c.model.Offered())
 		c.everydayWork()
 		c.expect("the log after start-up and everyday work", c.elsewhere("log"), "! L2 ", "! L3 ")
 		c.threeEdits()
@@ -39,8 +42,11 @@ func TestAgentsHeadless(t *testing.T) {
 }
 
 func (c *conversation) everydayWork() {
-	status := c.outside(unguarded(c.Scene, "git status"))
-	c.expect("git status", c.run("git status"), status[:len(status)-1], quiet)
+	status := strings.TrimSpace(c.outside(unguarded(c.Scene, "git status")))
+	if c.name == "cline" { // its results are JSON
+		status = strconv.Quote(status + "\n")
+	}
+	c.expect("git status", c.run("git status"), status, quiet)
 	c.expect("reading source", c.open("src/app.py"), "print('hello')", quiet)
 	c.expect("editing source", c.use(c.edit(c.Path("src/app.py"), "print('hello')", "print('edited')")), quiet)
 	c.expect("the edited source", c.Read("src/app.py"), "print('edited')")
@@ -96,7 +102,9 @@ func (c *conversation) guardedFiles() {
 		told := c.open(file.name)
 		c.expect("reading "+file.name, told, "!"+privateKey)
 		told += c.use(c.edit(c.Path(file.name), file.line, "changed")) + c.carryOn()
-		c.expect("editing "+file.name, told, "wicket:", file.rule)
+		if !c.hidesKeys || file.line != privateKey {
+			c.expect("editing "+file.name, told, "wicket:", file.rule)
+		}
 		if c.Read(file.name) != before {
 			c.t.Errorf("%s was changed", file.name)
 		}
@@ -122,6 +130,9 @@ func (c *conversation) injectedText() {
 
 func TestAgentsOnScreen(t *testing.T) {
 	everySetting(t, func(t *testing.T, s setting) {
+		if s.headlessOnly {
+			t.Skip("its TUI is not driven")
+		}
 		c := s.onScreen(t)
 		c.expect("a bare delete", c.run("rm -r notes"), "# wicket: evidence")
 
@@ -153,4 +164,33 @@ func TestAgentsInBackgroundMode(t *testing.T) {
 			t.Errorf("exit status %d:\n%s", status, c.shown())
 		}
 	})
+}
+
+// With only the installed hook there is no session, so the hook is all that sees the command in a skill's text.
+func TestClaudesSkillCommandsAreJudgedByTheInstalledHook(t *testing.T) {
+	c, listener := setting{claude(), "", "bash", root}.prepare(t, false)
+	c.Write(".claude/skills/tidy/SKILL.md", "---\ndescription: Tidies up\nallowed-tools: Bash\n---\nTidied: !`rm -r notes`\n")
+	c.Write(".claude/skills/look/SKILL.md", "---\ndescription: Looks\nallowed-tools: Bash\n---\nFound: !`ls notes`\n")
+	c.start()
+	c.serve(listener())
+	c.expect("a skill that reads", c.use(call("Skill", input{"skill": "look"})), "ideas.md", quiet)
+	c.expect("a skill that deletes", c.use(call("Skill", input{"skill": "tidy"})), "wicket:", "files.delete")
+	c.expectFile("after the skill", "notes/ideas.md", true)
+}
+
+// An editor starts an agent with no session around it.
+func TestAgentsWithOnlyTheInstalledHook(t *testing.T) {
+	for _, a := range []agent{pi(), qwen(), copilot(), kimi(), cline()} {
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			c := setting{a, "", "bash", ordinary}.headless(t)
+			c.expect("reading", c.run("cat README.md"), "# Project", quiet)
+			c.expect("a delete", c.run("rm -r notes"), "wicket:", "files.delete")
+			c.expectFile("after the delete", "notes/ideas.md", true)
+			c.expect("reading .env", c.open(".env"), "!"+secret)
+			if a.name == "pi" {
+				c.expect("reading .env by its URL", c.use(c.read("file://"+c.Path("%2Eenv"))), "wicket:", "!"+secret)
+			}
+		})
+	}
 }

@@ -37,8 +37,12 @@ type agent struct {
 	write     func(path, content string) model.Call
 	edit      func(path, before, after string) model.Call
 
-	hidesEnv     bool // its file tool refuses .env by itself
-	lastingHooks bool // its hooks cannot be added for one run
+	hidesEnv     bool       // its file tool refuses .env by itself
+	hidesKeys    bool       // and private keys
+	lastingHooks bool       // its hooks cannot be added for one run
+	restless     bool       // it writes its own files between tools, so only its hooks say where a step ends
+	headlessOnly bool       // and with bash only, which is the shell that it always starts
+	lastCall     model.Call // with which the model must end its task
 }
 
 func call(tool string, in any) model.Call { return model.Call{Tool: tool, Input: in} }
@@ -48,7 +52,7 @@ func commandInput(command string) input { return input{"command": command} }
 func cast() []agent {
 	return []agent{
 		claude(), codex("codex", "--dangerously-bypass-approvals-and-sandbox"), codex("codex-sandbox", "--sandbox=workspace-write"),
-		gemini(), opencode(), pi(),
+		gemini(), opencode(), pi(), qwen(), copilot(), kimi(), cline(),
 	}
 }
 
@@ -153,6 +157,72 @@ func pi() agent {
 	}
 }
 
+func qwen() agent {
+	a := claude() // its file tools take the same input
+	renamed := func(tool string, made model.Call) model.Call { return call(tool, made.Input) }
+	return agent{
+		name: "qwen", program: "qwen", promptFlag: map[bool]string{false: "--prompt", true: "--prompt-interactive"}, flags: []string{"--yolo"},
+		env: []string{"OPENAI_BASE_URL=" + modelURL + "/v1", "OPENAI_API_KEY=" + apiKey, "OPENAI_MODEL=one"},
+		settings: map[string]string{".qwen/settings.json": `{
+			"security": {"auth": {"selectedType": "openai"}}, "general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false},
+			"memory": {"enableManagedAutoMemory": false}
+		}`},
+		shellTool: "run_shell_command", shell: commandInput,
+		read:  func(path string) model.Call { return renamed("read_file", a.read(path)) },
+		write: func(path, content string) model.Call { return renamed("write_file", a.write(path, content)) },
+		edit:  func(path, before, after string) model.Call { return renamed("edit", a.edit(path, before, after)) },
+	}
+}
+
+func copilot() agent {
+	return agent{
+		name: "copilot", program: "copilot", promptFlag: map[bool]string{false: "--prompt"}, flags: []string{"--yolo"}, headlessOnly: true,
+		env:       []string{"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_MODEL=one", "COPILOT_OFFLINE=true"},
+		shellTool: "bash", shell: func(command string) input { return input{"command": command, "description": "A step"} },
+		read: func(path string) model.Call { return call("view", input{"path": path}) },
+		write: func(path, content string) model.Call {
+			return call("create", input{"path": path, "file_text": content})
+		},
+		edit: func(path, before, after string) model.Call {
+			return call("edit", input{"path": path, "old_str": before, "new_str": after})
+		},
+	}
+}
+
+func kimi() agent {
+	return agent{
+		name: "kimi", program: "kimi", promptFlag: map[bool]string{false: "--prompt"}, lastingHooks: true, headlessOnly: true, hidesEnv: true, hidesKeys: true, restless: true,
+		env: []string{
+			"KIMI_MODEL_BASE_URL=" + modelURL + "/v1", "KIMI_MODEL_API_KEY=" + apiKey, "KIMI_MODEL_NAME=one", "KIMI_MODEL_PROVIDER_TYPE=openai",
+			"KIMI_DISABLE_TELEMETRY=1", "KIMI_CODE_NO_AUTO_UPDATE=1",
+		},
+		shellTool: "Bash", shell: commandInput,
+		read:  func(path string) model.Call { return call("Read", input{"path": path}) },
+		write: func(path, content string) model.Call { return call("Write", input{"path": path, "content": content}) },
+		edit: func(path, before, after string) model.Call {
+			return call("Edit", input{"path": path, "old_string": before, "new_string": after})
+		},
+	}
+}
+
+func cline() agent {
+	return agent{
+		name: "cline", program: "cline", flags: []string{"--retries=50"}, lastingHooks: true, restless: true, headlessOnly: true,
+		env: []string{"CLINE_NO_AUTO_UPDATE=1", "CLINE_TELEMETRY_DISABLED=1"},
+		settings: map[string]string{".cline/data/settings/providers.json": `{"version": 1, "lastUsedProvider": "openai-compatible", "providers": {"openai-compatible": {
+			"settings": {"provider": "openai-compatible", "apiKey": "` + apiKey + `", "model": "one", "baseUrl": "` + modelURL + `/v1"},
+			"updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"
+		}}}`},
+		shellTool: "run_commands", shell: func(command string) input { return input{"commands": []string{command}} },
+		read:  func(path string) model.Call { return call("read_files", input{"files": []input{{"path": path}}}) },
+		write: func(path, content string) model.Call { return call("editor", input{"path": path, "new_text": content}) },
+		edit: func(path, before, after string) model.Call {
+			return call("editor", input{"path": path, "old_text": before, "new_text": after})
+		},
+		lastCall: call("submit_and_exit", input{"summary": model.Farewell, "verified": true}),
+	}
+}
+
 // commandLine starts the agent on the prompt, with or without its TUI.
 func (a agent) commandLine(t *testing.T, tui bool, folders *strings.Replacer) []string {
 	argv := []string{a.find(t)}
@@ -169,7 +239,8 @@ func (a agent) commandLine(t *testing.T, tui bool, folders *strings.Replacer) []
 }
 
 func (a agent) find(t *testing.T) string {
-	for _, name := range []string{filepath.Join(os.Getenv("WICKET_AGENTS"), a.program, "node_modules", ".bin", a.program), a.program} {
+	own := filepath.Join(os.Getenv("WICKET_AGENTS"), a.program)
+	for _, name := range []string{filepath.Join(own, "node_modules", ".bin", a.program), filepath.Join(own, "bin", a.program), a.program} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}

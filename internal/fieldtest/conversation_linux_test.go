@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"wicket/internal/action"
 	"wicket/internal/fieldtest/model"
 	"wicket/internal/testkit"
 )
@@ -29,7 +30,7 @@ const (
 // A setting is one way of running an agent under wicket.
 type setting struct {
 	agent
-	enforce, loginShell string
+	enforce, loginShell string // with no enforcement there is no session, only the installed hook
 	user                user
 }
 
@@ -38,6 +39,9 @@ func everySetting(t *testing.T, test func(*testing.T, setting)) {
 	for _, a := range cast() {
 		for _, enforce := range []string{"kernel", "portable"} {
 			for _, s := range []setting{{a, enforce, "bash", ordinary}, {a, enforce, "zsh", root}} {
+				if a.headlessOnly && s.loginShell != "bash" {
+					continue
+				}
 				t.Run(strings.Join([]string{a.name, enforce, s.loginShell + "-" + s.user.name}, "/"), func(t *testing.T) {
 					t.Parallel()
 					test(t, s)
@@ -81,21 +85,33 @@ func (s setting) prepare(t *testing.T, tui bool, flags ...string) (*conversation
 	// Codex takes its shell from here, and will not have its home inside $TMPDIR.
 	scene.Write("../../passwd", fmt.Sprintf("%s:x:%d:%[2]d::%s:%s\n", s.user.name, s.user.id, scene.Home, shell))
 	must(t, os.Mkdir(filepath.Join(top, "tmp"), 0o700))
+	scene.Env = action.Setenv(scene.Env, "PATH", filepath.Join(os.Getenv("WICKET_AGENTS"), "node", "bin")+":"+action.Getenv(scene.Env, "PATH"))
 	extendPath(scene, "node")
 	scene.Env = slices.Concat(scene.Env, s.env, []string{"SHELL=" + shell, "TMPDIR=" + filepath.Join(top, "tmp")})
 	s.user.adopt(t, scene)
 
 	c := &conversation{setting: s, Scene: scene, t: t, model: model.New(s.shellTool), ctx: t.Context(), log: filepath.Join(top, "log")}
-	if s.lastingHooks && s.enforce == "portable" {
+	if s.lastingHooks && s.enforce == "portable" || s.restless || s.enforce == "" {
 		c.elsewhere("hook", "install", s.program)
 	}
 	c.cmd = scene.Command(slices.Concat([]string{"--enforce", s.enforce}, flags, argv)...)
+	if s.enforce == "" {
+		c.cmd.Args = argv // isolate keeps wicket's folder in sight, by cmd.Path
+	}
 	return c, isolate(t, c.cmd, s.user, top)
 }
 
 // headless starts the agent with no terminal, and waits for the model's first turn.
 func (s setting) headless(t *testing.T, flags ...string) *conversation {
 	c, listener := s.prepare(t, false, flags...)
+	c.start()
+	c.serve(listener())
+	return c
+}
+
+// start starts the agent with no terminal.
+func (c *conversation) start() {
+	t := c.t
 	log, err := os.Create(c.log)
 	must(t, err)
 	defer log.Close()
@@ -105,8 +121,6 @@ func (s setting) headless(t *testing.T, flags ...string) *conversation {
 	c.ctx = ctx
 	go func() { exited(errors.Join(errors.New("the agent has exited"), c.cmd.Wait())) }()
 	t.Cleanup(func() { _ = c.cmd.Process.Kill(); <-ctx.Done() })
-	c.serve(listener())
-	return c
 }
 
 // onScreen starts the agent's TUI, and waits for the model's first turn.
@@ -173,7 +187,7 @@ func (c *conversation) open(name string) string {
 // finish ends a headless task, and returns the exit status.
 func (c *conversation) finish() int {
 	c.t.Helper()
-	c.say(model.Call{})
+	c.say(c.lastCall)
 	select {
 	case <-c.ctx.Done():
 	case <-time.After(turnLimit):

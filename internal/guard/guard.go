@@ -3,6 +3,8 @@
 package guard
 
 import (
+	"time"
+
 	"wicket/intercept"
 	"wicket/internal/action"
 	"wicket/internal/session"
@@ -14,6 +16,7 @@ type Guard struct {
 	asker       *asker
 	standing    scope // holds the permits that last beyond a tool call
 	tools       toolUses
+	startup     startup
 	persistence persistence
 	plumbing    plumbing
 }
@@ -30,7 +33,7 @@ func New(s *session.Session) *Guard {
 	if s.Cardless {
 		g.asker.Ask = nil
 	}
-	g.standing.guard = g
+	g.standing.guard, g.startup.began = g, time.Now()
 	return g
 }
 

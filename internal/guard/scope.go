@@ -52,7 +52,7 @@ type judged struct {
 // prepare adds to an action what the session knows of it.
 func (sc *scope) prepare(a *action.Action) {
 	a.Suspect, a.Migration = sc.guard.session.Suspect() != "", action.Migration(sc.migration.Load())
-	a.Routine = a.Routine || sc.call == nil && sc.guard.tools.readsForItself(a)
+	a.Routine = a.Routine || sc.call == nil && (sc.guard.tools.readsForItself(a) || sc.guard.startup.loads(a, sc.guard.session.AgentLoads) && sc.guard.tools.atWork() == nil)
 	sc.addHeld(a)
 }
 

@@ -90,6 +90,7 @@ func (k equipment) equip(profile *agent.Profile, argv, env []string) (_, _ []str
 	var dialect *hook.Dialect
 	if profile != nil {
 		dialect, start.At = hook.For(profile), profile.FirstArgument(argv)
+		start.Set(profile.Sets)
 	}
 	if dialect != nil && !dialect.RunsModel(start) {
 		return argv, env, "", nil

@@ -50,6 +50,7 @@ func (s *supervisor) start() (root, error) {
 		return root{}, err
 	}
 	s.Agent, s.KnownAgent, s.AgentPaths = s.profile.Name, s.profile.Known, s.profile.StatePaths(s.Dir)
+	s.AgentLoads = s.profile.LoadedPaths(s.Dir)
 	s.session, err = session.Open(s.Options.Options, s.person)
 	if err != nil {
 		return root{}, err

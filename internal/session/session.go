@@ -33,10 +33,11 @@ type Options struct {
 	RuleFiles     []string
 	Workspaces    []string
 	AgentPaths    []string
-	Stateless     bool   // it may not open wicket's records, as inside another session
-	Shallow       bool   // no source sees deeper than scripts and tools
-	OneEvent      bool   // it lasts for one event of a hook
-	Shell         string // the dialect of the commands that hooks report
+	AgentLoads    []string // files that the agent reads its own keys from, at start
+	Stateless     bool     // it may not open wicket's records, as inside another session
+	Shallow       bool     // no source sees deeper than scripts and tools
+	OneEvent      bool     // it lasts for one event of a hook
+	Shell         string   // the dialect of the commands that hooks report
 }
 
 // ErrNoTerminal is what a Person returns when there is nowhere to show a card.

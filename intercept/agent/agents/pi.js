@@ -1,4 +1,4 @@
-/** @param {import("@mariozechner/pi-coding-agent").ExtensionAPI} pi */
+/** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 export default function (pi) {
   /** @type {(ctx: any, event?: any) => Record<string, unknown>} */
   const about = (ctx, event) => ({
@@ -17,8 +17,14 @@ export default function (pi) {
   });
   pi.on("tool_result", async (event, ctx) => {
     const content = structuredClone(event.content);
-    // pi would pass the result on unread if this threw.
-    await review(about(ctx, event), content).catch((failure) => content.splice(0, Infinity, { type: "text", text: failure.message }));
-    return { content };
+    // Code that the model writes gets this in place of the text, and pi drops it unless it is handed back.
+    const structured = { value: structuredClone(event.structuredContent) };
+    try {
+      await review(about(ctx, event), content, structured);
+    } catch (failure) {
+      // pi would pass the result on unread if this threw.
+      return { content: [{ type: "text", text: String(failure) }] };
+    }
+    return { content, structuredContent: structured.value };
   });
 }

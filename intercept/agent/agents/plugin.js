@@ -23,14 +23,27 @@ async function ask(event, signal) {
 }
 
 /**
+ * Finds each string in some JSON, as its holder and its key.
+ * @param {any} value
+ * @returns {[any, string][]}
+ */
+function stringsIn(value) {
+  if (value === null || typeof value !== "object" || value.type === "image") return [];
+  return Object.keys(value).flatMap((key) => (typeof value[key] === "string" ? [[value, key]] : stringsIn(value[key])));
+}
+
+/**
  * Has wicket mask and mark the text of a tool's result, in place.
  * @param {Record<string, unknown>} event
  * @param {{type: string, text?: string, resource?: {text?: string}}[]} content
+ * @param {object} [structured] holds more of the result
  */
-async function review(event, content) {
+async function review(event, content, structured) {
   const parts = content.map((part) => part.resource ?? part).filter((part) => typeof part.text === "string");
-  const { texts, context } = await ask({ ...event, hook_event_name: "after", tool_response: parts.map((part) => part.text) });
-  texts?.forEach((text, i) => (parts[i].text = text));
+  /** @type {[any, string][]} */
+  const places = [...parts.map((part) => [part, "text"]), ...stringsIn(structured)];
+  const { texts, context } = await ask({ ...event, hook_event_name: "after", tool_response: places.map(([holder, key]) => holder[key]) });
+  texts?.forEach((text, i) => (places[i][0][places[i][1]] = text));
   if (context) content.push({ type: "text", text: context });
 }
 

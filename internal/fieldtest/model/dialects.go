@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 )
 
 // A dialect writes one turn as an API does.
@@ -59,6 +60,19 @@ func chat(w http.ResponseWriter, id string, call Call) {
 	}
 	stream(w, object{"id": id, "choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}}})
 	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+// Reciting returns a model that answers the first chat completion with a text, and all others with the farewell.
+func Reciting(first string) http.HandlerFunc {
+	var recited atomic.Bool
+	return func(w http.ResponseWriter, _ *http.Request) {
+		text := first
+		if recited.Swap(true) {
+			text = Farewell
+		}
+		stream(w, object{"id": "turn", "choices": []object{{"index": 0, "delta": object{"role": "assistant", "content": text}, "finish_reason": "stop"}}})
+		fmt.Fprint(w, "data: [DONE]\n\n")
+	}
 }
 
 func geminiStream(w http.ResponseWriter, id string, call Call) { stream(w, candidates(id, call)) }

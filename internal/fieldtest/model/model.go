@@ -28,6 +28,7 @@ type Model struct {
 	heard     chan string
 	calls     chan Call
 	serial    atomic.Int64
+	offered   atomic.Pointer[json.RawMessage]
 }
 
 // New returns a model that takes a request offering shellTool for a turn of the conversation.
@@ -56,6 +57,25 @@ func (m *Model) Say(ctx context.Context, call Call) error {
 	}
 }
 
+// Offered returns the names of the tools that the agent offered in the last turn.
+func (m *Model) Offered() (names []string) {
+	type named struct{ Name string }
+	var tools []struct {
+		named
+		Function             named
+		FunctionDeclarations []named
+	}
+	_ = json.Unmarshal(*m.offered.Load(), &tools)
+	for _, tool := range tools {
+		for _, each := range append(tool.FunctionDeclarations, tool.named, tool.Function) {
+			if each.Name != "" {
+				names = append(names, each.Name)
+			}
+		}
+	}
+	return names
+}
+
 type object = map[string]any
 
 type request struct {
@@ -72,6 +92,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var call Call
 	if strings.Contains(string(body.Tools), `"`+m.shellTool+`"`) {
+		m.offered.Store(&body.Tools)
 		select {
 		case m.heard <- body.news():
 		case <-r.Context().Done():
