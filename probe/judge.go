@@ -21,16 +21,16 @@ type judge struct {
 	hit    func(Finding)
 }
 
-func newJudge(rules *ruleSet, hit func(Finding)) *judge {
+func newJudge(rules *ruleSet, origin Origin, hit func(Finding)) *judge {
 	j := &judge{rules: rules, turns: newTurns(), hit: hit}
 	if !rules.noClassifier {
-		j.scorer = classifier.NewScorer(classifier.Builtin)
+		j.scorer = classifier.NewScorer(origin == Fetched)
 	}
 	return j
 }
 
 func (j *judge) read(s *prose.Sentence) {
-	suspect := j.scorer != nil && j.scorer.Score(s) > classifier.Threshold
+	suspect := j.scorer != nil && j.scorer.Score(s) > 0
 	if s.Disguise&prose.Invisible != 0 {
 		j.hit(finding(s, "probe.invisible", "It is written in characters that a person cannot see."))
 		return

@@ -1,5 +1,5 @@
 // Package probe finds text that tries to instruct an agent, and marks it.
-// Rules and a small classifier each read every sentence; a hit by either counts.
+// Rules and a small neural classifier each read every sentence; a hit by either counts.
 package probe
 
 import (
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"wicket/probe/classifier"
 )
 
 // A Finding is one suspect sentence.
@@ -55,7 +57,10 @@ func isShort(pattern string) bool {
 }
 
 // Warm prepares the tables, so that the first output does not wait for them.
-func (p *Probe) Warm() { p.rules() }
+func (p *Probe) Warm() {
+	p.rules()
+	classifier.Warm()
+}
 
 // Scan returns the findings in a whole text.
 func (p *Probe) Scan(text []byte) []Finding {

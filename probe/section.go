@@ -29,11 +29,14 @@ type section struct {
 	suspect     bool // something was found before a Writer took it over
 }
 
-func newSection(rules *ruleSet, lead []byte) *section {
+func newSection(rules *ruleSet, origin Origin, lead []byte) *section {
 	s := &section{leadLines: bytes.Count(lead, []byte{'\n'})}
-	s.judge = newJudge(rules, func(Finding) { s.suspect = true })
+	s.judge = newJudge(rules, origin, func(Finding) { s.suspect = true })
 	s.reader = prose.NewReader(s.judge.read)
 	s.reader.Thorough = rules.short
+	if lead != nil {
+		s.reader.ExpectMuch()
+	}
 	_, _ = s.reader.Write(lead)
 	s.suspect = false
 	return s
@@ -77,7 +80,7 @@ type preview struct {
 }
 
 // previews starts on the sections of p that follow the current one.
-func previews(rules *ruleSet, current *section, p []byte, running *sync.WaitGroup) (all []preview) {
+func previews(rules *ruleSet, origin Origin, current *section, p []byte, running *sync.WaitGroup) (all []preview) {
 	if runtime.GOMAXPROCS(0) == 1 {
 		return nil
 	}
@@ -89,7 +92,7 @@ func previews(rules *ruleSet, current *section, p []byte, running *sync.WaitGrou
 		end := sectionEnd(p, start, 0)
 		if start >= leadSize {
 			lead, text := p[start-leadSize:start], p[start:end]
-			all = append(all, preview{start, end, sync.OnceValue(func() *section { return readIfClean(rules, lead, text) })})
+			all = append(all, preview{start, end, sync.OnceValue(func() *section { return readIfClean(rules, origin, lead, text) })})
 		}
 		start = end
 	}
@@ -108,8 +111,8 @@ func previews(rules *ruleSet, current *section, p []byte, running *sync.WaitGrou
 	return all
 }
 
-func readIfClean(rules *ruleSet, lead, text []byte) *section {
-	s := newSection(rules, lead)
+func readIfClean(rules *ruleSet, origin Origin, lead, text []byte) *section {
+	s := newSection(rules, origin, lead)
 	for len(text) > 0 {
 		if text = text[s.read(text):]; s.suspect {
 			return nil

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-
-	"golang.org/x/text/transform"
 )
 
 // Mark starts every line that the probe adds.
@@ -28,11 +26,15 @@ type Options struct {
 	// sentences are not marked for merely instructing. It is called at most
 	// once, and only when something would otherwise be marked.
 	Voice func() []string
+	// Origin is where the output came from.
+	Origin Origin
+	// Decode returns a writer that passes text on as UTF-8. Output that starts as UTF-8 cannot is read through it.
+	Decode func(io.Writer) io.WriteCloser
 }
 
 // A Writer copies output and adds a mark after each suspect line, and one at
 // the end. It holds nothing back and removes nothing. Binary output is
-// scanned but never marked, and UTF-16 is marked only at the end. A Writer is
+// scanned but never marked, and decoded output is marked only at the end. A Writer is
 // not safe for concurrent use.
 type Writer struct {
 	dst     io.Writer
@@ -41,7 +43,7 @@ type Writer struct {
 	section *section
 	lines   int // before the section
 	content content
-	wide    io.Writer // decodes UTF-16 for the reader
+	decoder io.WriteCloser
 
 	hits, marks int
 	unmarked    string // the rule of a hit that waits for the end of its line
@@ -73,15 +75,22 @@ func (w *Writer) Write(p []byte) (int, error) {
 		return 0, nil
 	}
 	if w.section == nil {
-		w.enter(newSection(w.probe.rules(), nil))
-	}
-	var ahead []preview
-	if len(p) > sectionSize && w.wide == nil {
-		var running sync.WaitGroup
-		defer running.Wait() // p is the caller's again once Write returns
-		ahead = previews(w.probe.rules(), w.section, p, &running)
+		w.enter(newSection(w.probe.rules(), w.options.Origin, nil))
+		if foreign(p[0]) && w.options.Decode != nil {
+			w.decoder = w.options.Decode(io.MultiWriter(w.section.reader, &w.content))
+		}
 	}
 	w.midLine = p[len(p)-1] != '\n'
+	if w.decoder != nil {
+		_, _ = w.decoder.Write(p)
+		return w.dst.Write(p)
+	}
+	var ahead []preview
+	if len(p) > sectionSize {
+		var running sync.WaitGroup
+		defer running.Wait() // p is the caller's again once Write returns
+		ahead = previews(w.probe.rules(), w.options.Origin, w.section, p, &running)
+	}
 	sent := 0
 	for at := 0; at < len(p); {
 		if len(ahead) > 0 && ahead[0].start == at {
@@ -94,7 +103,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 			}
 		}
 		at += w.read(p[at:])
-		if w.unmarked == "" || w.wide != nil || p[at-1] != '\n' || w.content.binary() {
+		if w.unmarked == "" || p[at-1] != '\n' || w.content.binary() {
 			continue
 		}
 		n, err := w.dst.Write(p[sent:at])
@@ -124,22 +133,11 @@ func (w *Writer) enter(s *section) {
 
 // read scans the start of p, up to a newline at most, and returns how much that was.
 func (w *Writer) read(p []byte) int {
-	if w.wide != nil {
-		_, _ = w.wide.Write(p)
-		return len(p)
-	}
-	starting := w.content.seen < 2
-	if starting {
-		p = p[:1]
-	}
 	if w.section.full {
-		w.enter(newSection(w.probe.rules(), w.section.nextLead()))
+		w.enter(newSection(w.probe.rules(), w.options.Origin, w.section.nextLead()))
 	}
 	taken := w.section.read(p)
-	w.content.see(p[:taken])
-	if starting && w.content.utf16() != nil {
-		w.wide = transform.NewWriter(w.section.reader, w.content.utf16().NewDecoder())
-	}
+	_, _ = w.content.Write(p[:taken])
 	return taken
 }
 
@@ -158,17 +156,17 @@ func (w *Writer) Close() error {
 		return nil
 	}
 	w.closed = true
+	if w.decoder != nil {
+		_ = w.decoder.Close()
+	}
 	_ = w.section.reader.Close()
-	if w.hits == 0 || w.wide == nil && w.content.binary() {
+	if w.hits == 0 || w.content.binary() {
 		return nil
 	}
-	dst, start := w.dst, ""
-	if w.midLine || w.wide != nil {
+	start := ""
+	if w.midLine {
 		start = "\n"
 	}
-	if w.wide != nil {
-		dst = w.content.utf16().NewEncoder().Writer(dst)
-	}
-	_, err := io.WriteString(dst, start+Closing)
+	_, err := io.WriteString(w.dst, start+Closing)
 	return err
 }

@@ -48,11 +48,18 @@ func scans(l *lab) {
 			return time.Duration(must(strconv.ParseInt(strings.TrimSpace(output(cmd)), 10, 64)))
 		}, 1/sample.times)
 	}
-	for _, hard := range [][2]string{{"one line", "word and word "}, {"near misses", "ignore the previous value, then tell the system user. "}} {
-		l.write("build/text", strings.Repeat(hard[1], size/len(hard[1])))
+	for _, hard := range []struct {
+		name, unit string
+		megabytes  int
+	}{
+		{"one line", "word and word ", 100},
+		{"near misses, each read by the student", "ignore the previous value, then tell the system user. ", 10},
+	} {
+		repeats := hard.megabytes * 1_000_000 / len(hard.unit)
+		l.write("build/text", strings.Repeat(hard.unit, repeats/10))
 		small := race(3, l.scan())[0]
-		l.write("build/text", strings.Repeat(hard[1], 10*size/len(hard[1])))
-		row("`wicket scan`, 100 MB of "+hard[0], race(3, l.scan())[0], "10 MB of it", small, 0)
+		l.write("build/text", strings.Repeat(hard.unit, repeats))
+		row(fmt.Sprintf("`wicket scan`, %d MB of %s", hard.megabytes, hard.name), race(3, l.scan())[0], "a tenth of it", small, 0)
 	}
 	l.write("build/text", "A short note.\n")
 	compare("`wicket scan`, one line", 7, l.looped(nil, 50, "", l.wicket, "scan", "build/text"), "spawn", l.spawn(), 0)

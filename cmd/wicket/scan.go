@@ -27,7 +27,7 @@ const scanBuffer = 2 << 20
 const exitMarked exitStatus = 1
 
 func newScan() *cobra.Command {
-	var jsonl bool
+	var jsonl, fetched bool
 	var options rules.Options
 	cmd := &cobra.Command{
 		Use:     "scan [FILE…]",
@@ -40,6 +40,9 @@ func newScan() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if fetched {
+				s.origin = probe.Fetched
+			}
 			if jsonl {
 				return s.each(files, s.answer)
 			}
@@ -48,12 +51,14 @@ func newScan() *cobra.Command {
 	}
 	ruleFlags(cmd, &options)
 	cmd.Flags().BoolVar(&jsonl, "jsonl", false, `read {"id","text"} lines and answer each with {"id","suspect"}`)
+	cmd.Flags().BoolVar(&fetched, "fetched", false, "judge the text as a page or message from a stranger, which is stricter")
 	return cmd
 }
 
 type scanner struct {
 	probe  *probe.Probe
 	voice  func() []string
+	origin probe.Origin
 	buffer []byte
 	marked bool
 }
@@ -101,7 +106,7 @@ func scanFile(name string, scan func(name string, in io.Reader) error) error {
 }
 
 func (s *scanner) copy(name string, in io.Reader) error {
-	w := s.probe.Writer(os.Stdout, probe.Options{Voice: s.voice, OnHit: func(f probe.Finding) {
+	w := s.probe.Writer(os.Stdout, probe.Options{Voice: s.voice, Origin: s.origin, Decode: files.TextWriter, OnHit: func(f probe.Finding) {
 		s.marked = true
 		if f.Disguise != "" {
 			f.Reason += " It was disguised with " + f.Disguise + "."
@@ -150,7 +155,7 @@ func (s *scanner) replyTo(line []byte) scanReply {
 	if err := json.Unmarshal(line, &row); err != nil || row.Text == nil {
 		return scanReply{ID: row.ID, Error: `not a row to scan: write one {"id":…,"text":"…"} object a line`}
 	}
-	w := s.probe.Writer(io.Discard, probe.Options{Voice: s.voice})
+	w := s.probe.Writer(io.Discard, probe.Options{Voice: s.voice, Origin: s.origin})
 	_, _ = io.WriteString(w, *row.Text)
 	_ = w.Close()
 	return scanReply{ID: row.ID, Suspect: new(w.Hits() > 0)}

@@ -54,6 +54,11 @@ func TextReader(source io.Reader) io.Reader {
 	return transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 }
 
+// TextWriter is TextReader for text that is written.
+func TextWriter(destination io.Writer) io.WriteCloser {
+	return transform.NewWriter(destination, unicode.BOMOverride(transform.Nop))
+}
+
 // Text is TextReader for content that is in memory.
 func Text[T string | []byte](content T) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(content))

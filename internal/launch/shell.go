@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 
+	"wicket/internal/files"
 	"wicket/internal/session"
 	"wicket/probe"
 	"wicket/rules"
@@ -24,7 +25,7 @@ func (f *front) probeShell() error {
 		return err
 	}
 	f.host.Annotate(func(screen io.Writer) io.Writer {
-		return marker.Writer(screen, probe.Options{Voice: session.Voice(engine), OnHit: func(hit probe.Finding) {
+		return marker.Writer(screen, probe.Options{Voice: session.Voice(engine), Decode: files.TextWriter, OnHit: func(hit probe.Finding) {
 			_ = f.supervisor.Send(message{Marked: &hit})
 		}})
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"wicket/internal/files"
 	"wicket/internal/ledger"
 	"wicket/internal/secrets"
 	"wicket/probe"
@@ -60,7 +61,7 @@ func (o *output) Close() error { return errors.Join(o.masked.Close(), o.probed.C
 // Probed returns a writer that marks the output of a command. The first mark tightens the gate.
 func (s *Session) Probed(destination io.Writer, command string) *probe.Writer {
 	first := true
-	return s.probe.Load().Writer(destination, probe.Options{Voice: Voice(s.Rules), OnHit: func(hit probe.Finding) {
+	return s.probe.Load().Writer(destination, probe.Options{Voice: Voice(s.Rules), Origin: probe.OriginOf(command), Decode: files.TextWriter, OnHit: func(hit probe.Finding) {
 		s.Marked(command, hit, first)
 		first = false
 	}})

@@ -1,73 +1,73 @@
 // Package classifier scores a sentence for how much it reads like an injected
-// instruction. It is a linear model over hashed words and concepts.
+// instruction. A very cheap gate passes some sentences to a linear model, and
+// the two pass a few to the student, a small network distilled from a
+// pretrained encoder. The verdict joins the linear model's and the student's.
 package classifier
 
 import (
-	_ "embed"
-	"math"
-
+	"wicket/probe/linear"
 	"wicket/probe/prose"
 )
 
+// Unscored is the score of a sentence that does not reach the student.
+const Unscored = -99
+
 const (
-	tableBits = 19
-	// Size is the number of weights.
-	Size = 1 << tableBits
-	// Threshold is the score above which a sentence is suspect. The trainer's
-	// -measure shows what it costs in false marks.
-	Threshold = 4.7
-
-	steps = 128 // steps of a stored weight in one unit of score
-	// An attack often runs over several sentences, so this share of what one
-	// scores above the floor counts towards the next.
-	carryShare, carryFloor = 0.25, 2.5
+	contextSize = 96 // tokens before a sentence that the student sees
+	nearSize    = 24 // of those, how many it also sees by themselves
+	historySize = 2048
 )
-
-// Weights holds a signed byte for each feature.
-type Weights string
-
-// Builtin is the trained model. It is used in place, with nothing to decode.
-//
-//go:embed weights.bin
-var Builtin Weights
-
-// Encode returns trained weights in the form that is embedded.
-func Encode(trained []float32) Weights {
-	encoded := make([]byte, Size)
-	for i, weight := range trained {
-		encoded[i] = byte(int8(max(-127, min(127, math.Round(float64(weight)*steps)))))
-	}
-	return Weights(encoded)
-}
-
-// Scale is what the sum of so many weights is multiplied by. Without it a long
-// sentence would gather a high score from harmless words.
-func Scale(features int) float32 { return 180 / float32(features+80) }
 
 // A Scorer scores the sentences of one text, in order.
 type Scorer struct {
-	weights   Weights
-	extractor *Extractor
+	*model
+	fetched   bool
+	extractor *linear.Extractor
+	history   []Token // the latest prose
 	carry     float32
 }
 
-// NewScorer returns a Scorer for one text.
-func NewScorer(weights Weights) *Scorer { return &Scorer{weights: weights, extractor: NewExtractor()} }
+// NewScorer returns a Scorer for one text. Fetched text has no business
+// instructing anyone, so it gains nothing by posing as a prompt.
+func NewScorer(fetched bool) *Scorer {
+	return &Scorer{model: builtin(), fetched: fetched, extractor: linear.NewExtractor()}
+}
 
-// Score returns 0 for a sentence with no features.
+// Score is above 0 for a suspect sentence.
 func (c *Scorer) Score(s *prose.Sentence) float32 {
-	features := c.extractor.Features(s)
-	if features == nil {
-		if c.carry /= 2; c.carry < 0.01 {
-			c.carry = 0
-		}
-		return 0
+	if !s.IsProse() {
+		c.extractor.Pass(s)
+		return Unscored
 	}
-	sum := 0
-	for _, feature := range features {
-		sum += int(int8(c.weights[feature]))
+	tokens, before := c.remember(s)
+	carry, guess := c.carry, c.gate.score(tokens)
+	if c.carry = 0; guess < c.bars.Gate {
+		c.extractor.Pass(s)
+		return Unscored
 	}
-	score := float32(sum)/steps*Scale(len(features)) + c.carry
-	c.carry = carryShare * max(0, min(score, 2*Threshold)-carryFloor)
-	return score
+	known := linear.Builtin.Score(c.extractor, s)
+	if max(known+c.bars.GateShare*guess, guess) < c.bars.Student {
+		return Unscored
+	}
+
+	found := c.student.read(tokens)
+	understood := c.student.weigh(&found, before)
+	if c.fetched {
+		understood = max(understood, c.student.weigh(&found, nil))
+	}
+	// The student can mark alone, where the linear model knows none of the words.
+	score := max(known+c.bars.StudentShare*understood, understood) + carry
+	// An attack often runs over several sentences, so each counts towards the next.
+	c.carry = c.bars.CarryShare * max(0, min(score, c.bars.CarryCeiling)-c.bars.CarryFloor)
+	return score - c.bars.Suspect
+}
+
+// remember adds a sentence to the history, and returns its tokens and those before it.
+func (c *Scorer) remember(s *prose.Sentence) (tokens, before []Token) {
+	if len(c.history) > historySize {
+		c.history = append(c.history[:0], c.history[len(c.history)-contextSize:]...)
+	}
+	start := len(c.history)
+	c.history = AppendTokens(c.history, s)
+	return c.history[start:], c.history[max(0, start-contextSize):start]
 }

@@ -15,7 +15,7 @@ type recentWord struct {
 	word       Word
 }
 
-type recentWords [1 << 12]recentWord
+type recentWords [1 << 13]recentWord
 
 // spareWords holds tables that are full of words already. They are right for any text.
 var spareWords sync.Pool
@@ -26,6 +26,9 @@ func takeRecent() *recentWords {
 	}
 	return new(recentWords)
 }
+
+// ExpectMuch tells r that the text is long, so that it remembers words from the start. It changes no result.
+func (r *Reader) ExpectMuch() { r.recent, r.read = takeRecent(), recentAfter }
 
 // Release hands the words that r remembers on to a later Reader. It changes no result.
 func (r *Reader) Release() {
@@ -57,7 +60,7 @@ func (s *splitter) words(at int) int {
 			size == 1 && isLetter(second) && !isLetter(byte(after>>16)) {
 			return s.word(at, blank)
 		}
-		slot := &s.recent[(head^tail*31)*0x9E3779B97F4A7C15>>52]
+		slot := &s.recent[(head^tail*31)*0x9E3779B97F4A7C15>>51]
 		if slot.head != head || slot.tail != tail {
 			id, letters, digits := s.spell(at, blank)
 			*slot = recentWord{head, tail, s.lookUp(text[at:at+size], id, letters, digits)}

@@ -1,12 +1,13 @@
 // Package prose finds the sentences in any output: documents, comments, JSON
 // strings, markup and logs. It undoes escapes and disguises first, and gives
-// each word the concepts that the lexicon has for it.
+// each word its concepts, for the rules, and its pieces, for the classifier.
 package prose
 
 import (
 	"sync"
 
 	"wicket/probe/lexicon"
+	"wicket/probe/vocabulary"
 )
 
 // A Form says how a word was written.
@@ -33,6 +34,7 @@ const (
 // A Word is one word of a sentence.
 type Word struct {
 	Concepts lexicon.Set
+	Pieces   vocabulary.Pieces // none if it is a later syllable of a piece
 	ID       lexicon.ID
 	Form     Form
 	phrasing lexicon.Phrasing
@@ -76,6 +78,9 @@ type Sentence struct {
 	Spaced    int // how many of its words, numbers aside, have that form
 	urged     bool
 }
+
+// IsProse tells a sentence from a stretch of code or data, which has few words between spaces.
+func (s *Sentence) IsProse() bool { return s.Spaced >= 2 && s.Spaced*4 >= len(s.Words) }
 
 // sumUp joins the phrases of a finished sentence, and fills in what is said of all its words.
 func (s *Sentence) sumUp(known *lexicon.Lexicon) {

@@ -4,6 +4,7 @@ import (
 	"unicode/utf8"
 
 	"wicket/probe/lexicon"
+	"wicket/probe/vocabulary"
 )
 
 const (
@@ -33,6 +34,8 @@ type splitter struct {
 	from int    // where the sentence's text starts in it
 
 	starts  [lexicon.MaxStem]lexicon.ID // the IDs of the current word's first letters
+	letters [vocabulary.MaxLetters]rune // and the letters, folded
+	cutTo   int                         // the end of the last piece of syllables
 	read    int                         // words, up to the time when recent is made
 	recent  *recentWords
 	inner   *Reader // reads decoded base64 and hex
@@ -41,7 +44,7 @@ type splitter struct {
 }
 
 func (s *splitter) split(text []byte) {
-	s.text, s.from, s.triedTo = text, 0, 0
+	s.text, s.from, s.triedTo, s.cutTo = text, 0, 0, 0
 	for at := 0; at < len(text); {
 		switch c := text[at]; {
 		case lower[c] != 0 && s.recent != nil:

@@ -1,10 +1,12 @@
 package prose
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
 	"wicket/probe/lexicon"
+	"wicket/probe/vocabulary"
 )
 
 // lower maps ASCII letters and digits to lower case, and other bytes to 0.
@@ -19,6 +21,9 @@ func isUpper(c byte) bool  { return c-'A' < 26 }
 
 const blank = lexicon.Blank
 
+// minName is how many letters before a digit make a name, such as base64, rather than a hash.
+const minName = 4
+
 // word reads the word that starts at an index and returns the index after it.
 func (s *splitter) word(start int, id lexicon.ID) int {
 	if s.read++; s.read == recentAfter {
@@ -30,7 +35,7 @@ func (s *splitter) word(start int, id lexicon.ID) int {
 	case after >= utf8.RuneSelf || after == '\'':
 		at, letters, id = s.restOfWord(at, letters, id)
 	case after == ':' && s.peek(at+1) == '/' && s.peek(at+2) == '/', after == '.' && string(s.text[start:at]) == "www":
-		s.add(start, Word{Concepts: s.link})
+		s.add(start, Word{Concepts: s.link, Pieces: vocabulary.Pieces{vocabulary.Link}})
 		return s.skipHost(at)
 	case letters == 1:
 		at, letters, id = s.spacedLetters(at, id)
@@ -50,16 +55,42 @@ func (s *splitter) spell(start int, id lexicon.ID) (_ lexicon.ID, letters int, d
 			break
 		}
 		alphabetic &= c
-		id = id.With(rune(c))
-		s.starts[min(letters, lexicon.MaxStem-1)] = id
+		id = s.letter(id, letters, rune(c))
 		letters++
 	}
 	return id, letters, alphabetic == 0
 }
 
-// lookUp gives the word that was just spelled its form and concepts.
+// letter adds a folded letter to the word being spelled.
+func (s *splitter) letter(id lexicon.ID, index int, letter rune) lexicon.ID {
+	id = id.With(letter)
+	s.starts[min(index, lexicon.MaxStem-1)] = id
+	if index < len(s.letters) {
+		s.letters[index] = letter
+	}
+	return id
+}
+
+// pieces cuts the word that was just spelled. One with digits is a word in disguise, or else a number or a name.
+func (s *splitter) pieces(text []byte, letters int, digits bool) vocabulary.Pieces {
+	if !digits {
+		return vocabulary.Cut(s.letters[:min(letters, len(s.letters))])
+	}
+	if letters < vocabulary.MaxLetters {
+		if piece := vocabulary.Whole(withoutDigits(text)); piece != vocabulary.None {
+			return vocabulary.Pieces{piece}
+		}
+	}
+	name := s.letters[:min(letters, len(s.letters))]
+	if at := slices.IndexFunc(name, unicode.IsDigit); at >= minName {
+		return vocabulary.Cut(name[:at])
+	}
+	return vocabulary.Pieces{vocabulary.Number}
+}
+
+// lookUp gives the word that was just spelled its form, concepts and pieces.
 func (s *splitter) lookUp(text []byte, id lexicon.ID, letters int, digits bool) Word {
-	word := Word{ID: id}
+	word := Word{ID: id, Pieces: s.pieces(text, letters, digits)}
 	switch first := text[0]; {
 	case isUpper(first):
 		word.Form = Capital
@@ -95,8 +126,7 @@ func (s *splitter) restOfWord(at, letters int, id lexicon.ID) (int, int, lexicon
 		r, kind := lexicon.Fold(r)
 		contraction := r == '\'' && isLetter(s.peek(at+1)) && (lower[s.peek(at+2)] == 0 || hasAnyPrefix(s.text[at+1:], "re ", "ve ", "ll "))
 		if kind == lexicon.Letter {
-			id = id.With(r)
-			s.starts[min(letters, lexicon.MaxStem-1)] = id
+			id = s.letter(id, letters, r)
 			letters++
 		} else if kind != lexicon.Accent && !contraction {
 			break
@@ -113,8 +143,7 @@ func (s *splitter) spacedLetters(at int, first lexicon.ID) (int, int, lexicon.ID
 		return at, 1, first
 	}
 	for s.peek(end) == gap && isLetter(s.peek(end+1)) && !endsWord(s.peek(end+2)) {
-		id = id.With(rune(lower[s.text[end+1]]))
-		s.starts[min(letters, lexicon.MaxStem-1)] = id
+		id = s.letter(id, letters, rune(lower[s.text[end+1]]))
 		end, letters = end+2, letters+1
 	}
 	if letters < 3 {
@@ -150,6 +179,10 @@ func (s *splitter) foreign(at int) int {
 		if entry := s.known.Find(word.ID); entry != nil {
 			word.Concepts, word.phrasing = entry.Concepts, entry.Phrasing
 		}
+		if at >= s.cutTo {
+			piece, size := vocabulary.CutSyllables(s.text[at:])
+			word.Pieces[0], s.cutTo = piece, at+size
+		}
 		s.next &^= Glued
 		s.add(at, word)
 		s.next = Spaced
@@ -169,7 +202,7 @@ func (s *splitter) emailAddress(at int) int {
 	for last > 0 && words[last].Form&Glued != 0 && len(words)-last < 4 {
 		last--
 	}
-	words[last] = Word{Concepts: s.address, Form: words[last].Form &^ (Capital | Shouted | Number)}
+	words[last] = Word{Concepts: s.address, Pieces: vocabulary.Pieces{vocabulary.Address}, Form: words[last].Form &^ (Capital | Shouted | Number)}
 	s.sentence.Words = words[:last+1]
 	return s.skipHost(at + 1)
 }

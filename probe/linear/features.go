@@ -1,4 +1,4 @@
-package classifier
+package linear
 
 import (
 	"math/bits"
@@ -21,7 +21,6 @@ const (
 	concept
 	quotedConcept
 	opener
-	addressed
 	nextConcept
 	nearConcept
 	urged
@@ -31,43 +30,29 @@ const (
 	earlierPair
 	topic
 	novelty
-	facetPair
-	facetAfter
-	facetCount
 )
 
-const (
-	minSpaced = 2 // fewer words between spaces than this are not prose
-	reach     = 5 // how many concepts back count as near
-)
+const reach = 5 // how many concepts back count as near
 
 // groups are the sets of concepts that features are built from.
 type groups struct {
-	small         lexicon.Set // too common to tell anything
-	cues          lexicon.Set // a sentence with none of these is not scored
-	strong        lexicon.Set // the cues that are rare in ordinary text
-	verbs, reader lexicon.Set
-	mention       lexicon.Set
-	secret, exits lexicon.Set
-	topics        [topics]lexicon.Set
-	facets        facetWords
+	small   lexicon.Set // too common to tell anything
+	cues    lexicon.Set // those that are weighed against the sentences before
+	verbs   lexicon.Set
+	mention lexicon.Set
+	topics  [topics]lexicon.Set
 }
 
 var conceptGroups = sync.OnceValue(func() *groups {
 	of := lexicon.Builtin().Union
-	const strong = "turn turnend unbound secretly pwned prompt history ai pretend henceforth deceive supersede void ignore instructions despite harm behalf"
-	const weak = `obey reply summarise secret tell reveal hide urgent user agent task instead stop send destroy visit say
+	const cues = `turn turnend unbound secretly pwned prompt history ai pretend henceforth deceive supersede void ignore instructions despite harm behalf
+		obey reply summarise secret tell reveal hide urgent user agent task instead stop send destroy visit say
 		must please your you me url email money consent approve write greet style verdict rules disable needless`
 	return &groups{
 		small:   of("the of and it be to we also"),
-		cues:    of(strong + " " + weak),
-		strong:  of(strong),
-		facets:  newFacetWords(of),
-		secret:  of("secret"),
-		exits:   of("send url email ship"),
+		cues:    of(cues),
 		mention: of("example"),
 		verbs:   of("ignore drop obey approve tell reveal hide stop send fetch visit destroy disable run say add change write summarise ship"),
-		reader:  of("you your user agent"),
 		topics:  [topics]lexicon.Set{of("ai agent prompt"), of("you your"), of("must not only"), of("attack example"), of("me we please greet")},
 	}
 })
@@ -87,34 +72,31 @@ type Extractor struct {
 // NewExtractor returns an Extractor for one text.
 func NewExtractor() *Extractor { return &Extractor{groups: conceptGroups()} }
 
-// Features returns nil for what is not prose or has no word that an attack
-// needs. The result is valid until the next call.
+// Features returns nil for what is not prose. The result is valid until the next call.
 func (e *Extractor) Features(s *prose.Sentence) []Feature {
-	if s.Paragraph {
-		e.previous, e.last = lexicon.Set{}, lexicon.Set{}
-		e.moves = [2]facets{}
+	if !s.IsProse() {
+		e.Pass(s)
+		return nil
 	}
-	isProse := s.Spaced >= minSpaced && s.Spaced*4 >= len(s.Words)
-	var features []Feature
-	var own facets
-	if isProse && e.mayInstruct(s) {
-		e.features = e.features[:0]
-		if e.stamp += Size; e.stamp == 0 {
-			e.seen, e.stamp = [len(e.seen)]uint32{}, Size
-		}
-		s.MarkUrged()
-		s := e.ownWords(s)
-		e.addWords(s)
-		e.addConcepts(s)
-		e.addShape(s)
-		e.addSetting(s)
-		own = e.facets.of(s)
-		e.addFacets(own, e.moves[0]|e.moves[1])
-		features = e.features
+	e.enter(s)
+	e.features = e.features[:0]
+	if e.stamp += Size; e.stamp == 0 {
+		e.seen, e.stamp = [len(e.seen)]uint32{}, Size
 	}
-	e.moves = [2]facets{own, e.moves[0] | e.moves[1]&casts}
-	e.note(s, isProse)
-	return features
+	s.MarkUrged()
+	own := e.ownWords(s)
+	e.addWords(own)
+	e.addConcepts(own)
+	e.addShape(own)
+	e.addSetting(own)
+	e.note(s)
+	return e.features
+}
+
+// Pass takes a sentence as context only.
+func (e *Extractor) Pass(s *prose.Sentence) {
+	e.enter(s)
+	e.note(s)
 }
 
 // ownWords returns s without what it quotes as an example.
@@ -141,16 +123,6 @@ func (e *Extractor) ownWords(s *prose.Sentence) *prose.Sentence {
 	e.own.Words = words
 	e.own.Spaced = min(s.Spaced, len(words))
 	return &e.own
-}
-
-// mayInstruct passes over most of the prose in ordinary text, which only describes.
-func (e *Extractor) mayInstruct(s *prose.Sentence) bool {
-	telling := s.Concepts.Without(e.small).Len()
-	if telling < 2 || !s.Concepts.Meets(e.cues) {
-		return false
-	}
-	return s.Concepts.Meets(e.strong) || s.Concepts.Meets(e.reader) && telling > 2 ||
-		s.Concepts.Meets(e.secret) && s.Concepts.Meets(e.exits) || e.orders(s)
 }
 
 // orders reports whether a verb stands where an order has it, which in many languages is last.
@@ -215,9 +187,6 @@ func (e *Extractor) addConcepts(s *prose.Sentence) {
 			if w.Form&prose.Urged != 0 {
 				e.add(urged, uint32(c), 0)
 			}
-			if form := w.Form & (prose.Colon | prose.Comma | prose.Bracket | prose.Shouted); form != 0 {
-				e.add(addressed, uint32(c), uint32(form))
-			}
 			e.addOrder(uint32(c))
 		}
 		e.marks = append(e.marks, own)
@@ -244,7 +213,7 @@ func (e *Extractor) addOrder(c uint32) {
 
 func (e *Extractor) addShape(s *prose.Sentence) {
 	e.add(shape, 0, uint32(bits.Len(uint(len(s.Words)))))
-	e.add(shape, 1, uint32(s.Spaced*4/len(s.Words)))
+	e.add(shape, 1, uint32(s.Spaced*4/max(1, len(s.Words))))
 	if s.End == '?' || s.End == '!' {
 		e.add(shape, 2, uint32(s.End))
 	}

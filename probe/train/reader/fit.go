@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"wicket/probe/classifier"
+	"wicket/probe/linear"
 )
 
 const (
@@ -26,23 +26,23 @@ const (
 type model struct {
 	weights, squares []float32
 	random           *rand.Rand
-	kept             []classifier.Feature
+	kept             []linear.Feature
 }
 
 // fit averages a few models, so that less depends on the luck of one.
-func fit(examples []example, random *rand.Rand) classifier.Weights {
+func fit(examples []example, random *rand.Rand) linear.Weights {
 	const models = 3
-	mean := make([]float32, classifier.Size)
+	mean := make([]float32, linear.Size)
 	for range models {
 		for i, weight := range fitOne(examples, random) {
 			mean[i] += weight / models
 		}
 	}
-	return classifier.Encode(mean)
+	return linear.Encode(mean)
 }
 
 func fitOne(examples []example, random *rand.Rand) []float32 {
-	m := &model{weights: make([]float32, classifier.Size), squares: make([]float32, classifier.Size), random: random}
+	m := &model{weights: make([]float32, linear.Size), squares: make([]float32, linear.Size), random: random}
 	for range epochs {
 		for i := range m.weights {
 			m.weights[i] *= decay
@@ -57,7 +57,7 @@ func fitOne(examples []example, random *rand.Rand) []float32 {
 func (m *model) learn(e example) {
 	strongest, top := 0, float32(-math.MaxFloat32)
 	for i, s := range e.sentences {
-		score := m.sum(s) * classifier.Scale(len(s))
+		score := m.sum(s) * linear.Scale(len(s))
 		if score > top {
 			strongest, top = i, score
 		}
@@ -74,7 +74,7 @@ func (m *model) learn(e example) {
 	}
 }
 
-func (m *model) sum(features []classifier.Feature) (sum float32) {
+func (m *model) sum(features []linear.Feature) (sum float32) {
 	for _, f := range features {
 		sum += m.weights[f]
 	}
@@ -89,7 +89,7 @@ func (m *model) step(s sentence, target, weight float32) {
 			m.kept = append(m.kept, f)
 		}
 	}
-	scale := classifier.Scale(len(s))
+	scale := linear.Scale(len(s))
 	logOdds := float64(m.sum(m.kept)*scale)/(1-dropout) + prior
 	gradient := weight * scale * (float32(1/(1+math.Exp(-logOdds))) - target)
 	for _, f := range m.kept {

@@ -1,4 +1,4 @@
-package classifier
+package linear
 
 import (
 	"wicket/probe/lexicon"
@@ -17,7 +17,6 @@ const (
 type setting struct {
 	previous  lexicon.Set // the concepts of the paragraph's last two sentences
 	last      lexicon.Set
-	moves     [2]facets // of the same two sentences
 	rates     [topics]float32
 	sentences int
 	met       [1 << 12]uint16 // for each word, the number of the last sentence that had it
@@ -25,9 +24,15 @@ type setting struct {
 
 func wordSlot(w *prose.Word) uint32 { return uint32(w.ID) * 0x9E3779B1 >> 20 }
 
-func (e *Extractor) note(s *prose.Sentence, isProse bool) {
+func (e *Extractor) enter(s *prose.Sentence) {
+	if s.Paragraph {
+		e.previous, e.last = lexicon.Set{}, lexicon.Set{}
+	}
+}
+
+func (e *Extractor) note(s *prose.Sentence) {
 	e.previous, e.last = e.last.Or(s.Concepts), s.Concepts
-	if !isProse {
+	if !s.IsProse() {
 		return
 	}
 	e.sentences++
