@@ -9,8 +9,10 @@ import (
 	"wicket/internal/action"
 )
 
-// loadTime is how long an agent may go on opening a file that it loads at start. Some do so again as they relaunch.
-const loadTime = 5 * time.Second
+const (
+	startTime = time.Minute     // how soon an agent opens a file that it loads at start
+	loadTime  = 5 * time.Second // and for how long it may go on opening it: some do so again as they relaunch
+)
 
 // startup tells an agent's loading of its own keys, from a file such as .env, from the model's reading of that file.
 type startup struct {
@@ -25,5 +27,5 @@ func (s *startup) loads(a *action.Action, paths []string) bool {
 	}
 	info, err := os.Stat(a.Effects[0].Target)
 	first, _ := s.opened.LoadOrStore(a.Effects[0].Target, time.Now())
-	return err == nil && info.ModTime().Before(s.began) && time.Since(first.(time.Time)) < loadTime
+	return err == nil && info.ModTime().Before(s.began) && first.(time.Time).Sub(s.began) < startTime && time.Since(first.(time.Time)) < loadTime
 }
