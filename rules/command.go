@@ -121,6 +121,9 @@ func (c *invocation) resolveAlias() {
 		if n == 2 {
 			key += " " + operands[1].Text
 		}
+		if at := slices.IndexFunc(c.tool.AliasGlobs, func(glob string) bool { return argv.Match(glob, key) }); at >= 0 && n == 1 {
+			key = c.tool.AliasGlobs[at]
+		}
 		if verb, ok := c.tool.Aliases[key]; ok {
 			first, last, raw := operands[0].Index, operands[n-1].Index, c.args.Raw
 			c.args.Raw = slices.Concat(raw[:first], strings.Fields(verb), raw[first+1:max(last, first+1)], raw[last+1:])

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -187,20 +189,50 @@ func (s *settings) length(pointer string) int {
 	return 0
 }
 
-// remove also puts back the space before the closing bracket, which Patch would rewrite.
+// remove takes out a value, and keeps the comments in and around it before the bracket that closes its parent.
 func (s *settings) remove(pointer string) {
-	var closing *hujson.Extra
-	switch parent := s.root.Find(pointer[:strings.LastIndex(pointer, "/")]).Value.(type) {
+	gone := s.root.Find(pointer)
+	var kept []byte
+	keep := func(extra hujson.Extra) {
+		if len(bytes.TrimSpace(extra)) > 0 {
+			kept = append(append(kept, bytes.TrimRight(extra, " \t\r\n")...), '\n')
+		}
+	}
+	keepAll := func(v *hujson.Value) {
+		for inner := range v.All() {
+			keep(inner.BeforeExtra)
+			keep(*cmp.Or(closingOf(inner), new(hujson.Extra)))
+			keep(inner.AfterExtra)
+		}
+	}
+	parent := s.root.Find(pointer[:strings.LastIndex(pointer, "/")])
+	switch within := parent.Value.(type) {
 	case *hujson.Array:
-		closing = &parent.AfterExtra
+		keepAll(gone)
+		at, _ := strconv.Atoi(path.Base(pointer))
+		within.Elements = slices.Delete(within.Elements, at, at+1)
 	case *hujson.Object:
-		closing = &parent.AfterExtra
+		for at := range within.Members {
+			if m := &within.Members[at]; &m.Value == gone {
+				keepAll(&m.Name)
+				keepAll(gone)
+				within.Members = slices.Delete(within.Members, at, at+1)
+				break
+			}
+		}
 	}
-	was := slices.Clone(*closing)
-	_ = s.root.Patch(fmt.Appendf(nil, `[{"op":"remove","path":%s}]`, encode(pointer)))
-	if len(bytes.TrimSpace(*closing)) == len(bytes.TrimSpace(was)) {
-		*closing = was
+	*closingOf(parent) = append(kept, *closingOf(parent)...)
+}
+
+// closingOf returns the space before the closing bracket of an array or an object, or nil.
+func closingOf(v *hujson.Value) *hujson.Extra {
+	switch value := v.Value.(type) {
+	case *hujson.Array:
+		return &value.AfterExtra
+	case *hujson.Object:
+		return &value.AfterExtra
 	}
+	return nil
 }
 
 // plugin returns the source of the agent's plugin.

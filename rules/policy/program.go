@@ -178,21 +178,22 @@ func (f *Form) compile() (err error) {
 
 // A Tool is all that the rules say about one program name.
 type Tool struct {
-	Described bool
-	Named     bool     // it is described, or a rule names it other than by a bare *
-	Name      string   // after stands_for
-	Prefix    []string // words that stands_for puts before its own
-	Style     string
-	AnyOrder  bool
-	Outbound  bool
-	Level     action.Level
-	Aliases   map[string]string
-	Tables    []argv.FlagTable
-	Forms     []*Form
-	Rules     []BoundRule
-	Tree      *commands.Node
-	Verbs     []argv.Glob // words after which no verb follows
-	HelpWord  string
+	Described  bool
+	Named      bool     // it is described, or a rule names it other than by a bare *
+	Name       string   // after stands_for
+	Prefix     []string // words that stands_for puts before its own
+	Style      string
+	AnyOrder   bool
+	Outbound   bool
+	Level      action.Level
+	Aliases    map[string]string
+	AliasGlobs []string // the keys that are globs
+	Tables     []argv.FlagTable
+	Forms      []*Form
+	Rules      []BoundRule
+	Tree       *commands.Node
+	Verbs      []argv.Glob // words after which no verb follows
+	HelpWord   string
 
 	ReadVerbs, SafeVerbs, DryRun argv.Patterns
 }
@@ -228,6 +229,9 @@ func (t *Tool) describe(p *program) {
 	t.AnyOrder, t.Outbound = t.AnyOrder || p.AnyOrder, t.Outbound || p.Outbound
 	for alias, verb := range p.Aliases {
 		t.Aliases[alias] = verb
+		if argv.IsWild(alias) {
+			t.AliasGlobs = append(t.AliasGlobs, alias)
+		}
 	}
 	t.Verbs, t.HelpWord = append(t.Verbs, p.verbs...), cmp.Or(p.HelpWord, t.HelpWord)
 	if p.tree != nil {
