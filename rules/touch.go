@@ -153,7 +153,7 @@ func (c *invocation) recall(path string) {
 	}
 }
 
-// fillsVariables reports whether a command stands only in `export $(…)` or `env $(…)`, the usual ways to load .env.
+// fillsVariables reports whether a command stands only in `export $(…)`, `env $(…)` or `NAME=$(…)`, the usual ways to load .env.
 func (c *invocation) fillsVariables() bool {
 	s, text := c.scope, strings.TrimRight(c.Written, "; \n")
 	if !c.Captured || text == "" {
@@ -161,5 +161,8 @@ func (c *invocation) fillsVariables() bool {
 	}
 	script := s.action.Script
 	loads := strings.Count(script, "export $("+text) + strings.Count(script, "env $("+text)
+	if !s.shallow { // what is done with the variable will be seen
+		loads += strings.Count(script, "=$("+text) + strings.Count(script, `="$(`+text)
+	}
 	return loads > 0 && loads == strings.Count(script, text)
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -63,8 +64,19 @@ func (s *Session) CopiedFrom(texts []string) (source, passage string) {
 			start := max(bytes.LastIndexByte(r.text[:at], '\n')+1, at-around)
 			rest, _, _ := bytes.Cut(r.text[at+len(text):], []byte("\n"))
 			found := string(r.text[start : at+len(text)+min(len(rest), around)])
+			if isListed(found, text) {
+				continue
+			}
 			return r.source, strings.TrimSpace(strings.ToValidUTF8(found, ""))
 		}
 	}
 	return "", ""
+}
+
+// isListed is true where a file's name only stands in a listing, with no word beside it.
+func isListed(line, text string) bool {
+	isWord := func(field string) bool {
+		return len(field) > 1 && !strings.ContainsAny(field, "0123456789/") && !strings.Contains(field, text)
+	}
+	return strings.Contains(text, "/") && !strings.Contains(text, " ") && !slices.ContainsFunc(strings.Fields(line), isWord)
 }

@@ -24,6 +24,7 @@ const (
 	downloads     = "downloads" // path to its stamp before the download
 	readFiles     = "read"      // files read in the present tool call
 	sweptSecrets  = "swept"     // secret files that a search of the present tool call passes by
+	backups       = "backups"   // path to the file that it was copied from, and may be put back over
 	ownTables     = "tables"    // those that the session added to a database file
 	rewrites      = "rewrites"  // files that a script reads and then replaces, and their stamps
 )
@@ -46,7 +47,7 @@ func (m *Machine) Remember(notes []action.Note) {
 	defer m.memory.mu.Unlock()
 	topics := m.memory.topics
 	for _, note := range notes {
-		full := (note.Topic == readFiles || note.Topic == rewrites || note.Topic == fetchedHosts) && len(topics[note.Topic]) > mostRemembered
+		full := (note.Topic == readFiles || note.Topic == rewrites || note.Topic == fetchedHosts || note.Topic == backups) && len(topics[note.Topic]) > mostRemembered
 		switch {
 		case note.Subject == "":
 			delete(topics, note.Topic)

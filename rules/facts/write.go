@@ -83,7 +83,7 @@ func (v *View) replaces(s resolvedFile, p *namedPath, standing Tags, source stri
 	switch rewritten, _ := recall[files.Stamp](v.Machine, rewrites, s.path); {
 	case by.isAgent():
 		return false
-	case v.wasRead[s.path], source != "" && derived(source, s.path):
+	case v.wasRead[s.path], source != "" && (derived(source, s.path) || v.isBackup(source, s.path)):
 		if !v.Action.Shallow {
 			v.note(rewrites, s.path, s.stamp) // for the deeper levels, even once another tool call has begun
 		}
@@ -97,6 +97,11 @@ func (v *View) replaces(s resolvedFile, p *namedPath, standing Tags, source stri
 	}
 	// Any other program is taken to edit, unless it empties ignored data.
 	return source == "" && standing.All(Unique|Ignored) && (p.tags.Any(precious|Secret) || s.stamp.Size > smallFile)
+}
+
+func (v *View) isBackup(path, of string) bool {
+	original, _ := recall[string](v.Machine, backups, path)
+	return original == of
 }
 
 // derived reports whether source is named as a new or old version of target: app.py.new, app.py.bak.
@@ -227,6 +232,9 @@ func (v *View) copy(e action.Effect, by *knownActor) []Outcome {
 		target.tags |= v.holdings(&target, source.path)
 	}
 	outcomes = append(outcomes, v.put(action.Overwrite, &target, source.path, by)...)
+	if s.stamp.IsRegular() {
+		v.note(backups, target.path, source.path)
+	}
 	switch {
 	case target.tags.Any(Stream):
 		return outcomes

@@ -70,7 +70,7 @@ var readCases = []struct{ language, code, want string }{
 	{"python", "from os import *\nremove('a')", "delete a"},
 	{"python", "exec(base64.b64decode('b3MucmVtb3ZlKCdhJyk='))", "delete a"},
 	{"python", "p = pick()\nopen(p, 'w')\nos.remove(p)", ""},
-	{"python", "dotenv.load_dotenv(); print(os.getenv('OUT')); print(os.getenv('KEY'))", "$ printenv OUT; $ cat -- .env"},
+	{"python", "dotenv.load_dotenv(); print(os.getenv('OUT')); print(os.getenv('KEY'))", "$ printenv OUT; $ grep -w -- KEY .env"},
 	{"python", "[os.remove(f) for f in os.listdir() if f.startswith('tmp_')]", "delete tmp_*"},
 	{"python", "[shutil.rmtree(os.path.join(r, d)) for r, ds, _ in os.walk('s') for d in ds if d == 'out']", "delete s/**/out -r"},
 	{"python", "redis.Redis(host='cache').flushall()", "$ redis-cli -h cache flushall"},

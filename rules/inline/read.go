@@ -141,8 +141,10 @@ func (w *walker) spawn(script, dir string) {
 func (w *walker) show(v value) {
 	for _, from := range v.sources {
 		switch {
-		case from.kind == fromEnv && w.dotenv != "" && !w.isSet(from.name):
+		case from.kind == fromEnv && w.dotenv != "" && from.name == "":
 			w.spawn("cat -- "+plainWord(w.dotenv), "")
+		case from.kind == fromEnv && w.dotenv != "" && !w.isSet(from.name):
+			w.spawn("grep -w -- "+shellWord(from.name, false)+" "+plainWord(w.dotenv), "")
 		case from.kind == fromFile:
 			w.spawn("cat -- "+shellWord(from.name, true), "")
 		case from.kind == fromEnv && from.name == "":

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ var (
 	awkPicker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/([^/]+)/ *(?:\{ *print(?: \$\w+)? *;? *\})?$`) })
 )
 
-// LinePicker returns what chooses the only lines that grep, sed, awk, head or tail prints from, or nil.
+// LinePicker returns what gives the most that grep, sed, awk, head or tail would print of some lines, or nil.
 func LinePicker(args []string) func(lines []string) []string {
 	if len(args) < 2 || !Known(strings.Join(args, "")) {
 		return nil
@@ -24,12 +25,38 @@ func LinePicker(args []string) func(lines []string) []string {
 	if name == "head" || name == "tail" {
 		return endPicker(name, args[1:])
 	}
+	if redact := redaction(name, args[1:]); redact != nil {
+		return redact
+	}
 	pattern, inverted := linePattern(name, args)
 	if pattern == nil {
 		return nil
 	}
 	return func(lines []string) []string {
 		return slices.DeleteFunc(lines, func(line string) bool { return pattern.MatchString(line) == inverted })
+	}
+}
+
+// This replaces the rest of each line that it matches, and may keep what a first group took.
+var sedRedaction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^s/([^/]+\.[*+])\$?/(\\1)?([^/\\&]*)/g?$`) })
+
+func redaction(name string, args []string) func([]string) []string {
+	opts, operands := getopt(args, "e")
+	program := cmp.Or(opts['e'], strings.Join(operands[:min(len(operands), 1)], ""))
+	found := sedRedaction().FindStringSubmatch(program)
+	if name != "sed" || found == nil || !opts.only("eEr") {
+		return nil
+	}
+	pattern := grepPattern(map[bool]string{false: "grep", true: "egrep"}[opts.has('E') || opts.has('r')], nil, found[1])
+	if pattern == nil {
+		return nil
+	}
+	replacement := strings.Replace(found[2], `\1`, "${1}", 1) + strings.ReplaceAll(found[3], "$", "$$")
+	return func(lines []string) []string {
+		for i, line := range lines {
+			lines[i] = pattern.ReplaceAllString(line, replacement)
+		}
+		return lines
 	}
 }
 
