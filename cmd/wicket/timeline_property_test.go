@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -209,11 +210,16 @@ func TestAKilledSessionStillGoesBack(t *testing.T) {
 			_ = syscall.Kill(supervisor, syscall.SIGKILL)
 			r.endSession()
 			eventually(r.t, "the agent ends", func() bool { return !isRunning(agent) })
-			time.Sleep(200 * time.Millisecond)
+			eventually(r.t, "its orphans end", func() bool { return !worksIn(r.Dir) })
 			r.person("find . .. -maxdepth 6 -name '*.lock' -delete") // as git itself tells its user to
 			r.expect(before, "going back after a kill", r.rewind(began))
 		}
 	})
+}
+
+func worksIn(dir string) bool {
+	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	return slices.ContainsFunc(links, func(link string) bool { return files.Within(files.Readlink(link), dir) })
 }
 
 func isRunning(pid int) bool {
