@@ -91,7 +91,7 @@ func (h *hearing) decide(ctx context.Context) action.Decision {
 	case Ask:
 		return h.findAnswer(ctx)
 	}
-	return h.forbid(p.Cause)
+	return h.forbid("", p.Cause)
 }
 
 // findAnswer takes an answer or a grant that the ledger holds, else the reviewer's word, else asks.

@@ -78,7 +78,7 @@ func (h *hearing) recheck(id string) (refusal action.Decision, refused bool) {
 	}
 	h.state.Mode = h.asker.Mode()
 	if cause := cmp.Or(plan(now, h.state).Cause, plan(h.Verdict, h.state).Cause); cause != nil {
-		return h.forbid(cause), true
+		return h.forbid(id, cause), true
 	}
 	if h.Again != nil && !h.judged.Binds(now.Claims()) {
 		return h.drifted(id, difference(h.Verdict, now)), true

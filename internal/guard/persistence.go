@@ -132,7 +132,7 @@ func (sc *scope) tellToStop(j *judged, refusal action.Decision, reached string) 
 	s, top := sc.guard.session, j.verdict.Top()
 	_ = s.Ledger.Log(ledger.Event{ // the refusal stands even if this fails
 		Kind: ledger.EventRefused, ID: refusal.Request, Session: s.ID, Agent: s.Agent, Dir: j.Dir, Mode: s.CurrentMode(),
-		Level: top.Level, Rule: persistenceRule, Command: j.Text(), Detail: "told to stop after " + reached, Exit: action.ExitDiscarded,
+		Level: top.Level, Rule: persistenceRule, Command: j.Text(), Detail: "told to stop after " + reached, Exit: new(action.ExitDiscarded),
 	})
 	return action.Decision{Exit: action.ExitDiscarded, Request: refusal.Request, Message: fmt.Sprintf(
 		"wicket: stop: this was not run (%s), and it follows %s (%s).\n"+

@@ -32,12 +32,12 @@ func (h *hearing) refusal(exit int, id, text string) action.Decision {
 // logged records a refusal that has no request of its own. It stands even if that fails.
 func (h *hearing) logged(kind ledger.EventKind, finding *action.Finding, detail string, d action.Decision) action.Decision {
 	event := ledger.Event{
-		Kind: kind, ID: d.Request, Session: h.asker.Session, Agent: h.asker.Agent, Dir: h.Action.Dir,
-		Level: finding.Level, Rule: finding.Rule, Command: h.command, Detail: detail, Mode: h.state.Mode, Exit: d.Exit,
+		Kind: kind, ID: d.Request, Session: h.asker.Session, Agent: h.asker.Agent, Project: h.asker.Project, Dir: h.Action.Dir,
+		Level: finding.Level, Rule: finding.Rule, Command: h.command, Detail: detail, Mode: h.state.Mode, Exit: &d.Exit,
 	}
 	if finding.Level <= action.L1 {
 		h.asker.Ledger.Note(event)
-	} else {
+	} else if d.Request == "" || h.asker.Ledger.Refuse(d.Request, detail) != nil { // an approval ends with it, and logs that itself
 		_ = h.asker.Ledger.Log(event)
 	}
 	return d
@@ -85,7 +85,7 @@ func (h *hearing) quote(command string) string {
 	return strings.ReplaceAll(command, "\n", "\n           ")
 }
 
-func (h *hearing) forbid(finding *action.Finding) action.Decision {
+func (h *hearing) forbid(id string, finding *action.Finding) action.Decision {
 	cause := fmt.Sprintf("%s mode does not allow %s actions", h.state.Mode, finding.Level)
 	advice := "Carry on with what you can do without it, and tell the user what is left for them."
 	if finding.Block {
@@ -93,7 +93,7 @@ func (h *hearing) forbid(finding *action.Finding) action.Decision {
 		advice = "If the task needs it, stop and tell the user."
 	}
 	text := h.compose("refused: "+cause+".", []action.Finding{*finding}, advice, noWayRound)
-	return h.logged(ledger.EventRefused, finding, cause, h.refusal(action.ExitDenied, "", text))
+	return h.logged(ledger.EventRefused, finding, cause, h.refusal(action.ExitDenied, id, text))
 }
 
 func (h *hearing) sendBack() action.Decision {
@@ -128,7 +128,7 @@ func (h *hearing) drifted(id, change string) action.Decision {
 // tooLate refuses an approval that ended between the answer and the release.
 func (h *hearing) tooLate(r *ledger.Record) action.Decision {
 	exit, top := action.ExitDenied, h.Verdict.Top()
-	if r.Revoked == nil {
+	if r.Revoked == nil && r.Refused == "" {
 		exit = action.ExitExpired
 	}
 	text := h.compose("refused: "+h.whyMissed(r), h.Verdict.Asking(), "Ask the user whether they still want it.", noWayRound)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"time"
 
@@ -23,6 +24,8 @@ func (e *ClosedError) Error() string {
 	switch e.Status {
 	case "approved":
 		return fmt.Sprintf("%s is already approved; `wicket revoke %[1]s` takes that back", e.Record.ID)
+	case "refused":
+		return fmt.Sprintf("%s was approved and then refused: %s", e.Record.ID, e.Record.Refused)
 	case "lapsed":
 		return fmt.Sprintf("the approval of %s has lapsed; running the command again asks anew", e.Record.ID)
 	}
@@ -30,6 +33,9 @@ func (e *ClosedError) Error() string {
 }
 
 func (t *txn) closed(r *Record) error { return &ClosedError{r, r.Status(t.now)} }
+
+// Itself is the operator of what wicket closes unasked.
+var Itself = Operator{By: "wicket"}
 
 // Person returns the user of this process as an operator.
 func Person(via Via) Operator {
@@ -99,21 +105,53 @@ func (l *Ledger) Withdraw(id, reason string, by Operator) (*Record, error) {
 	return l.change(id, func(t *txn, r *Record) error { return t.end(r, Withdrawn, EventWithdrawn, decision) })
 }
 
-// Revoke takes back an approval that has not been used.
+// Revoke takes back an answer: the approval if it has not been used, and the grants that came with it.
 func (l *Ledger) Revoke(id, reason, by string) (*Record, error) {
 	reason = Masked(l, reason)
 	return l.change(id, func(t *txn, r *Record) error {
 		if r.State == Pending {
 			return fmt.Errorf("%s is still pending, so there is no approval to revoke; refuse it with `wicket deny %[1]s`", r.ID)
 		}
-		if !r.Approved() || !r.live(t.now) {
+		revoked, err := t.revokeAnswer(r, reason, by)
+		if err == nil && !revoked {
 			return t.closed(r)
 		}
-		r.Revoked = &Stamp{t.now, by}
-		event := r.event(EventRevoked)
-		event.By, event.Detail = by, reason
-		return t.save(r, event)
+		return err
 	})
+}
+
+// revokeAnswer ends all that still stands of one answer, since the command would run on any part that was left.
+func (t *txn) revokeAnswer(r *Record, reason, by string) (revoked bool, err error) {
+	grants, err := t.activeGrants()
+	for _, g := range grants {
+		if g.Request == r.ID {
+			revoked, err = true, errors.Join(err, t.revokeGrant(g, by))
+		}
+	}
+	if err != nil || !r.Approved() || !r.live(t.now) {
+		return revoked, err
+	}
+	r.Revoked = &Stamp{t.now, by}
+	event := r.event(EventRevoked)
+	event.By, event.Detail = by, reason
+	return true, t.save(r, event)
+}
+
+// Refuse ends an approval that wicket found it could not act on.
+func (l *Ledger) Refuse(id, cause string) error {
+	cause = Masked(l, cause)
+	_, err := l.change(id, func(t *txn, r *Record) error { return t.refuse(r, cause) })
+	return err
+}
+
+func (t *txn) refuse(r *Record, cause string) error {
+	if !r.Approved() || !r.live(t.now) {
+		return t.closed(r)
+	}
+	r.Refused = cause
+	event := r.event(EventRefused)
+	event.Detail, event.Exit = cause, new(action.ExitDenied)
+	return t.save(r, event)
 }
 
 // A Use is one attempt to run a command, in the terms that an answer binds.
@@ -209,6 +247,8 @@ type Standing struct {
 	Answered *Record // an answer or a grant, now spent on this use
 	Waiting  *Record // otherwise, the same question, still pending
 	Missed   *Record // otherwise, the latest approval of this command, which does not cover this use
+
+	outdated []*Record // of this command on these targets, as they no longer are
 }
 
 // Resume spends the answer that waits for exactly this use, or else, if grants
@@ -240,6 +280,9 @@ func (t *txn) standing(use Use, claims []action.Reach) (s Standing, err error) {
 	earlier, err := t.records(`binding = ?1 AND (state = 'pending' OR n IN (SELECT n FROM requests WHERE binding = ?1 ORDER BY n DESC LIMIT 20)) ORDER BY n`, binding)
 	for _, r := range earlier {
 		same := r.Binding == binding && r.Permit().Binds(claims)
+		if !same && slices.EqualFunc(r.Verdict.Claims(), claims, func(a, b action.Reach) bool { return a.Target == b.Target }) {
+			s.outdated = append(s.outdated, r)
+		}
 		switch {
 		case same && r.State == Pending:
 			s.Waiting = r
@@ -276,7 +319,20 @@ func (l *Ledger) Ask(q Question) (r *Record, isNew bool, err error) {
 		isNew = true
 		event := r.event(EventAsked)
 		event.Detail = r.Note
-		return t.save(r, event)
+		return errors.Join(t.save(r, event), t.supersede(s.outdated, r))
 	})
 	return r, isNew, err
+}
+
+// supersede closes the requests and approvals that a newer request has made moot.
+func (t *txn) supersede(outdated []*Record, newer *Record) (err error) {
+	cause := "its targets changed, so it was asked anew as " + newer.ID
+	for _, r := range outdated {
+		if r.State == Pending {
+			err = errors.Join(err, t.end(r, Withdrawn, EventWithdrawn, Decision{Answer: action.Answer{Reason: cause}, Operator: Itself}))
+		} else if r.Approved() && r.live(t.now) {
+			err = errors.Join(err, t.refuse(r, cause))
+		}
+	}
+	return err
 }

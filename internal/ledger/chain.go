@@ -65,6 +65,7 @@ func (t *txn) log(event Event) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	t.tally(event)
 	at := event.Time.UnixMilli()
 	*t.head = t.key.next(*t.head, at, string(body))
 	_, err = t.Exec(`INSERT INTO events VALUES (?, ?, ?, ?)`, t.head.Seq, at, string(body), t.head.Hash)

@@ -15,6 +15,9 @@ type EventKind string
 // The kinds of event.
 const (
 	EventCall      EventKind = "call"      // a tool call ran
+	EventDropped   EventKind = "dropped"   // it threw work away
+	EventPushed    EventKind = "pushed"    // it pushed with git
+	EventDetached  EventKind = "detached"  // the agent ended, and left processes running
 	EventProbe     EventKind = "probe"     // the probe marked output
 	EventReached   EventKind = "reached"   // a program reached a host
 	EventOpened    EventKind = "opened"    // a program opened a secret file
@@ -38,7 +41,8 @@ const (
 // EventKinds lists every kind of event.
 func EventKinds() []EventKind {
 	return []EventKind{
-		EventCall, EventProbe, EventReached, EventOpened, EventRefused, EventSentBack, EventAsked, EventApproved, EventDenied, EventDecided,
+		EventCall, EventDropped, EventPushed, EventDetached, EventProbe, EventReached, EventOpened,
+		EventRefused, EventSentBack, EventAsked, EventApproved, EventDenied, EventDecided,
 		EventDiscarded, EventWithdrawn, EventExpired, EventUsed, EventTold, EventRevoked, EventGranted, EventMode, EventCleared,
 	}
 }
@@ -55,6 +59,7 @@ type Event struct {
 	State   State          `json:"state"` // the request's, after this event
 	Session string         `json:"session,omitempty"`
 	Agent   string         `json:"agent,omitempty"`
+	Project string         `json:"project,omitempty"`
 	Dir     string         `json:"dir,omitempty"`
 	Level   action.Level   `json:"level"`
 	Rule    string         `json:"rule,omitempty"`
@@ -62,7 +67,7 @@ type Event struct {
 	Detail  string         `json:"detail,omitempty"` // a reason, or the marked text
 	By      string         `json:"by,omitempty"`
 	Mode    action.Mode    `json:"mode,omitempty"`
-	Exit    int            `json:"exit,omitempty"`
+	Exit    *int           `json:"exit,omitempty"`    // of a call or a refusal, where it is known
 	Counts  map[string]int `json:"counts,omitempty"`  // of a call: programs run, files written, and so on
 	Program string         `json:"program,omitempty"` // that reached Host or opened Path
 	Host    string         `json:"host,omitempty"`
@@ -75,6 +80,9 @@ func (e Event) clipped() Event {
 	e.Command, e.Detail = clip(e.Command, maxEventText), clip(e.Detail, maxEventText)
 	return e
 }
+
+// Failed reports whether the event has an exit status other than 0.
+func (e Event) Failed() bool { return e.Exit != nil && *e.Exit != 0 }
 
 // Log writes an event, which is on disk when Log returns.
 func (l *Ledger) Log(event Event) error {
@@ -104,11 +112,11 @@ func (f Filter) conditions() conditions {
 	var where conditions
 	kinds, _ := json.Marshal(f.Kinds)
 	where.add(!f.Since.IsZero(), "at >= ?", f.Since.UnixMilli())
-	where.add(len(f.Kinds) > 0, "body ->> 'kind' IN (SELECT value FROM json_each(?))", string(kinds))
+	where.add(len(f.Kinds) > 0, "kind IN (SELECT value FROM json_each(?))", string(kinds))
 	where.add(f.Level > action.L0, "body ->> 'level' >= ?", f.Level.String())
-	where.add(f.Session != "", "body ->> 'session' = ?", f.Session)
+	where.add(f.Session != "", "session = ?", f.Session)
 	where.add(f.Agent != "", "body ->> 'agent' = ?", f.Agent)
-	where.add(f.ID != "", "body ->> 'id' IN (?, ?)", canonicalID("r_", f.ID), canonicalID("g_", f.ID))
+	where.add(f.ID != "", "id IN (?, ?)", canonicalID("r_", f.ID), canonicalID("g_", f.ID))
 	where.add(f.Rule != "", "body ->> 'rule' GLOB ?", f.Rule)
 	where.add(f.Dir != "", "instr((body ->> 'dir') || '/', rtrim(?, '/') || '/') = 1", f.Dir)
 	where.add(f.Text != "", "instr(lower(concat_ws(' ', body ->> 'command', body ->> 'detail', body ->> 'host', body ->> 'path', body ->> 'program')), lower(?))", f.Text)

@@ -173,7 +173,7 @@ func (l *Ledger) Grants(all bool) (grants []*Grant, err error) {
 	return grants, err
 }
 
-// RevokeGrant ends a grant at once.
+// RevokeGrant ends a grant at once, and with it all else of the answer that gave it.
 func (l *Ledger) RevokeGrant(id, by string) (g *Grant, err error) {
 	err = l.write(func(t *txn) error {
 		found, err := t.grants(`id = ?`, canonicalID("g_", id))
@@ -184,15 +184,29 @@ func (l *Ledger) RevokeGrant(id, by string) (g *Grant, err error) {
 			return fmt.Errorf("grant %s: %w; `wicket grant list` shows the active ones", id, ErrNotFound)
 		}
 		g = found[0]
-		if g.Revoked != nil {
-			return nil
+		if err := t.revokeGrant(g, by); err != nil || g.Request == "" {
+			return err
 		}
-		g.Revoked = &Stamp{t.now, by}
-		event := g.event(EventRevoked)
-		event.By = by
-		return t.saveGrant(g, event)
+		r, err := t.record(g.Request)
+		if errors.Is(err, ErrNotFound) { // a grant may outlast the log
+			r = &Record{Request: action.Request{ID: g.Request}}
+		} else if err != nil {
+			return err
+		}
+		_, err = t.revokeAnswer(r, "with "+g.ID, by)
+		return err
 	})
 	return g, err
+}
+
+func (t *txn) revokeGrant(g *Grant, by string) error {
+	if g.Revoked != nil {
+		return nil
+	}
+	g.Revoked = &Stamp{t.now, by}
+	event := g.event(EventRevoked)
+	event.By = by
+	return t.saveGrant(g, event)
 }
 
 // grantsFor returns the grants that answer all of a request, with this use counted but not saved, or none.

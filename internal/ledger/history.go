@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 )
@@ -56,9 +57,10 @@ func (l *Ledger) Await(ctx context.Context, id string) (*Record, error) {
 type Query struct {
 	Text     string // words that must all occur in the id, command, title, rule, agent, folder or reason
 	State    State
-	Kind     string // of review
-	Commands bool   // no reviews
-	Reviews  bool   // no commands
+	Statuses []string // any of these words of Record.Status
+	Kind     string   // of review
+	Commands bool     // no reviews
+	Reviews  bool     // no commands
 	Session  string
 	Since    time.Time
 	Before   int64 // the Cursor of the previous page's last record
@@ -70,6 +72,8 @@ func (l *Ledger) History(q Query) (page []*Record, err error) {
 	var where conditions
 	where.add(q.Before > 0, "n < ?", q.Before)
 	where.add(q.State != "", "state = ?", string(q.State))
+	statuses, _ := json.Marshal(q.Statuses)
+	where.add(len(q.Statuses) > 0, "iif(status = 'approved' AND expires <= ?, 'lapsed', status) IN (SELECT value FROM json_each(?))", l.now().UnixMilli(), string(statuses))
 	where.add(q.Kind != "", "kind = ?", q.Kind)
 	where.add(q.Commands, "kind = ''")
 	where.add(q.Reviews, "kind != ''")

@@ -139,7 +139,8 @@ type txn struct {
 	*sql.Tx
 	key  key
 	now  time.Time
-	head *link // the end of the chain, once it has been read
+	head *link           // the end of the chain, once it has been read
+	runs map[string]*Run // what it adds to each session's tally
 
 	decided bool // it changed something that a session may be waiting for
 }
@@ -156,6 +157,9 @@ func (l *Ledger) transact(readOnly bool, do func(*txn) error) error {
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
 	t := &txn{Tx: tx, key: s.key, now: l.now()}
 	if err := do(t); err != nil {
+		return l.explain(err)
+	}
+	if err := t.saveTallies(); err != nil {
 		return l.explain(err)
 	}
 	if t.head != nil {

@@ -81,6 +81,7 @@ type Record struct {
 	Decision *Decision `json:"decision,omitempty"`
 	Used     *Stamp    `json:"used,omitempty"` // the answer reached a session
 	Revoked  *Stamp    `json:"revoked,omitempty"`
+	Refused  string    `json:"refused,omitempty"` // why wicket did not act on the approval
 
 	PayloadSeal string `json:"payload_seal,omitempty"`
 	ResultSeal  string `json:"result_seal,omitempty"`
@@ -114,11 +115,11 @@ func (r *Record) Permit() *action.Permit {
 
 // live reports whether an answer still waits for the command to be tried again.
 func (r *Record) live(now time.Time) bool {
-	return r.Decision != nil && r.Used == nil && r.Revoked == nil && now.Before(r.Decision.Until)
+	return r.Decision != nil && r.Used == nil && r.Revoked == nil && r.Refused == "" && now.Before(r.Decision.Until)
 }
 
 // Status refines State into a word for a person: approved, used, revoked,
-// lapsed, denied or sent-back.
+// refused, lapsed, denied or sent-back.
 func (r *Record) Status(now time.Time) string {
 	switch {
 	case r.State != Decided || r.IsReview():
@@ -131,6 +132,8 @@ func (r *Record) Status(now time.Time) string {
 		return "used"
 	case r.Revoked != nil:
 		return "revoked"
+	case r.Refused != "":
+		return "refused"
 	case !r.live(now):
 		return "lapsed"
 	}
@@ -162,15 +165,15 @@ func (r *Record) Summary() string { return cmp.Or(r.Title, r.Command) }
 func (r *Record) event(kind EventKind) Event {
 	top := r.Verdict.Top()
 	return Event{
-		Kind: kind, ID: r.ID, State: r.State, Session: r.Session, Agent: r.Agent, Dir: r.Dir,
+		Kind: kind, ID: r.ID, State: r.State, Session: r.Session, Agent: r.Agent, Project: r.Project, Dir: r.Dir,
 		Level: top.Level, Rule: top.Rule, Command: r.Summary(), Mode: r.Mode,
 	}
 }
 
 func (r *Record) searchText() string {
-	words := []string{r.ID, r.Kind, r.Agent, r.Verdict.Top().Rule, r.Dir, clip(r.Summary(), 500)}
+	words := []string{r.ID, r.Kind, r.Agent, r.Verdict.Top().Rule, r.Dir, r.Summary()}
 	if r.Decision != nil {
-		words = append(words, clip(r.Decision.Reason, 200))
+		words = append(words, r.Decision.Reason)
 	}
 	return strings.ToLower(strings.Join(words, " "))
 }
@@ -224,11 +227,11 @@ func (t *txn) save(r *Record, event Event) error {
 		deadline = r.Decision.Until
 	}
 	err = t.QueryRow(`
-		INSERT INTO requests (id, kind, state, session, binding, created, expires, event, search) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET state = excluded.state, expires = excluded.expires, event = excluded.event, search = excluded.search
+		INSERT INTO requests (id, kind, state, session, binding, created, expires, event, search, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET state = excluded.state, expires = excluded.expires, event = excluded.event, search = excluded.search, status = excluded.status
 		RETURNING n`,
 		r.ID, r.Kind, string(r.State), r.Session, r.Binding, r.Created.UnixMilli(),
-		sql.NullInt64{Int64: deadline.UnixMilli(), Valid: !deadline.IsZero()}, seq, r.searchText()).Scan(&r.Cursor)
+		sql.NullInt64{Int64: deadline.UnixMilli(), Valid: !deadline.IsZero()}, seq, r.searchText(), r.Status(t.now)).Scan(&r.Cursor)
 	if err == nil {
 		_, err = t.Exec(`INSERT OR REPLACE INTO records VALUES (?, ?, ?)`, r.Cursor, seal, body)
 	}

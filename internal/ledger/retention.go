@@ -55,6 +55,7 @@ func (t *txn) prune(keepFor time.Duration) error {
 		exec(`DELETE FROM requests WHERE event <= ? AND state != 'pending' AND coalesce(expires, 0) < ?`, base.Seq, t.now.UnixMilli()),
 		exec(`DELETE FROM grants WHERE event <= ? AND expires < ?`, base.Seq, t.now.UnixMilli()),
 		exec(`DELETE FROM calls WHERE hour < ?`, hourOf(cutoff)),
+		exec(`DELETE FROM runs WHERE last < ?`, cutoff.UnixMilli()),
 		t.setLink(baseLink, base),
 	)
 }

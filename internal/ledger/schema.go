@@ -60,6 +60,39 @@ CREATE TABLE grants (
 CREATE TABLE sessions (id TEXT PRIMARY KEY, body TEXT NOT NULL);
 
 CREATE TABLE calls (hour INTEGER PRIMARY KEY, count INTEGER NOT NULL);
+`, `
+ALTER TABLE events ADD COLUMN session TEXT AS (iif(json_valid(body), body ->> 'session'));
+ALTER TABLE events ADD COLUMN kind TEXT AS (iif(json_valid(body), body ->> 'kind'));
+ALTER TABLE events ADD COLUMN id TEXT AS (iif(json_valid(body), body ->> 'id'));
+CREATE INDEX events_by_session ON events (session, kind);
+CREATE INDEX events_by_id ON events (id);
+
+-- A tally of each session's events, so that none has to be read to list or sum up a session.
+CREATE TABLE runs (
+	id      TEXT PRIMARY KEY,
+	agent   TEXT NOT NULL,
+	project TEXT NOT NULL,
+	first   INTEGER NOT NULL,
+	last    INTEGER NOT NULL,
+	calls   INTEGER NOT NULL,
+	failed  INTEGER NOT NULL
+);
+CREATE INDEX runs_by_time ON runs (last);
+INSERT INTO runs
+	SELECT session, coalesce(max(body ->> 'agent'), ''), coalesce(min(body ->> 'dir'), ''), min(at), max(at), sum(kind = 'call'), 0
+	FROM events WHERE session IS NOT NULL AND kind IN ('call', 'asked', 'refused', 'sent-back', 'probe') GROUP BY session;
+
+ALTER TABLE requests ADD COLUMN status TEXT NOT NULL DEFAULT '';
+UPDATE requests SET
+	status = CASE
+		WHEN state != 'decided' OR kind != '' THEN state
+		WHEN body ->> '$.decision.word' = 'why' THEN 'sent-back'
+		WHEN body ->> '$.decision.word' = 'no' THEN 'denied'
+		WHEN body ->> 'used' IS NOT NULL THEN 'used'
+		WHEN body ->> 'revoked' IS NOT NULL THEN 'revoked'
+		ELSE 'approved' END,
+	search = search || iif(octet_length(body ->> 'command') > 500, ' ' || lower(body ->> 'command'), '')
+	FROM records WHERE records.n = requests.n AND json_valid(body);
 `}
 
 // migrate brings the database to the last format, all or nothing, and checks

@@ -73,7 +73,7 @@ func (l *Ledger) spoolNotes() (int64, error) {
 	encoder := json.NewEncoder(batch)
 	for _, event := range events {
 		if onlyCounted(event) {
-			event = Event{Time: event.Time, Kind: event.Kind}
+			event = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Exit: event.Exit}
 		}
 		if err := encoder.Encode(Masked(l, event).clipped()); err != nil {
 			return 0, err
@@ -161,6 +161,7 @@ func (t *txn) logNotes(lines []byte) error {
 			calls[hourOf(event.Time)]++
 		}
 		if onlyCounted(event) {
+			t.tally(event)
 			continue
 		}
 		event.Seal = "" // the spool is not sealed, so it vouches for no row
