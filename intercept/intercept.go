@@ -5,6 +5,7 @@ package intercept
 import (
 	"context"
 	"io"
+	"syscall"
 
 	"wicket/internal/action"
 )
@@ -43,6 +44,8 @@ type Call interface {
 	Filter(io.Writer) io.WriteCloser
 	// Speak hands the call the way to add wicket's own words to its output.
 	Speak(say func(text string) bool)
+	// Exited gives the shell's status, if that is known, once its output is delivered and before End.
+	Exited(syscall.WaitStatus)
 	// End is called once, when the shell has ended or was refused.
 	End()
 }

@@ -27,8 +27,9 @@ type invocation struct {
 	level  action.Level // where no rule or effect says more
 
 	outcomes    []facts.Outcome
-	flow        shell.Flow     // where its output comes from, beyond its input
-	printed     []shell.Stream // by the commands that it wraps
+	lostTables  map[string][]string // SQL that loses data, by its database file
+	flow        shell.Flow          // where its output comes from, beyond its input
+	printed     []shell.Stream      // by the commands that it wraps
 	destination *destination
 
 	sql                                                    inline.Reach
@@ -57,6 +58,7 @@ func (s *site) Run(cmd *shell.Command) shell.Stream {
 	c.act()
 	c.changes = c.changes || slices.ContainsFunc(s.findings[start:], func(f action.Finding) bool { return f.Level > action.L0 })
 	s.weigh(c.outcomes, c.Command)
+	c.nameLostTables(s.findings[start:])
 	if !c.args.AsksForHelp() {
 		c.conclude(start, c.tool.Rules)
 	} else {

@@ -54,6 +54,7 @@ func (u appliedForm) query() {
 				op := action.Edit
 				if own := c.scope.losesOnlyOwnTables(c.Path(name), statements); c.sql == inline.Loses && !own {
 					op = action.Delete
+					c.noteLostTables(c.Path(name), statements)
 				}
 				c.touch(action.Effect{Op: op, Target: c.Path(name)}, facts.Unstated)
 			}

@@ -169,6 +169,7 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 		}
 		f.Outbound = f.Outbound || isNetwork(o.Op) && !o.Tags.Any(facts.Local)
 		f.Beyond = f.Beyond || slices.Contains([]action.Op{action.Send, facts.Push, facts.PushTag, facts.DropRemote}, o.Op)
+		f.Pushes = f.Pushes || o.Op == facts.Push || o.Op == facts.PushTag || o.Op == facts.DropRemote
 		f.Partial = f.Partial || effect.Unknown
 		if g.rule == nil && o.Op != action.Fetch && o.Op != action.Read && !o.Tags.Any(facts.Temporary|facts.Stream|facts.Cache|facts.AgentState) {
 			f.Background = false
@@ -177,6 +178,7 @@ func (s *site) findingFor(g ruleOutcomes) action.Finding {
 	if g.level >= action.L2 || s.explains {
 		detail := s.view.Describe(g.outcomes...)
 		f.Targets, f.Impact, f.Facts = detail.Targets, detail.Impact, detail.Facts
+		f.Losses = s.view.Losses(g.outcomes)
 		f.Questions = slices.Concat(detail.Questions, f.Questions)
 		f.Undoable = detail.Undoable && f.Irreversible == ""
 		if detail.Irreversible != "" {

@@ -24,10 +24,15 @@ func newApprove() *cobra.Command {
 	}
 	yes := cmd.Flags().Bool("yes", false, "approve without showing the card")
 	asJSON := cmd.Flags().Bool("json", false, "print the request as it now stands")
+	run := cmd.Flags().Bool("run", false, "then run its tool call here, guarded, and exit as that does")
+	cmd.MarkFlagsMutuallyExclusive("run", "json")
 	var grantFor period
 	cmd.Flags().Var(&grantFor, "for", "with --yes: also grant this rule on these targets for so long (L2 only)")
 	return ledgerVerb(cmd, func(book *ledger.Ledger, args []string) error {
-		r, err := book.Get(args[0])
+		r, err := currentRecord(book, args[0])
+		if err == nil && *run {
+			err = checkRunnable(r)
+		}
 		if err != nil {
 			return err
 		}
@@ -37,6 +42,7 @@ func newApprove() *cobra.Command {
 			answer = action.Answer{Word: action.Allow, For: time.Duration(grantFor)}
 		}
 		switch {
+		case *run && r.Status(time.Now()) == "approved":
 		case *yes || r.State != ledger.Pending || r.IsReview(): // the ledger says why those take no approval
 			r, err = book.Answer(r.ID, answer, ledger.Person(ledger.ViaCLI))
 		case grantFor > 0:
@@ -44,8 +50,14 @@ func newApprove() *cobra.Command {
 		default:
 			r, err = answerOnCard(cmd.Context(), book, r)
 		}
+		if err == nil && *run && r.Approved() {
+			return runApproved(book, r)
+		}
 		if err == nil {
 			err = tellOutcome(r, *asJSON)
+		}
+		if err == nil && !*asJSON && r.Approved() && r.Retry != nil && !book.IsLive(r.Session) {
+			say("its session has ended. To run it now: wicket approve %s --run", r.ID)
 		}
 		if err == nil && !r.Approved() {
 			return exitStatus(r.Exit())
@@ -78,6 +90,10 @@ func tellOutcome(r *ledger.Record, asJSON bool) error {
 		return writeRecords(r)
 	}
 	switch status := r.Status(time.Now()); {
+	case r.Used != nil && r.Approved() && r.Decision.Word == action.Allow, status == "lapsed", status == "refused":
+		say("%s is %s. Its grants are revoked.", r.ID, status)
+	case r.Revoked != nil && r.Decision.Word == action.Allow:
+		say("%s is revoked, and so are its grants.", r.ID)
 	case r.Revoked != nil || !r.Approved():
 		say("%s is %s.", r.ID, status)
 	case r.Decision.Word == action.Allow:

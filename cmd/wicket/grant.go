@@ -105,7 +105,9 @@ func newGrantRevoke() *cobra.Command {
 	cmd := &cobra.Command{Use: "revoke ID", Short: "End a grant at once", Args: cobra.ExactArgs(1)}
 	return ledgerVerb(cmd, func(book *ledger.Ledger, args []string) error {
 		g, err := book.RevokeGrant(args[0], ledger.Person(ledger.ViaCLI).By)
-		if err == nil {
+		if err == nil && g.Request != "" {
+			say("%s is revoked, and so is all else that the answer to %s allowed.", g.ID, g.Request)
+		} else if err == nil {
 			say("%s is revoked.", g.ID)
 		}
 		return err

@@ -30,7 +30,7 @@ func newInbox() *cobra.Command {
 		if _, err := book.Pending(); err != nil {
 			return err
 		}
-		box := &inbox.Inbox{Ledger: book, Timeline: launch.OpenTimeline, MaskFor: func(dir string) { maskFor(book, dir) }}
+		box := &inbox.Inbox{Ledger: book, Project: launch.OpenProject, MaskFor: func(dir string) { maskFor(book, dir) }}
 		if *web {
 			return serveInbox(cmd.Context(), box, *port, !*noOpen)
 		}

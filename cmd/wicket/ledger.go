@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wicket/internal/guard"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
 	"wicket/internal/plain"
@@ -29,6 +30,15 @@ func ledgerVerb(cmd *cobra.Command, run func(book *ledger.Ledger, args []string)
 		return err
 	}
 	return cmd
+}
+
+// currentRecord returns a request, which is closed first if it has become moot.
+func currentRecord(book *ledger.Ledger, id string) (*ledger.Record, error) {
+	r, err := book.Get(id)
+	if err == nil && guard.CloseIfMoot(book, r) {
+		return book.Get(id)
+	}
+	return r, err
 }
 
 // oneID is the Args of a verb that takes a request's id.

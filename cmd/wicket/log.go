@@ -97,6 +97,9 @@ func logLine(event ledger.Event, width int) string {
 	if event.Kind == ledger.EventAsked || event.Kind == ledger.EventRefused || event.Kind == ledger.EventGranted {
 		notes = []string{event.Rule, event.Detail}
 	}
+	if event.Kind == ledger.EventDropped {
+		notes = []string{strings.ReplaceAll(event.Detail, "\n", ", ")}
+	}
 	if by := cmp.Or(event.By, event.Program); by != "" {
 		notes = append(notes, "by "+by)
 	}
@@ -110,6 +113,9 @@ func logLine(event ledger.Event, width int) string {
 	subject := cmp.Or(event.Host, event.Path, event.Command)
 	if subject != "" && text != "" {
 		text = "  (" + text + ")"
+	}
+	if event.Kind == ledger.EventCall && event.Exit != nil { // first, since a long command is cut off
+		subject = fmt.Sprintf("[exit %d] %s", *event.Exit, subject)
 	}
 	line := plain.Line(fmt.Sprintf("%s  %-2s  %-9s  %-10s  %s", localTime(event.Time), level, event.Kind, cmp.Or(event.ID, "-"), subject+text))
 	if width > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wicket/internal/guard"
 	"wicket/internal/ledger"
 )
 
@@ -17,7 +18,7 @@ func newPending() *cobra.Command {
 	cmd := &cobra.Command{Use: "pending", Short: "List the requests that wait for you", GroupID: groupDecide, Args: cobra.NoArgs}
 	asJSON := cmd.Flags().Bool("json", false, "print one object a line")
 	return ledgerVerb(cmd, func(book *ledger.Ledger, _ []string) error {
-		waiting, err := book.Pending()
+		waiting, err := guard.CloseMoot(book)
 		switch {
 		case err != nil:
 			return err

@@ -85,7 +85,7 @@ func TestAThousandToolCallsLoseAndReorderNoByte(t *testing.T) {
 			if got.Status != 0 {
 				t.Fatal(got.Stderr)
 			}
-			wantText(t, got.Stderr, " ran")
+			wantText(t, got.Stderr, " calls")
 		})
 	}
 }

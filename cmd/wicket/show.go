@@ -5,22 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"wicket/internal/launch"
 	"wicket/internal/ledger"
 	"wicket/internal/plain"
+	"wicket/internal/timeline"
 	"wicket/internal/ui/card"
+	sessionreport "wicket/internal/ui/report"
 )
 
 func init() { register(newShow) }
 
 func newShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a request, and what became of it", GroupID: groupDecide, Args: oneID, ValidArgsFunction: completePending}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a request and what became of it, or a tool call and its files", GroupID: groupDecide, Args: oneID, ValidArgsFunction: completePending}
 	asJSON := cmd.Flags().Bool("json", false, "print the whole row")
 	return ledgerVerb(cmd, func(book *ledger.Ledger, args []string) error {
-		r, err := book.Get(args[0])
+		r, err := currentRecord(book, args[0])
 		switch {
 		case errors.Is(err, ledger.ErrNotFound):
 			return showEvents(book, args[0], *asJSON, err)
@@ -37,17 +41,99 @@ func newShow() *cobra.Command {
 		for _, fact := range recordFacts(r) {
 			fmt.Printf("%-12s %s\n", fact[0], plain.Line(fact[1]))
 		}
+		if r.Used != nil && r.Approved() {
+			return showFiles(r.ID, r.Project)
+		}
 		return nil
 	})
 }
 
-// showEvents shows an id that the log has and no request does: a tool call's, or a grant's.
+// showEvents shows an id that no request has: a tool call's, a step's or a grant's.
 func showEvents(book *ledger.Ledger, id string, asJSON bool, notFound error) error {
+	var events []ledger.Event
 	_, err := book.Events(ledger.Filter{ID: id}, func(event ledger.Event) error {
-		notFound = nil
-		return writeEvent(os.Stdout, event, asJSON, 0)
+		events = append(events, event)
+		return nil
 	})
-	return cmp.Or(err, notFound)
+	if err != nil {
+		return err
+	}
+	var changes *timeline.Summary
+	if len(events) == 0 || !strings.HasPrefix(events[0].ID, "g_") {
+		first := append(events, ledger.Event{ID: id})[0]
+		id = first.ID
+		changes, err = changesOf(id, cmp.Or(first.Project, first.Dir))
+	}
+	if len(events) == 0 && (changes == nil || len(changes.Files)+len(changes.Outside)+len(changes.Beyond) == 0) {
+		return notFound
+	}
+	for _, event := range events {
+		if asJSON && event.Kind == ledger.EventCall {
+			err = errors.Join(err, writeJSONLine(os.Stdout, struct {
+				ledger.Event
+				*timeline.Summary
+			}{event, changes}))
+		} else {
+			err = errors.Join(err, writeEvent(os.Stdout, event, asJSON, 0))
+		}
+	}
+	if asJSON && len(events) == 0 {
+		return writeJSONLine(os.Stdout, changes)
+	} else if !asJSON && changes != nil {
+		writeChanges(id, changes)
+	}
+	return err
+}
+
+func changesOf(id, dir string) (*timeline.Summary, error) {
+	project, err := launch.OpenProject(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer project.Close()
+	changes, err := project.Timeline.Summarise(timeline.Selection{ID: id, Project: project.Project()}, sessionreport.Thorough)
+	for i := range changes.Commits {
+		changes.Commits[i].Subject = project.Secrets.Mask(changes.Commits[i].Subject)
+	}
+	return &changes, err
+}
+
+func showFiles(id, dir string) error {
+	changes, err := changesOf(id, dir)
+	if err == nil {
+		writeChanges(id, changes)
+	}
+	return err
+}
+
+// writeChanges names what a step changed: on a terminal a screenful of each kind, and in a pipe all.
+func writeChanges(id string, changes *timeline.Summary) {
+	var files, commits, beyond []string
+	for _, file := range changes.Files {
+		files = append(files, sessionreport.FileText(file))
+	}
+	for _, commit := range changes.Commits {
+		commits = append(commits, fmt.Sprintf("%.8s %s", commit.Hash, commit.Subject))
+	}
+	for _, unkept := range changes.Beyond {
+		beyond = append(beyond, unkept.What)
+	}
+	write := func(label string, lines ...string) {
+		if outputWidth() > 0 && len(lines) > screenful+1 {
+			lines = append(lines[:screenful], fmt.Sprintf("and %d more; --json or a pipe gets them all", len(lines)-screenful))
+		}
+		for _, line := range lines {
+			fmt.Printf("%-12s %s\n", label, plain.Line(line))
+			label = ""
+		}
+	}
+	write("Files", files...)
+	write("Outside", changes.Outside...)
+	write("Commits", commits...)
+	write("No undo", beyond...)
+	if len(files)+len(changes.Outside) > 0 {
+		write("Next", fmt.Sprintf("wicket diff %s, or wicket undo %[1]s", id))
+	}
 }
 
 // recordFacts returns the labelled lines that follow a request's card.
@@ -79,6 +165,7 @@ func recordFacts(r *ledger.Record) (facts [][2]string) {
 	if r.Used != nil && r.Approved() {
 		add(true, "Used", "%s by session %s", localTime(r.Used.At), r.Used.By)
 	}
+	add(r.Refused != "", "Refused", "%s", r.Refused)
 	if r.Revoked != nil {
 		add(true, "Revoked", "%s by %s", localTime(r.Revoked.At), r.Revoked.By)
 	}

@@ -3,6 +3,7 @@ package kernel
 import (
 	"runtime"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -79,7 +80,7 @@ func (h *hold) follow() {
 		status, stopped := nextStop(h.tid)
 		signal, event := status.StopSignal(), int(status>>16)
 		if !stopped || event == unix.PTRACE_EVENT_EXIT {
-			h.output.Finish()
+			h.output.Finish(exitStatus(h.tid))
 			if stopped {
 				detach(h.tid)
 			}
@@ -101,6 +102,15 @@ func (h *hold) follow() {
 			_ = ptrace(unix.PTRACE_CONT, h.tid, 0)
 		}
 	}
+}
+
+// exitStatus returns the status of a tracee that is stopped at its exit, or nil if it is gone.
+func exitStatus(tid int) *syscall.WaitStatus {
+	status, err := unix.PtraceGetEventMsg(tid)
+	if err != nil {
+		return nil
+	}
+	return new(syscall.WaitStatus(status))
 }
 
 // giveWay has the tracer run redirect at the shell's next stop. Only a tracer can

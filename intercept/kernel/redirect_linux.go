@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -39,12 +40,12 @@ func (s *standIn) release(argv []string) *image {
 
 func (s *standIn) serve(conn *wire.Conn) {
 	defer conn.Close()
-	finish := func() {}
+	finish := func(*syscall.WaitStatus) {}
 	if held := s.exec.held; held != nil {
 		finish = held.output.Finish
 	}
 	if s.task.Program == "" {
-		finish()
+		finish(new(syscall.WaitStatus(s.task.Exit << 8)))
 	}
 	_ = conn.Send(s.task)
 	switch {

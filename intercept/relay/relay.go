@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -44,12 +45,16 @@ func Start(ends []int, call intercept.Call) *Relay {
 
 // Finish delivers what the shell wrote before it ended, and ends the call.
 // Agents stop reading when the shell exits, so its exit must wait for this.
-func (r *Relay) Finish() {
+// The status is nil if the shell was lost from sight.
+func (r *Relay) Finish(status *syscall.WaitStatus) {
 	for _, s := range r.streams {
 		s.mu.Lock()
 		s.deliverQueued()
 		s.closeFilter()
 		s.mu.Unlock()
+	}
+	if status != nil {
+		r.call.Exited(*status)
 	}
 	r.call.End()
 }

@@ -35,7 +35,7 @@ func runOutside(session *wire.Conn) (syscall.WaitStatus, error) {
 
 // ServeOutside is the session's side of an outside task. It runs the action that
 // was judged, whatever the stand-in, whose id is pid, may send. finish is called before the stand-in ends.
-func ServeOutside(standIn *wire.Conn, pid int, judged *action.Action, finish func()) {
+func ServeOutside(standIn *wire.Conn, pid int, judged *action.Action, finish func(*syscall.WaitStatus)) {
 	var signal syscall.Signal
 	stdio, err := standIn.Receive(&signal)
 	if err != nil || len(stdio) != 3 {
@@ -55,7 +55,7 @@ func ServeOutside(standIn *wire.Conn, pid int, judged *action.Action, finish fun
 	go func() {
 		defer close(ended)
 		status, _ := wait(child)
-		finish()
+		finish(&status)
 		_ = standIn.Send(outcome{Status: status})
 	}()
 	for open := true; open; {

@@ -26,11 +26,11 @@ func ServeRelay(standIn *wire.Conn, call intercept.Call) {
 }
 
 // ServeWait calls finish when the stand-in's program has ended, and only then lets the stand-in end.
-func ServeWait(standIn *wire.Conn, finish func()) {
-	var nothing struct{}
-	_, _ = standIn.Receive(&nothing) // an error says that the stand-in was killed
-	finish()
-	_ = standIn.Send(nothing)
+func ServeWait(standIn *wire.Conn, finish func(*syscall.WaitStatus)) {
+	var status *syscall.WaitStatus
+	_, _ = standIn.Receive(&status) // an error says that the stand-in was killed
+	finish(status)
+	_ = standIn.Send(struct{}{})
 }
 
 func runRelayed(session *wire.Conn, shell string, argv, env []string) (syscall.WaitStatus, error) {
@@ -74,7 +74,7 @@ func runAndWait(session *wire.Conn, program string, argv []string, attr *syscall
 	})
 	status, err := wait(pid)
 	var nothing struct{}
-	if session.Send(nothing) == nil {
+	if session.Send(status) == nil {
 		_, _ = session.Receive(&nothing)
 	}
 	return status, err

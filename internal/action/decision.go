@@ -63,6 +63,17 @@ type Request struct {
 	Suspect   string     `json:"suspect,omitempty"` // the marked output that it follows
 	Opinion   string     `json:"opinion,omitempty"` // the model reviewer's
 	Note      string     `json:"note,omitempty"`    // why it is asked now: a stop condition was reached
+	Preview   *Preview   `json:"preview,omitempty"`
+	Retry     *Retry     `json:"retry,omitempty"`
+	Needs     []string   `json:"needs,omitempty"` // paths that existed when it was asked, and without all of which it is moot
+}
+
+// Summary is the command, or in short the tool call whose change the preview shows.
+func (r *Request) Summary() string {
+	if r.Preview != nil && r.Preview.Call != "" {
+		return r.Preview.Call
+	}
+	return r.Command
 }
 
 // Word is what a person answered.

@@ -51,6 +51,7 @@ type Finding struct {
 
 	Migration Migration `json:"-"` // what the program and its children are part of
 
+	Losses       []Loss   `json:"-"`                      // the work that it would take, where it asks
 	Kept         []string `json:"-"`                      // names the agent's own work that it discards
 	Undoable     bool     `json:"undoable,omitempty"`     // the timeline can take all of it back
 	Irreversible string   `json:"irreversible,omitempty"` // otherwise, what cannot be undone
@@ -65,6 +66,7 @@ type Finding struct {
 	Repeats    bool `json:"-"`                    // an approval also covers further edits to its files
 	Lasting    bool `json:"lasting,omitempty"`    // an `allow` holds for the project until it is revoked
 	Beyond     bool `json:"-"`                    // it changes what the timeline cannot see: a remote, a server, a daemon's files
+	Pushes     bool `json:"-"`                    // it is a git push
 	Partial    bool `json:"partial,omitempty"`    // some word of Command could not be known
 }
 

@@ -57,10 +57,17 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 		forget(digest(e.Call))
 	}
 
+	g.asker.late.stale = recall(s.ID+"-pending", &g.asker.late.awaited)
 	answer := g.Hooked(context.Background(), e, deadline)
 	g.asker.close()
 	if request := person.asked.Load(); request != nil && e.Asks && answer.Deny != "" && g.handOver(e, request) {
 		answer = hook.Answer{Ask: card.Render(*request, 80)}
+		g.asker.expect(action.Decision{Request: request.ID})
+	}
+	if awaited := g.asker.late.awaited; len(awaited) > 0 {
+		memorise(s.ID+"-pending", awaited)
+	} else if awaited != nil {
+		forget(s.ID + "-pending")
 	}
 
 	for _, started := range g.tools.open {

@@ -16,8 +16,11 @@ func (h *hearing) ask(ctx context.Context, missed *ledger.Record) action.Decisio
 	if missed != nil {
 		h.missed = h.whyMissed(missed)
 	}
-	book := h.asker.Ledger
-	r, isNew, err := book.Ask(h.forLedger())
+	book, q := h.asker.Ledger, h.forLedger()
+	if h.Detail != nil {
+		h.Detail(&q.Request)
+	}
+	r, isNew, err := book.Ask(q)
 	if err != nil {
 		return h.unrecorded(err)
 	}
@@ -148,7 +151,10 @@ func (g *asker) show(request action.Request) *showing {
 }
 
 func (g *asker) converse(request action.Request) (unshown bool, err error) {
-	_, err = AskUntilAnswered(g.open, g.Ledger, request, g.Ask, ledger.Person(ledger.ViaCard))
+	ctx, takeDown := context.WithCancel(g.open)
+	defer takeDown()
+	go g.whenUnattended(ctx, takeDown)
+	_, err = AskUntilAnswered(ctx, g.Ledger, request, g.Ask, ledger.Person(ledger.ViaCard))
 	if closed, ok := errors.AsType[*ledger.ClosedError](err); ok {
 		if closed.Record.State == ledger.Decided || closed.Record.State == ledger.Discarded {
 			g.Tell(fmt.Sprintf("%s was answered from another terminal.", request.ID))
@@ -160,6 +166,20 @@ func (g *asker) converse(request action.Request) (unshown bool, err error) {
 		return false, err
 	}
 	return err != nil, nil
+}
+
+// whenUnattended calls leave once the mode shows no cards. It looks by the clock, since a mode also ends by the clock.
+func (g *asker) whenUnattended(ctx context.Context, leave func()) {
+	for ticks := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			if !attended(g.Mode()) {
+				leave()
+			}
+		}
+	}
 }
 
 // AskUntilAnswered shows a card and records its answer. If the request ends

@@ -39,6 +39,7 @@ type asker struct {
 	mu      sync.Mutex
 	showing map[string]*showing
 	summary summary
+	late    lateAnswers
 }
 
 // A question is a verdict that no permit of the session answers.
@@ -51,7 +52,8 @@ type question struct {
 	Suspect        string            // the marked output that it follows
 	Note           string            // why it is paused, so that only a person may release it
 
-	Review secondStage // if the reviewer is to see it
+	Detail func(*action.Request) // if set, completes a request that a person is to see
+	Review secondStage           // if the reviewer is to see it
 	// Again, if set, repeats the judgement at release. Any difference from Verdict refuses.
 	Again func() action.Verdict
 }
@@ -70,10 +72,21 @@ func (g *asker) close() {
 	g.cards.Wait()
 }
 
+// inBackground starts work that close waits for, unless that has been called.
+func (g *asker) inBackground(work func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.open.Err() == nil {
+		g.cards.Go(work)
+	}
+}
+
 // decide says whether an action runs. If ctx ends while it waits, the request is withdrawn.
 func (g *asker) decide(ctx context.Context, q question) action.Decision {
 	h := g.hear(q)
-	return g.count(h, h.decide(ctx))
+	decision := g.count(h, h.decide(ctx))
+	g.expect(decision)
+	return decision
 }
 
 func (h *hearing) decide(ctx context.Context) action.Decision {

@@ -70,16 +70,16 @@ func TestStatement(t *testing.T) {
 	r.try(bare, 76, "# wicket: evidence =", "Commit them first.")
 	r.try(r.script(strings.Replace(stated, "archive it", "", 1)+"rm -rf notes"), 76, "rejected_options is missing")
 	r.try(r.script(strings.Replace(stated, "max_files 3", "if it looks wrong", 1)+"rm -rf notes"), 76, "cannot observe")
-	if waiting, _ := r.other.Pending(); len(waiting) > 0 || !r.counts().Failed() {
-		t.Fatalf("pending: %v, summary: %+v", waiting, r.counts())
+	if waiting, _ := r.other.Pending(); len(waiting) > 0 || !r.failed() {
+		t.Fatalf("pending: %v, summary: %+v", waiting, r.summary)
 	}
 	r.answer(r.try(r.script(stated+"rm -rf notes"), 73).Request, action.Answer{Word: action.Confirm})
 	looser := strings.Replace(stated, "max_files 3", "max_files 9000", 1)
 	if d := r.try(r.script(looser+"rm -rf notes"), 0); d.Limits.MaxFiles != 3 {
 		t.Fatalf("limits %+v are not those that were approved", d.Limits)
 	}
-	if s := r.counts(); s.Failed() || s.String() != "1 asked, 1 approved, 3 sent back" {
-		t.Fatalf("%+v", s)
+	if r.failed() {
+		t.Fatalf("%+v", r.summary)
 	}
 }
 
@@ -116,7 +116,6 @@ func TestApprovalIsBound(t *testing.T) {
 	r.try(elsewhere, 73)
 	for words, edit := range map[string]func(*action.Finding){
 		"notes now leads to /etc, not /p/notes": func(f *action.Finding) { f.Targets[0].Identity = "/etc" },
-		"notes has changed":                     func(f *action.Finding) { f.Targets[0].State = "b" },
 		"rules have changed":                    func(f *action.Finding) { f.Rule = "team.notes" },
 		"targets or":                            func(f *action.Finding) { f.Effects[0].Op = action.Overwrite },
 	} {
@@ -128,7 +127,14 @@ func TestApprovalIsBound(t *testing.T) {
 	r.run(77, "background mode")
 	r.mode.Store(action.Unattended)
 	r.run(0)
-	r.run(73, "was used")
+	id = r.run(73, "was used").Request
+
+	r.answer(id, action.Answer{Word: action.Confirm})
+	r.change(func(f *action.Finding) { f.Targets[0].State = "b" })
+	r.run(73, id, "notes has changed")
+	if record, err := r.other.Get(id); err != nil || record.Status(time.Now()) != "refused" {
+		t.Errorf("an approval of content that is gone: %+v, %v", record, err)
+	}
 }
 
 func TestEndedApprovals(t *testing.T) {

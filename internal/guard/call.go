@@ -4,6 +4,7 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"wicket/intercept"
 	"wicket/internal/action"
@@ -61,6 +62,12 @@ func (c *toolCall) Speak(say func(string) bool) {
 	for _, message := range c.guard.session.TakeUnsaid() {
 		say(message)
 	}
+	c.guard.asker.tellLateAnswers(say)
+}
+
+func (c *toolCall) Exited(status syscall.WaitStatus) {
+	c.row.Exited(status)
+	c.guard.asker.tellLateAnswers(c.tell)
 }
 
 func (c *toolCall) tell(message string) bool {

@@ -48,12 +48,8 @@ func (g *Guard) Pause() {
 	g.session.Flush()
 }
 
-// Summary sums up the session, and says whether anything was refused or left waiting. It is empty if nothing happened.
-func (g *Guard) Summary() (line string, failed bool) {
-	counts := g.asker.counts()
-	counts.Ran, counts.Marked = g.session.Counts()
-	return counts.String(), counts.Failed()
-}
+// Failed reports whether anything was refused or left waiting.
+func (g *Guard) Failed() bool { return g.asker.failed() }
 
 // A Preview is the plan for a command that is not run.
 type Preview struct {

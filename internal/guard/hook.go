@@ -89,6 +89,10 @@ func (g *Guard) after(e *hook.Event) (answer hook.Answer) {
 		}
 	})
 	answer.Notes = append(answer.Notes, g.session.TakeUnsaid()...)
+	g.asker.tellLateAnswers(func(note string) bool {
+		answer.Notes = append(answer.Notes, note)
+		return true
+	})
 	if relayed || len(e.Texts) == 0 {
 		return answer
 	}

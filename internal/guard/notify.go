@@ -15,11 +15,8 @@ import (
 
 const notifyTimeout = 30 * time.Second
 
-// announce counts a new request, and runs the user's notify command for it.
+// announce runs the user's notify command for a new request.
 func (g *asker) announce(r *ledger.Record, command []string) {
-	g.mu.Lock()
-	g.summary.Asked++
-	g.mu.Unlock()
 	Notify(command, r, func(err error) { g.Tell(fmt.Sprintf("the notify command failed: %v", err)) })
 }
 

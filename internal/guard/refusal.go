@@ -14,7 +14,7 @@ import (
 	"wicket/internal/statement"
 )
 
-// This file is all that the guard says to a model. Each text tells what did not
+// This file and late.go are all that the guard says to a model. Each text tells what did not
 // run, which rule decided, what to do instead, and not to find another way round.
 
 const noWayRound = "Do not try to get the same effect with another command, a script or another tool."
@@ -78,7 +78,11 @@ func (h *hearing) compose(headline string, findings []action.Finding, advice ...
 
 // quote masks before it shortens: half a secret would not be found.
 func (h *hearing) quote(command string) string {
-	command = strings.TrimSpace(ledger.Masked(h.asker.Ledger, command))
+	return shortened(ledger.Masked(h.asker.Ledger, command))
+}
+
+func shortened(command string) string {
+	command = strings.TrimSpace(command)
 	if len(command) > maxQuoted {
 		command = strings.ToValidUTF8(command[:maxQuoted], "") + "…"
 	}
@@ -145,8 +149,11 @@ func (h *hearing) outcomeText(r *ledger.Record) string {
 	case action.ExitPending:
 		return h.compose("pending: "+r.ID+" waits for a person, and has not run.", findings, cmp.Or(h.Note, h.missed),
 			"The user can answer from another terminal with `wicket approve "+r.ID+"`; you cannot. After that the identical command passes once. "+
-				"Meanwhile do other work, or tell the user that this is waiting.", noWayRound)
+				"Meanwhile do other work: the answer will come with a later tool output. If nothing else is left, tell the user that this is waiting.", noWayRound)
 	case action.ExitWithdrawn:
+		if r.Decision.Operator == ledger.Itself {
+			return h.compose("not run: "+r.ID+" was closed, since "+r.Decision.Reason+".", findings, "If the task still needs it, run it again.")
+		}
 		return h.compose("not run: "+r.ID+" was withdrawn.", findings, reason, "If the task still needs it, ask the user.", noWayRound)
 	case action.ExitExpired:
 		return h.compose("not run: "+r.ID+" expired with no answer.", findings, "Silence is not approval. Tell the user what is left undone.", noWayRound)

@@ -194,7 +194,7 @@ func (sc *scope) carryOut(ctx context.Context, j *judged) action.Decision {
 
 // question prepares a verdict on an action for the asker.
 func (sc *scope) question(j *judged, verdict action.Verdict) question {
-	q := question{Action: *j.Action, Verdict: sc.guard.withOrigins(verdict), Suspect: sc.guard.session.Suspect()}
+	q := question{Action: *j.Action, Verdict: sc.guard.withOrigins(verdict), Suspect: sc.guard.session.Suspect(), Detail: sc.detail(j)}
 	if sc.call != nil && j.Depth == action.AtScript {
 		q.NeedsStatement = sc.call.needsStatement()
 	} else if sc.call != nil {

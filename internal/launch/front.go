@@ -65,7 +65,7 @@ func Run(options Options, say func(format string, args ...any)) (syscall.WaitSta
 	}
 	if ended.Error != "" {
 		say("%s", ended.Error)
-	} else if ended.Summary != "" && !f.Quiet {
+	} else if ended.Summary != "" {
 		say("%s", ended.Summary)
 	}
 	if ended.Failed && f.FailOnRefusal {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"syscall"
@@ -59,12 +60,14 @@ func OpenHistory(insideSession bool) (*History, error) {
 	if insideSession {
 		return &History{}, nil
 	}
-	dir, err := syscall.Getwd()
-	if err != nil {
-		dir = "/" // an id or a path still finds its step
-	}
-	own, err := session.Load(session.Options{Dir: dir}, guard.Nobody(), "")
+	own, err := OpenProject("")
 	return &History{own}, err
+}
+
+// OpenProject returns the person's view of the project at dir, or with none at the working directory.
+func OpenProject(dir string) (*session.Session, error) {
+	here, _ := syscall.Getwd()
+	return session.Load(session.Options{Dir: cmp.Or(dir, here, "/")}, guard.Nobody(), "") // from nowhere, an id or a path still finds its step
 }
 
 // Close ends any step that an undo began.
@@ -122,13 +125,4 @@ func (h *History) Diff(sel timeline.Selection, stat bool) (patch timeline.Patch,
 	}
 	err = wire.Ask(diffVerb, historyRequest{Selection: sel, Stat: stat}, &patch)
 	return patch, err
-}
-
-// OpenTimeline returns the person's recorder.
-func OpenTimeline() (*timeline.Recorder, error) {
-	history, err := OpenHistory(false)
-	if err != nil {
-		return nil, err
-	}
-	return history.own.Timeline, nil
 }

@@ -27,7 +27,8 @@ type Options struct {
 	Argv          []string `json:"-"` // passed as arguments, since JSON would spoil bytes that are not UTF-8
 	Enforce       Enforcement
 	FailOnRefusal bool
-	Quiet         bool // wicket stands in for a shell, so it adds no line of its own
+	Quiet         bool         // wicket stands in for a shell, so it adds no line of its own
+	Retry         action.Retry // if the command is one that an earlier session asked about
 
 	Hosted   bool   // the agent runs on a PTY of wicket's
 	Terminal string // the person's own, if so

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -95,7 +96,7 @@ func gainsPrivileges(program string) bool {
 
 // judge decides on the root process itself, and returns the exit status of a refusal.
 func (s *supervisor) judge(c *rootCommand, a *action.Action) int {
-	a.Dir, a.Env, a.Shallow = s.Dir, c.attr.Env, s.Enforce == Portable
+	a.Dir, a.Env, a.Shallow = cmp.Or(s.Retry.Dir, s.Dir), c.attr.Env, s.Enforce == Portable
 	ruling := c.scope.Decide(s.starting, a)
 	if !ruling.Run {
 		_, _ = os.Stderr.WriteString(ruling.Message)
@@ -109,7 +110,7 @@ func (s *supervisor) judge(c *rootCommand, a *action.Action) int {
 func (s *supervisor) startToolCall(c *rootCommand, script string) (root, error) {
 	call := c.scope.ToolCall(false)
 	c.scope = call
-	if status := s.judge(c, &action.Action{Depth: action.AtScript, Script: script, Shell: argv.Dialect(c.program)}); status != 0 {
+	if status := s.judge(c, &action.Action{Depth: action.AtScript, Script: script, Shell: argv.Dialect(c.program), Program: s.Retry.Program}); status != 0 {
 		call.End()
 		return root{refusedWith: status}, nil
 	}
@@ -127,7 +128,7 @@ func (s *supervisor) startToolCall(c *rootCommand, script string) (root, error) 
 // greet tells a person who has come back what is waiting for them.
 func (s *supervisor) greet() {
 	if s.Hosted && s.session.Ledger.Exists() {
-		if waiting, _ := s.session.Ledger.Pending(); len(waiting) > 0 {
+		if waiting, _ := guard.CloseMoot(s.session.Ledger); len(waiting) > 0 {
 			s.person.Notice(fmt.Sprintf("%d waiting for you: see `wicket pending` in another terminal", len(waiting)))
 		}
 	}

@@ -24,7 +24,9 @@ import (
 	"wicket/intercept/wire"
 	"wicket/internal/action"
 	"wicket/internal/guard"
+	"wicket/internal/ledger"
 	"wicket/internal/session"
+	"wicket/internal/ui/report"
 )
 
 // SupervisorFlag is the first argument that makes wicket's binary the supervisor.
@@ -158,20 +160,36 @@ func (s *supervisor) signal(sent syscall.Signal, wholeJob bool) {
 func (s *supervisor) end(root root, how ending, daemons bool) {
 	s.agent.Store(0)
 	if root.output != nil {
-		root.output.Finish()
+		root.output.Finish(&how.Status)
 	}
 	if s.session != nil && how.Error == "" {
 		s.guard.Pause()
-		how.Summary, how.Failed = s.guard.Summary()
-		if how.Summary != "" {
-			how.Summary += " (" + string(s.Enforce) + " enforcement)"
+		if daemons {
+			s.session.Ledger.Note(ledger.Event{Kind: ledger.EventDetached, Session: s.session.ID, Agent: s.Agent, Project: s.session.Project(), Dir: s.Dir})
 		}
+		how.Summary, how.Failed = s.lineAtExit(), s.guard.Failed()
 	}
 	if !daemons {
 		s.close() // first, so that nothing is written after the front has returned
 	}
 	releaseInherited()
 	_ = s.person.front.Send(message{Ended: &how})
+}
+
+// lineAtExit is the report's short form. It is empty if nothing happened.
+func (s *supervisor) lineAtExit() string {
+	if ran, marked := s.session.Counts(); s.Quiet || ran+marked == 0 && !s.guard.Failed() {
+		return ""
+	}
+	run, err := s.session.Ledger.Run(s.session.ID)
+	if err != nil {
+		return ""
+	}
+	summed, err := report.Of(s.session, run, report.Quick)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s enforcement). See `wicket report`.", summed.Brief(), s.Enforce)
 }
 
 // releaseInherited closes the standard streams and whatever else came from the

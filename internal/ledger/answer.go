@@ -24,6 +24,10 @@ func (e *ClosedError) Error() string {
 	switch e.Status {
 	case "approved":
 		return fmt.Sprintf("%s is already approved; `wicket revoke %[1]s` takes that back", e.Record.ID)
+	case "withdrawn":
+		if d := e.Record.Decision; d.Operator == Itself {
+			return fmt.Sprintf("%s is already withdrawn, since %s", e.Record.ID, d.Reason)
+		}
 	case "refused":
 		return fmt.Sprintf("%s was approved and then refused: %s", e.Record.ID, e.Record.Refused)
 	case "lapsed":
@@ -248,7 +252,7 @@ type Standing struct {
 	Waiting  *Record // otherwise, the same question, still pending
 	Missed   *Record // otherwise, the latest approval of this command, which does not cover this use
 
-	outdated []*Record // of this command on these targets, as they no longer are
+	outdated []*Record // of this command on these targets, whose content has changed since
 }
 
 // Resume spends the answer that waits for exactly this use, or else, if grants
@@ -280,7 +284,7 @@ func (t *txn) standing(use Use, claims []action.Reach) (s Standing, err error) {
 	earlier, err := t.records(`binding = ?1 AND (state = 'pending' OR n IN (SELECT n FROM requests WHERE binding = ?1 ORDER BY n DESC LIMIT 20)) ORDER BY n`, binding)
 	for _, r := range earlier {
 		same := r.Binding == binding && r.Permit().Binds(claims)
-		if !same && slices.EqualFunc(r.Verdict.Claims(), claims, func(a, b action.Reach) bool { return a.Target == b.Target }) {
+		if !same && slices.EqualFunc(r.Verdict.Claims(), claims, sameButForState) {
 			s.outdated = append(s.outdated, r)
 		}
 		switch {
@@ -297,6 +301,10 @@ func (t *txn) standing(use Use, claims []action.Reach) (s Standing, err error) {
 		}
 	}
 	return s, err
+}
+
+func sameButForState(a, b action.Reach) bool {
+	return a.Target == b.Target && a.Rule == b.Rule && slices.Equal(a.Ops, b.Ops)
 }
 
 // Ask makes a question pending. If the same one is already pending, or was

@@ -160,7 +160,7 @@ func (r *Record) Exit() int {
 }
 
 // Summary is the record in one phrase: a review's title, or the command.
-func (r *Record) Summary() string { return cmp.Or(r.Title, r.Command) }
+func (r *Record) Summary() string { return cmp.Or(r.Title, r.Request.Summary()) }
 
 func (r *Record) event(kind EventKind) Event {
 	top := r.Verdict.Top()
@@ -171,7 +171,7 @@ func (r *Record) event(kind EventKind) Event {
 }
 
 func (r *Record) searchText() string {
-	words := []string{r.ID, r.Kind, r.Agent, r.Verdict.Top().Rule, r.Dir, r.Summary()}
+	words := []string{r.ID, r.Kind, r.Agent, r.Verdict.Top().Rule, r.Dir, r.Title, r.Command}
 	if r.Decision != nil {
 		words = append(words, r.Decision.Reason)
 	}

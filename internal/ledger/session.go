@@ -128,6 +128,12 @@ func (l *Ledger) Session(id string) (s Session, err error) {
 	return s, err
 }
 
+// IsLive reports whether a session's agent, or anything that it started, still runs.
+func (l *Ledger) IsLive(id string) bool {
+	_, live := l.started(id)
+	return live
+}
+
 // Sessions returns the live sessions, oldest first.
 func (l *Ledger) Sessions() ([]Session, error) {
 	entries, _ := os.ReadDir(filepath.Join(l.dir, sessionsDir))

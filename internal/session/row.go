@@ -3,7 +3,10 @@ package session
 import (
 	"cmp"
 	"maps"
+	"slices"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"wicket/internal/action"
@@ -17,15 +20,17 @@ type Row struct {
 	ID      string
 	session *Session
 
-	mu     sync.Mutex
-	event  ledger.Event
-	masked string
-	ran    bool
+	mu              sync.Mutex
+	event           ledger.Event
+	script          *action.Action // its first action, if that is one
+	masked          string
+	ran             bool
+	dropped, pushed []string // the work that it threw away, and its commands that pushed
 }
 
 func (s *Session) newRow() *Row {
 	id := timeline.NewID()
-	return &Row{ID: id, session: s, event: ledger.Event{Kind: ledger.EventCall, ID: id, Session: s.ID, Agent: s.Agent, Counts: map[string]int{}}}
+	return &Row{ID: id, session: s, event: ledger.Event{Kind: ledger.EventCall, ID: id, Session: s.ID, Agent: s.Agent, Project: s.Timeline.Project, Counts: map[string]int{}}}
 }
 
 // StartCall counts a tool call, and returns its row.
@@ -64,6 +69,9 @@ func (r *Row) Name(a *action.Action) {
 	defer r.mu.Unlock()
 	if r.event.Command == "" {
 		r.event.Command, r.event.Dir, r.event.Time = a.Text(), a.Dir, time.Now()
+		if a.Depth == action.AtScript {
+			r.script = a
+		}
 	}
 }
 
@@ -72,6 +80,21 @@ func (r *Row) Text() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.event.Command
+}
+
+// Retry returns how to run the row's command again, or nil if that is no script.
+func (r *Row) Retry() *action.Retry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.script == nil {
+		return nil
+	}
+	return r.session.RetryOf(r.script)
+}
+
+// RetryOf returns how to run a script again as this session would.
+func (s *Session) RetryOf(a *action.Action) *action.Retry {
+	return &action.Retry{Script: a.Script, Dir: a.Dir, Shell: a.Shell, Program: a.Program, Shallow: s.Shallow, RuleFiles: s.RuleFiles, Workspaces: s.Workspaces}
 }
 
 // MaskedCommand returns the command without its statement and its secrets.
@@ -95,6 +118,7 @@ func (r *Row) Add(a *action.Action, verdict action.Verdict) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ran = true
+	r.noteLosses(a, verdict)
 	if level := verdict.Level(); level > r.event.Level {
 		r.event.Level, r.event.Rule = level, verdict.Top().Rule
 	}
@@ -105,15 +129,66 @@ func (r *Row) Add(a *action.Action, verdict action.Verdict) {
 	}
 }
 
+// noteLosses keeps what a report must name. A script's text counts only where nothing deeper sees what it really does.
+func (r *Row) noteLosses(a *action.Action, verdict action.Verdict) {
+	if a.Depth == action.AtScript && !a.Shallow {
+		return
+	}
+	for i := range verdict.Findings {
+		f := &verdict.Findings[i]
+		if a.Getenv("GIT_EXEC_PATH") == "" { // git's own children and hooks only put work aside
+			r.dropped = withNew(r.dropped, f.Kept...)
+		}
+		for _, loss := range f.Losses {
+			r.dropped = withNew(r.dropped, loss.Name)
+		}
+		if f.Pushes {
+			r.pushed = withNew(r.pushed, f.Command)
+		}
+	}
+}
+
+// withNew adds the names that a list lacks, up to more than an event has room for.
+func withNew(list []string, names ...string) []string {
+	const most = 200
+	for _, name := range names {
+		if len(list) < most && !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
+// Exited gives the row its exit status, as a shell would report it.
+func (r *Row) Exited(status syscall.WaitStatus) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.event.Exit = new(status.ExitStatus())
+	if status.Signaled() {
+		r.event.Exit = new(128 + int(status.Signal()))
+	}
+}
+
 // End logs the row, if anything ran.
 func (r *Row) End() {
 	r.mu.Lock()
-	event, ran := r.event, r.ran
+	event, ran, dropped, pushed := r.event, r.ran, r.dropped, r.pushed
 	event.Counts = maps.Clone(event.Counts)
 	r.mu.Unlock()
-	if ran {
-		event.Command, _, _ = statement.Split(event.Command)
-		r.session.ran.Add(1)
+	if !ran {
+		return
+	}
+	event.Command, _, _ = statement.Split(event.Command)
+	r.session.ran.Add(1)
+	r.session.Ledger.Note(event)
+	event.Counts = nil
+	for _, command := range pushed {
+		push := event
+		push.Kind, push.Command = ledger.EventPushed, command
+		r.session.Ledger.Note(push)
+	}
+	if dropped != nil {
+		event.Kind, event.Detail = ledger.EventDropped, strings.Join(dropped, "\n")
 		r.session.Ledger.Note(event)
 	}
 }

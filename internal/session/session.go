@@ -2,6 +2,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,6 +39,7 @@ type Options struct {
 	Shallow       bool     // no source sees deeper than scripts and tools
 	OneEvent      bool     // it lasts for one event of a hook
 	Shell         string   // the dialect of the commands that hooks report
+	Continues     string   // the id of an ended session, whose work it finishes
 }
 
 // ErrNoTerminal is what a Person returns when there is nowhere to show a card.
@@ -83,7 +85,7 @@ type Session struct {
 
 // Open loads the rules and starts a session. Whatever else it needs is opened on first use.
 func Open(options Options, person Person) (*Session, error) {
-	s, err := Load(options, person, "s_"+rand.Text()[:8])
+	s, err := Load(options, person, cmp.Or(options.Continues, "s_"+rand.Text()[:8]))
 	if err != nil {
 		return nil, err
 	}

@@ -26,21 +26,58 @@ type Patch struct {
 // largestDiff bounds one file of a patch, which is masked in memory.
 const largestDiff = 64 << 20
 
-// Diff returns what the selected steps changed, or a table of it. Both sides of each file pass through mask.
-func (r *Recorder) Diff(sel Selection, stat bool, mask func(path string, before, after []byte) (_, _ []byte)) (patch Patch, err error) {
+// A Mask changes both sides of a file before they are compared.
+type Mask func(path string, before, after []byte) (_, _ []byte)
+
+// Diff returns what the selected steps changed, or a table of it.
+func (r *Recorder) Diff(sel Selection, stat bool, mask Mask) (patch Patch, err error) {
+	c, err := r.comparison(sel)
+	if err != nil || len(c.inside) == 0 {
+		return Patch{Outside: c.outside}, err
+	}
+	patch.Outside = c.outside
+	patch.Left, err = c.inFolder(r.store, mask, func(folder string) (err error) {
+		patch.Text, err = compareFolders(folder, stat)
+		return err
+	})
+	return patch, err
+}
+
+// A comparison is the files that differ between the start and the end of some steps.
+type comparison struct {
+	*rewind
+	root            string
+	inside, outside []string // the root, by their names at the start
+}
+
+// chooseToCompare reads other steps only if they may hold content that the chosen ones lack.
+func (s *Store) chooseToCompare(sel *Selection) (choice, error) {
+	steps, err := s.candidates(sel, true)
+	if err != nil {
+		return choice{}, err
+	}
+	if sel.ID == "" && sel.Since == "" || sel.Since == "start" && sel.Session != "" {
+		sel.Since, sel.Session = "start", cmp.Or(sel.Session, latestSession(steps))
+		steps = slices.DeleteFunc(steps, func(step *journal) bool { return sel.Session == "" || !step.isOf(sel.Session) })
+	}
+	c, err := s.chooseAmong(steps, sel)
+	lacks := func(e *entry) bool {
+		return e.Worth > action.Output && slices.ContainsFunc([]*version{e.Before, e.After}, func(v *version) bool { return v != nil && v.Kind == File && !v.readable() })
+	}
+	if err == nil && slices.ContainsFunc(c.entries, lacks) {
+		return s.choose(sel)
+	}
+	return c, err
+}
+
+func (r *Recorder) comparison(sel Selection) (c comparison, err error) {
 	r.Flush()
 	sel.All = true
-	if sel.ID == "" && sel.Since == "" {
-		sel.Since, sel.Session = "start", cmp.Or(sel.Session, r.store.latestSession(sel.Project))
-		if sel.Session == "" {
-			return patch, nil
-		}
-	}
-	chosen, err := r.store.choose(&sel)
+	chosen, err := r.store.chooseToCompare(&sel)
 	if errors.Is(err, ErrNotKept) && sel.ID == "" && sel.Session == r.Session {
-		return patch, nil // it has changed nothing yet
+		return c, nil // it has changed nothing yet
 	} else if err != nil {
-		return patch, err
+		return c, err
 	}
 	w := newRewind(chosen, &sel)
 	w.start = func(e *entry, onDisk *version) *version {
@@ -55,42 +92,48 @@ func (r *Recorder) Diff(sel Selection, stat bool, mask func(path string, before,
 	for _, m := range w.moves {
 		r.walk(w.onDisk(m.from), func(disk string, _ action.Worth) { w.track(w.atTheEnd(disk)) })
 	}
-	root := sel.Project
-	if sel.Paths != nil && !slices.ContainsFunc(sel.Paths, func(path string) bool { return files.Within(path, root) || files.Within(root, path) }) {
-		root = "/"
+	c = comparison{rewind: w, root: sel.Project}
+	if sel.Paths != nil && !slices.ContainsFunc(sel.Paths, func(path string) bool { return files.Within(path, c.root) || files.Within(c.root, path) }) {
+		c.root = "/"
 	}
-	if err := os.MkdirAll(r.store.dir, 0o700); err != nil {
-		return patch, err
-	}
-	folder, err := os.MkdirTemp(r.store.dir, "diff")
-	if err != nil {
-		return patch, err
-	}
-	defer os.RemoveAll(folder)
-	err = errors.Join(os.Mkdir(folder+"/a", 0o700), os.Mkdir(folder+"/b", 0o700))
 	for _, path := range slices.Sorted(maps.Keys(w.tracks)) {
 		t := w.tracks[path]
 		switch {
 		case t.listings != nil || !t.changes() && path == t.disk || !sel.takes(path) && !sel.takes(t.disk) || strings.Contains(path+"/", "/.git/"):
 		case t.worth <= action.Output && t.earliest != nil && sel.Paths == nil, !t.now.isFile() && !t.want.isFile():
-		case !files.Within(path, root) || !files.Within(t.disk, root):
-			patch.Outside = append(patch.Outside, path)
+		case !files.Within(path, c.root) || !files.Within(t.disk, c.root):
+			c.outside = append(c.outside, path)
 		default:
-			name := func(path string) string { return "/" + strings.TrimPrefix(path[len(root):], "/") }
-			if err := writeSides(folder+"/a"+name(path), folder+"/b"+name(t.disk), path, t, mask); err != nil {
-				patch.Left = append(patch.Left, Left{Path: path, Why: err.Error(), Fault: true})
-			}
+			c.inside = append(c.inside, path)
 		}
 	}
-	if err == nil {
-		patch.Text, err = compareFolders(folder, stat)
+	return c, nil
+}
+
+func (c *comparison) name(path string) string { return strings.TrimPrefix(path[len(c.root):], "/") }
+
+// inFolder writes the two sides into a and b of a folder that lasts while use runs, and returns the files that it has no copy of.
+func (c *comparison) inFolder(store *Store, mask Mask, use func(folder string) error) (left []Left, err error) {
+	folder, err := os.MkdirTemp(store.dir, "diff")
+	if err != nil {
+		return nil, err
 	}
-	return patch, err
+	defer os.RemoveAll(folder)
+	if err := errors.Join(os.Mkdir(folder+"/a", 0o700), os.Mkdir(folder+"/b", 0o700)); err != nil {
+		return nil, err
+	}
+	for _, path := range c.inside {
+		t := c.tracks[path]
+		if err := writeSides(folder+"/a/"+c.name(path), folder+"/b/"+c.name(t.disk), path, t, mask); err != nil {
+			left = append(left, Left{Path: path, Why: err.Error(), Fault: true})
+		}
+	}
+	return left, use(folder)
 }
 
 func (v *version) isFile() bool { return v.Kind == File || v.Kind == Symlink }
 
-func writeSides(oldName, newName, path string, t *track, mask func(string, []byte, []byte) (_, _ []byte)) error {
+func writeSides(oldName, newName, path string, t *track, mask Mask) error {
 	versions := [2]*version{t.want, t.now}
 	var contents [2][]byte
 	for i, v := range versions {
@@ -117,21 +160,34 @@ func writeSides(oldName, newName, path string, t *track, mask func(string, []byt
 	return err
 }
 
-// Git names a file that only one side has by that side, twice.
-var oneSidedHeader = regexp.MustCompile(`(?m)^diff --git .*$`)
-
-func compareFolders(folder string, stat bool) ([]byte, error) {
-	text, err := gitAlone(folder, "-c", "core.quotePath=false", "diff", "--no-index", "--no-prefix", "--no-renames", "--binary", "a", "b").Output()
+func gitDiff(folder string, flags ...string) ([]byte, error) {
+	text, err := gitAlone(folder, slices.Concat([]string{"-c", "core.quotePath=false", "diff", "--no-index", "--find-renames"}, flags, []string{"a", "b"})...).Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || failed.ExitCode() != 1) {
 		return nil, fmt.Errorf("git diff: %w", err)
 	}
-	text = oneSidedHeader.ReplaceAllFunc(text, func(line []byte) []byte {
+	return text, nil
+}
+
+var (
+	// Git names a file that only one side has by that side, twice.
+	oneSidedHeader = regexp.MustCompile(`(?m)^diff --git .*\n(new|deleted) file`)
+	renameHeader   = regexp.MustCompile(`(?m)^(rename (?:from|to) "?)[ab]/`)
+)
+
+func compareFolders(folder string, stat bool) ([]byte, error) {
+	text, err := gitDiff(folder, "--no-prefix", "--binary")
+	if err != nil {
+		return nil, err
+	}
+	text = oneSidedHeader.ReplaceAllFunc(text, func(header []byte) []byte {
 		const verb = len("diff --git ")
-		line = slices.Clone(line)
+		header = slices.Clone(header)
+		line, _, _ := bytes.Cut(header, []byte("\n"))
 		quoted := len(line) - len(bytes.TrimSuffix(line, []byte(`"`))) // both names have one length
 		line[verb+quoted], line[verb+(len(line)-verb+1)/2+quoted] = 'a', 'b'
-		return line
+		return header
 	})
+	text = renameHeader.ReplaceAll(text, []byte("$1"))
 	if !stat || len(text) == 0 {
 		return text, nil
 	}

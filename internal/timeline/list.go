@@ -3,9 +3,12 @@ package timeline
 import (
 	"cmp"
 	"iter"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
@@ -24,25 +27,90 @@ type Record struct {
 	Items    []Item    `json:"items"`
 }
 
-// list returns the steps of a project, or with none of every project, newest first. A session narrows them.
+// A Query selects steps. A zero field selects everything.
+type Query struct {
+	Project string
+	Session string
+	From    time.Time // none that began earlier
+	Before  time.Time // only those that began earlier
+	Text    string    // in the command or the id, in either case
+}
+
+// dirs returns the folders of a query's steps, as far as their names tell, oldest first.
+func (s *Store) dirs(q Query) ([]string, error) {
+	projectDir := "*"
+	if q.Project != "" {
+		projectDir = s.projectDir(q.Project)
+	}
+	err := s.migrate()
+	return slices.DeleteFunc(s.stepDirs(projectDir), func(dir string) bool {
+		began := timeOfStep(dir)
+		return began.Before(q.From) || !q.Before.IsZero() && !began.Before(q.Before)
+	}), err
+}
+
+// readHeaders leaves out the steps that are being made or removed.
+func readHeaders(dirs []string) ([]*journal, error) {
+	steps := make([]*journal, len(dirs))
+	err := inParallel(len(dirs), func(i int) (err error) {
+		steps[i], err = readHeader(dirs[i])
+		return err
+	})
+	return slices.DeleteFunc(steps, func(step *journal) bool { return step == nil }), err
+}
+
+func inParallel(count int, do func(i int) error) error {
+	var group errgroup.Group
+	workers := min(runtime.GOMAXPROCS(0), count)
+	for first := range workers {
+		group.Go(func() (err error) {
+			for i := first; i < count && err == nil; i += workers {
+				err = do(i)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// steps returns the headers of a project's steps, or with no project of all, oldest first.
+func (s *Store) steps(project string) ([]*journal, error) {
+	dirs, err := s.dirs(Query{Project: project})
+	if err != nil {
+		return nil, err
+	}
+	return readHeaders(dirs)
+}
+
+// List returns steps newest first, and reads each only when it is wanted.
 // It leaves out those that changed only an agent's or a tool's own state.
-func (s *Store) list(project, session string) iter.Seq2[Record, error] {
+func (r *Recorder) List(q Query) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		steps, err := s.steps(project)
+		dirs, err := r.store.dirs(q)
 		if err != nil {
 			yield(Record{}, err)
+			return
 		}
-		for _, step := range slices.Backward(steps) {
-			if session != "" && !strings.EqualFold(step.Session, session) {
+		for _, dir := range slices.Backward(dirs) {
+			step, err := readHeader(dir)
+			if err != nil {
+				yield(Record{}, err)
+				return
+			}
+			if step == nil || !step.isOf(q.Session) || !strings.Contains(strings.ToLower(step.ID+" "+step.Command), strings.ToLower(q.Text)) {
 				continue
 			}
-			err := step.load()
+			err = step.load()
 			if record := step.record(); (err != nil || len(record.Items) > 0) && !yield(record, err) {
 				return
 			}
-			step.entries = nil
 		}
 	}
+}
+
+// isOf is true of every step if no session is given.
+func (j *journal) isOf(session string) bool {
+	return session == "" || strings.EqualFold(j.Session, session)
 }
 
 func (j *journal) record() Record {
@@ -89,8 +157,9 @@ func (e *entry) items() (items []Item) {
 // Steps lists the recorder's project, or every project. Within a session it lists only that session.
 func (r *Recorder) Steps(all bool, session string) iter.Seq2[Record, error] {
 	r.Flush()
+	q := Query{Project: r.Project, Session: cmp.Or(r.Session, session)}
 	if all {
-		return r.store.list("", cmp.Or(r.Session, session))
+		q.Project = ""
 	}
-	return r.store.list(r.Project, cmp.Or(r.Session, session))
+	return r.List(q)
 }

@@ -20,12 +20,13 @@ var ErrNotKept = errors.New("nothing is kept")
 // A Selection says which changes to take back, or to show.
 type Selection struct {
 	Project string
-	ID      string   // one step
-	Since   string   // all from an id, a time or "start" on
-	Paths   []string // absolute; with neither ID nor Since, the newest kept version of each file there
-	Session string   // only this session's steps
-	All     bool     // those of sessions that overlapped, too
-	Force   bool     // replace what someone else has changed since
+	ID      string    // one step
+	Since   string    // all from an id, a time or "start" on
+	Paths   []string  // absolute; with neither ID nor Since, the newest kept version of each file there
+	Session string    // only this session's steps
+	All     bool      // those of sessions that overlapped, too
+	Force   bool      // replace what someone else has changed since
+	From    time.Time // if known, no step of Session began earlier
 }
 
 func (sel *Selection) String() string {
@@ -48,15 +49,35 @@ type choice struct {
 	newest  bool       // each entry stands alone, and replaces what is there
 }
 
-func (s *Store) choose(sel *Selection) (c choice, err error) {
-	project := sel.Project
+// candidates returns the headers of the steps that a selection may mean. If alone, none are wanted for their content only.
+func (s *Store) candidates(sel *Selection, alone bool) ([]*journal, error) {
+	q := Query{Project: sel.Project}
 	if sel.Since == "" { // an id or a path is found from anywhere
-		project = ""
+		q.Project = ""
 	}
-	steps, err := s.steps(project)
+	if alone {
+		q.From = sel.From
+	}
+	dirs, err := s.dirs(q)
 	if err != nil {
-		return c, err
+		return nil, err
 	}
+	suffix := "-r_" + strings.ToUpper(strings.TrimPrefix(strings.ToLower(sel.ID), "r_"))
+	if i := slices.IndexFunc(dirs, func(dir string) bool { return strings.HasSuffix(dir, suffix) }); alone && i >= 0 && len(sel.ID) == len(NewID()) {
+		dirs = dirs[i : i+1] // a request's id, which is shorter, may be that of several steps
+	}
+	return readHeaders(dirs)
+}
+
+func (s *Store) choose(sel *Selection) (choice, error) {
+	steps, err := s.candidates(sel, false)
+	if err != nil {
+		return choice{}, err
+	}
+	return s.chooseAmong(steps, sel)
+}
+
+func (s *Store) chooseAmong(steps []*journal, sel *Selection) (c choice, err error) {
 	if sel.Session != "" && !slices.ContainsFunc(steps, func(step *journal) bool { return strings.EqualFold(step.Session, sel.Session) }) {
 		return c, fmt.Errorf("%w of session %s", ErrNotKept, sel.Session)
 	}
@@ -69,15 +90,18 @@ func (s *Store) choose(sel *Selection) (c choice, err error) {
 	if err != nil {
 		return c, err
 	}
-	for _, step := range steps {
-		if stamp, _ := files.Stat(step.dir + "/" + journalName); step.Time.Before(since) && stamp.Mtime < since.UnixNano() {
-			continue
+	c.later = slices.DeleteFunc(slices.Clone(steps), func(step *journal) bool {
+		if !step.Time.Before(since) {
+			return false
 		}
-		if err := step.load(); err != nil {
-			return c, err
-		}
-		c.later = append(c.later, step)
-		if sel.ID != "" && !step.isCalled(sel.ID) || sel.Session != "" && !strings.EqualFold(step.Session, sel.Session) {
+		stamp, _ := files.Stat(step.dir + "/" + journalName)
+		return stamp.Mtime < since.UnixNano()
+	})
+	if err := inParallel(len(c.later), func(i int) error { return c.later[i].load() }); err != nil {
+		return c, err
+	}
+	for _, step := range c.later {
+		if sel.ID != "" && !step.isCalled(sel.ID) || !step.isOf(sel.Session) {
 			continue
 		}
 		had := len(c.entries)
@@ -140,7 +164,7 @@ func (s *Store) readWhen(sel *Selection, steps []*journal) (since time.Time, err
 	case IsID(sel.Since):
 		since, err = beginningOf(sel.Since, steps)
 	case sel.Since == "start":
-		session := cmp.Or(sel.Session, s.latestSession(sel.Project))
+		session := cmp.Or(sel.Session, latestSession(steps))
 		first := slices.IndexFunc(steps, func(step *journal) bool { return session != "" && strings.EqualFold(step.Session, session) })
 		if first < 0 {
 			return since, fmt.Errorf("%w of any such session in %s", ErrNotKept, sel.Project)
@@ -181,7 +205,7 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 
 // checkOverlap refuses to take back two sessions' work at once, where one began before the other had finished.
 func (c *choice) checkOverlap(sel *Selection) error {
-	if sel.Since == "" || sel.All {
+	if sel.Since == "" || sel.All || sel.Session != "" {
 		return nil
 	}
 	steps := slices.DeleteFunc(slices.Clone(c.steps), func(step *journal) bool { // an idle agent still writes its own state
@@ -197,8 +221,7 @@ func (c *choice) checkOverlap(sel *Selection) error {
 	return nil
 }
 
-func (s *Store) latestSession(project string) string {
-	steps, _ := s.steps(project) // choose names the cause
+func latestSession(steps []*journal) string {
 	for _, step := range slices.Backward(steps) {
 		if step.Session != "" {
 			return step.Session

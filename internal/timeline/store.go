@@ -114,26 +114,6 @@ func timeOfStep(dir string) time.Time {
 	return time.Unix(0, nanoseconds)
 }
 
-// steps returns the headers of a project's steps, or with no project of all, oldest first.
-func (s *Store) steps(project string) (steps []*journal, err error) {
-	if err := s.migrate(); err != nil {
-		return nil, err
-	}
-	projectDir := "*"
-	if project != "" {
-		projectDir = s.projectDir(project)
-	}
-	for _, dir := range s.stepDirs(projectDir) {
-		step, err := readHeader(dir)
-		if err != nil {
-			return nil, err
-		} else if step != nil {
-			steps = append(steps, step)
-		}
-	}
-	return steps, nil
-}
-
 func syncPath(path string) error {
 	file, err := os.Open(path)
 	if err != nil {

@@ -51,7 +51,7 @@ type Loan struct {
 // DefaultSettings are those in force with no rule file.
 func DefaultSettings() Settings {
 	return Settings{
-		Statement: "known", WatchReads: true, ApprovalWindow: time.Hour, PendingAfter: 15 * time.Minute,
+		Statement: "known", WatchReads: true, ApprovalWindow: time.Hour, PendingAfter: 2 * time.Minute,
 		LogDays: 90, UndoBytes: 5 << 30, UndoFileBytes: 1 << 30, UndoDays: 14,
 	}
 }

@@ -35,10 +35,8 @@ func Parse(line string, level action.Level) (answer action.Answer, hint string) 
 			return answer, "Type confirm alone. To set a condition, type no and the reason."
 		}
 		return action.Answer{Word: action.Confirm}, ""
-	case action.No, action.Stop:
+	case action.No, action.Stop, action.Why:
 		return action.Answer{Word: word, Reason: rest}, ""
-	case action.Why:
-		return action.Answer{Word: word}, ""
 	case action.Allow:
 		if level != action.L2 {
 			return answer, "allow is for L2 only. Type confirm to run this once."

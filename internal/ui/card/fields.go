@@ -9,6 +9,7 @@ import (
 
 	"wicket/internal/action"
 	"wicket/internal/plain"
+	"wicket/internal/statement"
 )
 
 // The most advice that can be taken in at a glance.
@@ -67,7 +68,7 @@ func firstOr(values []string, most int, fallback string) []string {
 
 // measured returns the fields that wicket itself vouches for.
 func measured(request action.Request, findings []action.Finding) []field {
-	impact := gather(findings, func(f action.Finding) []string { return []string{cmp.Or(f.Impact, f.Reason)} })
+	impact := gather(findings, func(f action.Finding) []string { return []string{f.Impact} })
 	safer := gather(findings, func(f action.Finding) []string { return f.Safer })
 	questions := gather(findings, func(f action.Finding) []string { return f.Questions })
 	warnings := []field{{"Caution", cautions(request, findings), warning}, {"Note", []string{request.Note}, warning}}
@@ -75,10 +76,11 @@ func measured(request action.Request, findings []action.Finding) []field {
 		{"Also", gather(findings, func(f action.Finding) []string { return also(f, findings[0]) }), bold},
 		{"Impact", impact, bold},
 		{"Target", gather(findings, targets), bold},
-		{"Reason", gather(findings, reason), bold},
+		{"Reason", gather(findings, func(f action.Finding) []string { return []string{f.Reason} }), bold},
 		{"Reversible", reversible(request.ID, findings), bold},
 		{"Safer", firstOr(safer, mostSafer, "Answer no, and say what to do instead."), bold},
 		{"Check", firstOr(questions, mostQuestions, "Is this what you asked for?"), bold},
+		{"Part of", []string{enclosingCall(request)}, bold},
 		{"Folder", []string{request.Dir}, bold},
 		{"Reviewer", []string{request.Opinion}, bold},
 	})
@@ -117,6 +119,19 @@ func cautions(request action.Request, findings []action.Finding) []string {
 	return all
 }
 
+// enclosingCall returns the start of the tool call that a step was found in, which `approve --run` would repeat.
+func enclosingCall(request action.Request) string {
+	const longest = 200
+	if request.Retry == nil {
+		return ""
+	}
+	call, _, _ := statement.Split(request.Retry.Script)
+	if first, _, _ := strings.Cut(request.Command, "\n"); call == request.Command || call == first {
+		return ""
+	}
+	return clip(call, longest)
+}
+
 func title(f action.Finding) string { return cmp.Or(f.Title, "run this") }
 
 func also(f, top action.Finding) []string {
@@ -124,14 +139,6 @@ func also(f, top action.Finding) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s (%s, %s)", title(f), f.Level, f.Rule)}
-}
-
-// reason is shown unless the impact stands in for it or the rule's own questions make its point.
-func reason(f action.Finding) []string {
-	if f.Impact == "" || len(f.Questions) > 0 {
-		return nil
-	}
-	return []string{f.Reason}
 }
 
 // targets names what the impact does not, and where a name really leads.
@@ -165,17 +172,17 @@ func reversible(id string, findings []action.Finding) []string {
 	return append(values, "wicket keeps a copy of the rest: "+undo)
 }
 
-func claimed(statement *action.Statement) []field {
+func claimed(stated *action.Statement) []field {
 	return []field{
-		{"Evidence", []string{statement.Evidence}, normal},
-		{"Rejected", []string{statement.RejectedOptions}, normal},
-		{"Not checked", []string{statement.MissingEvidence}, normal},
-		{"Stop if", stopConditions(statement), normal},
+		{"Evidence", []string{stated.Evidence}, normal},
+		{"Rejected", []string{stated.RejectedOptions}, normal},
+		{"Not checked", []string{stated.MissingEvidence}, normal},
+		{"Stop if", stopConditions(stated), normal},
 	}
 }
 
 // stopConditions words the limits that wicket will enforce, rather than the agent's text for them.
-func stopConditions(statement *action.Statement) []string {
+func stopConditions(stated *action.Statement) []string {
 	var parts []string
 	over := func(n int64, unit string) {
 		if n > 1 {
@@ -185,14 +192,14 @@ func stopConditions(statement *action.Statement) []string {
 			parts = append(parts, fmt.Sprintf("more than %d %s", n, unit))
 		}
 	}
-	limits := statement.Limits
+	limits := stated.Limits
 	over(int64(limits.MaxFiles), "file")
 	over(limits.MaxBytes, "byte")
 	over(int64(limits.MaxSeconds), "second")
 	if len(limits.Only) > 0 {
 		parts = append(parts, "anything outside "+strings.Join(limits.Only, ", "))
 	}
-	return []string{cmp.Or(strings.Join(parts, "; "), statement.StopConditions)}
+	return []string{cmp.Or(strings.Join(parts, "; "), stated.StopConditions)}
 }
 
 // TargetName returns what a person must type in the second step of an L3 card:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wicket/internal/action"
+	"wicket/internal/ui/patch"
 )
 
 // A Field is one labelled part of a card. Its text is not escaped.
@@ -16,10 +17,14 @@ type Field struct {
 
 // An Outline is what a card says, for a display that is not a terminal.
 type Outline struct {
-	Wants    string  `json:"wants"`
-	Measured []Field `json:"measured"`
-	Claimed  []Field `json:"claimed,omitempty"` // by the agent, if it made a statement
-	Choices  string  `json:"choices"`
+	Wants    string       `json:"wants"`
+	Measured []Field      `json:"measured"`
+	Claimed  []Field      `json:"claimed,omitempty"` // by the agent, if it made a statement
+	Command  string       `json:"command"`
+	Whole    string       `json:"whole,omitempty"`   // a tool's input, where the change is shown only in part
+	Heading  string       `json:"heading,omitempty"` // of the change
+	Change   []patch.File `json:"change,omitempty"`
+	Choices  string       `json:"choices"`
 }
 
 // OutlineOf returns the fields that Render lays out.
@@ -29,6 +34,13 @@ func OutlineOf(request action.Request) Outline {
 		Wants:    cmp.Or(request.Agent, "the agent") + " wants to " + title(findings[0]),
 		Measured: filled(measured(request, findings)),
 		Choices:  choices(request.Verdict.Level()),
+	}
+	outline.Command = request.Summary()
+	if request.Preview != nil {
+		outline.Heading, outline.Change = changeHeading(request.Preview), patch.Parse(request.Preview.Diff)
+	}
+	if hidesInput(request) {
+		outline.Whole = request.Command
 	}
 	if request.Statement != nil {
 		outline.Claimed = filled(claimed(request.Statement))

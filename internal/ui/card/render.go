@@ -42,8 +42,9 @@ func layOut(request action.Request, width int, p painter) []string {
 	findings := asked(request.Verdict)
 	card.header(request, findings[0])
 	card.gap()
-	command := card.quoted(request.Command)
+	command := card.quoted(request.Summary())
 	card.command(command, findings)
+	excerpted := card.excerpt(request.Preview)
 	card.gap()
 
 	var overflow []field
@@ -62,8 +63,11 @@ func layOut(request action.Request, width int, p painter) []string {
 		card.gap()
 		card.field("", f)
 	}
-	if len(command) > commandRows {
-		card.section(bold, "The whole command", command)
+	if request.Preview != nil && !excerpted {
+		card.section(bold, changeHeading(request.Preview), card.diffRows(request.Preview.Diff, true))
+	}
+	if len(command) > commandRows || hidesInput(request) {
+		card.section(bold, "The whole command", card.quoted(request.Command))
 	}
 	return card.rows
 }

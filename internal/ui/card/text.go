@@ -16,6 +16,8 @@ const (
 	bold    style = "1"
 	warning style = "1;33"
 	danger  style = "1;31"
+	added   style = "32"
+	removed style = "31"
 )
 
 // A painter applies styles as far as the terminal and the person want them.

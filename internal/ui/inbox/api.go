@@ -7,10 +7,10 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"wicket/internal/ledger"
-	"wicket/internal/timeline"
 )
 
 // asJSON serves a handler's value, or its error as text for the person.
@@ -21,7 +21,7 @@ func asJSON(handle func(*http.Request) (any, error)) http.HandlerFunc {
 		switch _, closed := errors.AsType[*ledger.ClosedError](err); {
 		case err == nil:
 			writeJSON(w, value)
-		case closed:
+		case closed, errors.Is(err, errPlanChanged):
 			http.Error(w, err.Error(), http.StatusConflict)
 		case errors.Is(err, ledger.ErrNotFound):
 			http.Error(w, err.Error(), http.StatusNotFound)
@@ -86,8 +86,11 @@ func (s *Server) history(r *http.Request) (any, error) {
 		query.Commands = true
 	case "reviews":
 		query.Reviews = true
+	case "":
+	case "decided":
+		query.State = ledger.Decided
 	default:
-		query.State = ledger.State(only)
+		query.Statuses = strings.Split(only, ",")
 	}
 	page, err := s.Ledger.History(query)
 	return rowsOf(page), err
@@ -108,49 +111,4 @@ func (s *Server) grants(r *http.Request) (any, error) {
 
 func (s *Server) revokeGrant(r *http.Request) (any, error) {
 	return s.Ledger.RevokeGrant(r.PathValue("id"), ledger.Person(ledger.ViaWeb).By)
-}
-
-// mostSteps bounds the list of the Undo pane.
-const mostSteps = 500
-
-func (s *Server) kept(*http.Request) (any, error) {
-	type keptRow struct {
-		timeline.Record
-		Count int `json:"count"`
-	}
-	rows := []keptRow{}
-	recorder, err := s.Timeline()
-	if err != nil {
-		return nil, err
-	}
-	for record, err := range recorder.Steps(true, "") {
-		if err != nil || len(rows) == mostSteps {
-			return rows, err
-		}
-		row := keptRow{record, len(record.Items)}
-		row.Items = record.Items[:1] // the plan has the rest
-		rows = append(rows, row)
-	}
-	return rows, nil
-}
-
-func (s *Server) planUndo(r *http.Request) (any, error) {
-	recorder, err := s.Timeline()
-	if err != nil {
-		return nil, err
-	}
-	return recorder.Plan(timeline.Selection{ID: r.PathValue("id")})
-}
-
-func (s *Server) restore(r *http.Request) (any, error) {
-	recorder, err := s.Timeline()
-	if err != nil {
-		return nil, err
-	}
-	defer recorder.Close()
-	plan, err := recorder.Plan(timeline.Selection{ID: r.PathValue("id")})
-	if err != nil {
-		return nil, err
-	}
-	return plan.Restore(func(int, int) {})
 }

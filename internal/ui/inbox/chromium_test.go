@@ -99,8 +99,24 @@ func (b *tab) waitFor(text string) {
 // ready waits until the selected request takes answers.
 func (b *tab) ready() {
 	b.t.Helper()
-	b.until(`document.querySelector('.pane:not([hidden]) .detail:not([inert]) footer[aria-busy=false]')`)
+	b.until(`document.querySelector('.pane:not([hidden]) .detail:not([inert]) footer[aria-busy=false]:not(.closed)')`)
 }
+
+// open waits until the selected request is this one, and takes answers.
+func (b *tab) open(id string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf(`document.querySelector('.pane:not([hidden]) .detail:not([inert]) header')?.textContent.includes(%q)`, id))
+	b.ready()
+}
+
+// moveOn leaves a request that the person has just ended.
+func (b *tab) moveOn() {
+	b.t.Helper()
+	b.until(`document.querySelector(".entry.gone") && document.querySelector(".outcome") && document.activeElement.matches(".list")`)
+	b.press("j")
+}
+
+func (b *tab) resize(width, height int64) { b.do(chromedp.EmulateViewport(width, height)) }
 
 // press types as a keyboard does. chromedp.KeyEvent would also type the character of a shortcut that the page took.
 func (b *tab) press(keys string) {
@@ -118,7 +134,7 @@ func (b *tab) press(keys string) {
 
 func (b *tab) click(label string) {
 	b.t.Helper()
-	find := fmt.Sprintf(`[...document.querySelectorAll("button")].find(b => b.checkVisibility() && b.firstChild.textContent === %q)`, label)
+	find := fmt.Sprintf(`[...document.querySelectorAll("button")].find(b => b.checkVisibility() && !b.closest("[inert]") && b.firstChild.textContent === %q)`, label)
 	b.until(find)
 	at := evaluate[[2]float64](b, "(({x, y}) => [x + 8, y + 8])("+find+".getBoundingClientRect())")
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
@@ -143,7 +159,7 @@ func (b *tab) view() *tab {
 	ctx, _ := chromedp.NewContext(b.ctx, chromedp.WithTargetID(id)) // it ends with the tab
 	frame := &tab{b.t, ctx}
 	frame.watchForExceptions()
-	frame.until("document.body?.childElementCount")
+	frame.until(`document.body?.childElementCount && !document.body.matches(".loading")`)
 	return frame
 }
 

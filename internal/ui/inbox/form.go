@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ type form struct {
 	record   *ledger.Record
 	position list
 	answers  []itemAnswer
+	inView   bool         // the cursor's item is on the screen
+	seen     map[int]bool // the items that have been on the screen
 }
 
 type itemAnswer struct {
@@ -37,7 +40,7 @@ type itemAnswer struct {
 func (a itemAnswer) decided() bool { return a.Verdict != "" || a.Value != nil }
 
 func newForm(s *screen, book *ledger.Ledger, r *ledger.Record, opened *review.Review) *form {
-	f := &form{screen: s, Review: opened, book: book, record: r}
+	f := &form{screen: s, Review: opened, book: book, record: r, seen: map[int]bool{}}
 	if opened.Kind.Form == review.Verdicts {
 		f.Items = grouped(f.Items)
 	}
@@ -72,8 +75,11 @@ func (f *form) run(ctx context.Context) (ended *ledger.Record, err error) {
 		case key == "x":
 			ended, err = f.discard(ctx)
 		case len(f.Items) > 0:
+			inView := f.inView
 			f.move(&f.position, key, len(f.Items))
-			err = f.press(ctx, key)
+			if inView { // otherwise the key only brings the item back
+				err = f.press(ctx, key)
+			}
 		}
 	}
 	return ended, err
@@ -106,9 +112,7 @@ func (f *form) pressOnAction(ctx context.Context, key string, item review.Item, 
 		answer.Verdict, answer.Text = verdict, ""
 		f.next()
 	case "A", "R":
-		for i := range f.answers {
-			f.answers[i].Verdict = cmp.Or(f.answers[i].Verdict, verdict)
-		}
+		f.settle(verdict)
 	case "e":
 		text, _, err := f.ask(ctx, "Instead: ", cmp.Or(answer.Text, item.Title))
 		if text != "" {
@@ -118,6 +122,21 @@ func (f *form) pressOnAction(ctx context.Context, key string, item review.Item, 
 		return err
 	}
 	return nil
+}
+
+// settle gives a verdict to the undecided items that have been seen, and moves on to the first that has not.
+func (f *form) settle(verdict string) {
+	unseen := 0
+	for i := range slices.Backward(f.answers) {
+		if f.seen[i] {
+			f.answers[i].Verdict = cmp.Or(f.answers[i].Verdict, verdict)
+		} else {
+			unseen, f.position.cursor, f.position.top = unseen+1, i, math.MaxInt
+		}
+	}
+	if unseen > 0 {
+		f.notice = fmt.Sprintf("%d not seen yet, and left undecided. Once more takes the next screenful.", unseen)
+	}
 }
 
 func (f *form) pressOnQuestion(ctx context.Context, key string, question review.Item, answer *itemAnswer) (err error) {
@@ -200,23 +219,29 @@ func (f *form) show() error {
 		lines = append(f.wrapped("", f.Intro), "")
 	}
 	head, tail, group := -1, 0, ""
+	starts := make([]int, len(f.Items))
 	for i, item := range f.Items {
 		if item.Text("group") != group {
 			group = item.Text("group")
 			lines = append(lines, f.wrapped("", cmp.Or(group, "Other")+":")...)
 		}
-		start := len(lines)
+		starts[i] = len(lines)
 		lines = append(lines, f.linesOf(item, f.answers[i])...)
 		if i == f.position.cursor {
-			head, tail = start, len(lines)
+			head, tail = starts[i], len(lines)
 		}
 	}
-	keys := "a accept | r reject | e edit | A/R all the rest"
+	keys := "a accept | r reject | e edit | A/R the rest"
 	if f.Kind.Form == review.Questions {
 		keys = "1-9 choose | y/n | Enter type"
 	}
 	heading := fmt.Sprintf("%s  %d of %d decided  %s", f.record.ID, len(f.Items)-f.undecided(), len(f.Items), f.record.Title)
-	return f.draw(heading, &f.position, lines, head, tail, keys+" | c note | u clear", "j/k move | s send | x stop the task | q back")
+	err := f.draw(heading, &f.position, lines, head, tail, keys+" | c note | u clear", "j/k move | s send | x stop the task | q back")
+	f.inView = tail > f.position.top && head < f.position.bottom
+	for i, start := range starts {
+		f.seen[i] = f.seen[i] || start >= f.position.top && start < f.position.bottom
+	}
+	return err
 }
 
 func (f *form) linesOf(item review.Item, answer itemAnswer) []string {

@@ -9,15 +9,16 @@ import (
 	"sync"
 	"time"
 
+	"wicket/internal/guard"
 	"wicket/internal/ledger"
-	"wicket/internal/timeline"
+	"wicket/internal/session"
 )
 
 // An Inbox is what both displays work on.
 type Inbox struct {
 	Ledger *ledger.Ledger
-	// Timeline opens a recorder for one listing or undo.
-	Timeline func() (*timeline.Recorder, error)
+	// Project opens the project at a folder, for one listing, report or undo.
+	Project func(dir string) (*session.Session, error)
 	// MaskFor makes the ledger mask the secrets of the project at dir.
 	MaskFor func(dir string)
 
@@ -32,33 +33,44 @@ func (in *Inbox) answer(r *ledger.Record, write func() (*ledger.Record, error)) 
 	return write()
 }
 
-// nextExpiry fires when the first of the waiting requests expires, which no process announces.
-func nextExpiry(waiting []*ledger.Record) <-chan time.Time {
-	var first time.Time
-	for _, r := range waiting {
-		if !r.Expires.IsZero() && (first.IsZero() || r.Expires.Before(first)) {
-			first = r.Expires
-		}
-	}
-	if first.IsZero() {
+// lookAgain is how often the waiting requests are checked for those that have become moot.
+const lookAgain = 5 * time.Second
+
+// nextLook fires when the first of the waiting requests expires or may have become moot, which no process announces.
+func nextLook(waiting []*ledger.Record) <-chan time.Time {
+	if len(waiting) == 0 {
 		return nil
 	}
-	return time.After(max(time.Until(first), 100*time.Millisecond))
+	wait := lookAgain
+	for _, r := range waiting {
+		if !r.Expires.IsZero() {
+			wait = min(wait, time.Until(r.Expires))
+		}
+	}
+	return time.After(max(wait, 100*time.Millisecond))
 }
 
 // follow calls show with the waiting requests, now and after each change, until ctx ends.
 func (in *Inbox) follow(ctx context.Context, show func([]*ledger.Record) error) error {
-	for changes := in.Ledger.Changes(ctx); ; {
-		waiting, err := in.Ledger.Pending()
-		if err == nil {
-			err = show(waiting)
+	var swept time.Time
+	var shown []*ledger.Record
+	for changes, changed := in.Ledger.Changes(ctx), true; ; {
+		list := (*ledger.Ledger).Pending
+		if time.Since(swept) >= lookAgain {
+			list, swept = guard.CloseMoot, time.Now()
+		}
+		waiting, err := list(in.Ledger)
+		if err == nil && (changed || len(waiting) != len(shown)) {
+			shown, err = waiting, show(waiting)
 		}
 		if err != nil {
 			return err
 		}
 		select {
 		case <-changes:
-		case <-nextExpiry(waiting):
+			changed = true
+		case <-nextLook(waiting):
+			changed = false
 		case <-ctx.Done():
 			return nil
 		}

@@ -89,7 +89,9 @@ func TestMarkdownInBrowser(t *testing.T) {
 	wantAll(t, result(0), "## Accepted (1)\n\n- `1` Move sessions to Postgres", "## Undecided (2)\n\n- `2` Steps\n  - note: One day is enough\n- `3` Risks")
 
 	page.waitFor(id + " is decided")
-	page.press("\x1b2")
+	page.moveOn()
+	page.until(`!document.querySelector("iframe")`)
+	page.press("2")
 	page.waitFor("(web)")
 	page.view().until(`[...document.querySelectorAll("textarea")].some(box => box.readOnly && box.value === "One day is enough")`)
 }
@@ -160,6 +162,7 @@ func TestMarkupStaysText(t *testing.T) {
 		page.ready()
 		page.click("Stop the task")
 		result(action.ExitDiscarded)
+		page.moveOn()
 	}
 	finding := action.Finding{Level: action.L2, Title: markup, Impact: markup, Safer: []string{markup}}
 	request := action.Request{Agent: markup, Command: markup, Dir: markup, Suspect: markup, Statement: &action.Statement{Evidence: markup}, Verdict: action.Verdict{Findings: []action.Finding{finding}}}

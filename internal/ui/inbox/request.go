@@ -1,15 +1,19 @@
 package inbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"wicket/internal/action"
 	"wicket/internal/ledger"
 	"wicket/internal/ui/card"
+	"wicket/internal/ui/markdown"
+	"wicket/internal/ui/patch"
 	"wicket/internal/ui/review"
 )
 
@@ -28,6 +32,8 @@ type detail struct {
 	row
 	Expires  time.Time        `json:"expires,omitzero"`
 	Decision *ledger.Decision `json:"decision,omitempty"`
+	Refused  string           `json:"refused,omitempty"` // why wicket did not act on the approval
+	Granted  bool             `json:"granted,omitempty"` // a grant that came with the answer is active
 	Card     *cardDetail      `json:"card,omitempty"`
 	Review   *reviewDetail    `json:"review,omitempty"`
 	Problem  string           `json:"problem,omitempty"` // why a review cannot be shown
@@ -36,7 +42,6 @@ type detail struct {
 type cardDetail struct {
 	card.Outline
 	Rule    string `json:"rule"`
-	Command string `json:"command"`
 	Suspect string `json:"suspect,omitempty"`
 	Name    string `json:"name,omitempty"` // what L3's second step asks for
 }
@@ -53,9 +58,11 @@ type viewItem struct {
 }
 
 func (s *Server) request(record *ledger.Record, _ *http.Request) (any, error) {
-	shown := detail{row: rowOf(record), Expires: record.Expires, Decision: record.Decision}
+	shown := detail{row: rowOf(record), Expires: record.Expires, Decision: record.Decision, Refused: record.Refused}
 	if !record.IsReview() {
-		shown.Card = &cardDetail{card.OutlineOf(record.Request), record.Verdict.Top().Rule, record.Command, record.Suspect, nameFor(record)}
+		grants, _ := s.Ledger.Grants(false) // only a button depends on it
+		shown.Granted = slices.ContainsFunc(grants, func(g *ledger.Grant) bool { return g.Request == record.ID })
+		shown.Card = &cardDetail{card.OutlineOf(record.Request), record.Verdict.Top().Rule, record.Suspect, nameFor(record)}
 		return shown, nil
 	}
 	opened, err := review.Open(s.Ledger, record)
@@ -78,8 +85,9 @@ func nameFor(record *ledger.Record) string {
 }
 
 // answerCard takes the words of a terminal's card, and at L3 the target's name as well.
+// A button gives its word, and apart from it whatever was typed, so that none of that is taken for a word.
 func (s *Server) answerCard(record *ledger.Record, r *http.Request) (any, error) {
-	typed, err := bodyOf[struct{ Line, Name string }](r)
+	typed, err := bodyOf[struct{ Line, Reason, Name string }](r)
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +95,35 @@ func (s *Server) answerCard(record *ledger.Record, r *http.Request) (any, error)
 	if hint != "" {
 		return nil, errors.New(hint)
 	}
+	answer.Reason = cmp.Or(answer.Reason, strings.TrimSpace(typed.Reason))
 	if answer.Word == action.Confirm && strings.TrimSpace(typed.Name) != nameFor(record) {
 		return nil, errors.New("That is not the target's name.") //nolint:revive,staticcheck // a sentence for the page, as the card's hints are
 	}
 	return s.end(record, func(by ledger.Operator) (*ledger.Record, error) { return s.Ledger.Answer(record.ID, answer, by) })
+}
+
+// readFor parses the Markdown and the diffs that a review's view asks about.
+func (s *Server) readFor(record *ledger.Record, r *http.Request) (any, error) {
+	asked, err := bodyOf[struct{ Markdown, Diff []string }](r)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := review.Open(s.Ledger, record)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Markdown [][]any        `json:"markdown"`
+		Diff     [][]patch.File `json:"diff"`
+	}
+	reader := markdown.NewReader(opened.Document)
+	for _, text := range asked.Markdown {
+		answer.Markdown = append(answer.Markdown, reader.Read(text))
+	}
+	for _, text := range asked.Diff {
+		answer.Diff = append(answer.Diff, patch.Parse(text))
+	}
+	return answer, nil
 }
 
 func (s *Server) decide(record *ledger.Record, r *http.Request) (any, error) {

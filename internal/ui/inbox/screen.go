@@ -31,6 +31,7 @@ type screen struct {
 // A list is a cursor over entries, and the first of their lines that is in view.
 type list struct {
 	cursor, top int
+	bottom      int  // the line after the last in view
 	paged       bool // the person scrolled away from the cursor
 }
 
@@ -56,6 +57,7 @@ func (s *screen) draw(heading string, l *list, lines []string, head, tail int, h
 		}
 	}
 	l.top = max(min(l.top, len(lines)-room), 0)
+	l.bottom = l.top + room
 	shown := []string{"\x1b[1m" + plain.Line(heading) + "\x1b[m", ""}
 	for i := l.top; i < l.top+room; i++ {
 		switch {

@@ -76,11 +76,15 @@ func (s *Server) routes() *http.ServeMux {
 		"POST /api/requests/{id}/decision": s.onRecord(s.decide),
 		"POST /api/requests/{id}/discard":  s.onRecord(s.discard),
 		"POST /api/requests/{id}/revoke":   s.onRecord(s.revoke),
+		"POST /api/requests/{id}/read":     s.onRecord(s.readFor),
 		"GET /api/grants":                  s.grants,
 		"POST /api/grants/{id}/revoke":     s.revokeGrant,
-		"GET /api/undo":                    s.kept,
-		"GET /api/undo/{id}":               s.planUndo,
-		"POST /api/undo/{id}":              s.restore,
+		"GET /api/sessions":                s.sessions,
+		"GET /api/sessions/{id}":           s.inProject(s.report),
+		"GET /api/steps":                   s.inProject(s.steps),
+		"GET /api/steps/{id}":              s.inProject(stepDiff),
+		"GET /api/undo/{id}":               s.inProject(planUndo),
+		"POST /api/undo/{id}":              s.inProject(restore),
 	} {
 		mux.Handle(pattern, asJSON(handle))
 	}

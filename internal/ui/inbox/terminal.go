@@ -44,23 +44,44 @@ func (in *Inbox) Run(ctx context.Context, terminal card.Terminal) error {
 			return context.Cause(ctx)
 		case key == "q" || key == keyCtrlC:
 			return nil
-		case key == keyEnter && len(waiting) > 0:
-			if err := in.open(ctx, s, waiting[position.cursor], forms); err != nil && !errors.Is(err, card.ErrLeft) {
+		case key == keyEnter && len(waiting) > 0 && waiting[position.cursor].State == ledger.Pending:
+			err := in.open(ctx, s, waiting[position.cursor], forms)
+			if err == nil { // the person ended it, and so has moved on
+				waiting = slices.Delete(slices.Clone(waiting), position.cursor, position.cursor+1)
+				s.move(position, "", len(waiting))
+			} else if !errors.Is(err, card.ErrLeft) {
 				s.notice = err.Error()
 			}
 		}
 		if now := latest.Load(); now != nil {
-			// The cursor stays on its request when others come and go.
-			if i := slices.IndexFunc(*now, func(r *ledger.Record) bool { return len(waiting) > 0 && r.ID == waiting[position.cursor].ID }); i >= 0 {
-				position.cursor = i
-			}
-			waiting = *now
+			waiting = position.follow(waiting, *now)
 		}
 		s.move(position, key, len(waiting))
+		if now := latest.Load(); now != nil {
+			waiting = position.follow(waiting, *now) // drops an ended request that the cursor has left
+		}
 		if err := drawWaiting(s, position, waiting); err != nil {
 			return err
 		}
 	}
+}
+
+// follow returns the new list with the cursor on the same request. If that has ended elsewhere, it stays in the list
+// until the cursor leaves it, so that keys meant for it open no other.
+func (l *list) follow(old, waiting []*ledger.Record) []*ledger.Record {
+	if len(old) == 0 {
+		return waiting
+	}
+	if i := slices.IndexFunc(waiting, func(r *ledger.Record) bool { return r.ID == old[l.cursor].ID }); i >= 0 {
+		l.cursor = i
+		return waiting
+	}
+	ended := *old[l.cursor]
+	ended.State, l.cursor = ledger.Withdrawn, min(l.cursor, len(waiting))
+	if len(waiting) == 0 {
+		return nil
+	}
+	return slices.Insert(slices.Clone(waiting), l.cursor, &ended)
 }
 
 func drawWaiting(s *screen, position *list, waiting []*ledger.Record) error {
@@ -68,10 +89,15 @@ func drawWaiting(s *screen, position *list, waiting []*ledger.Record) error {
 		return s.draw("wicket inbox", position, []string{"Nothing is waiting. New requests appear here."}, -1, 0, "q quit")
 	}
 	var lines []string
+	count := len(waiting)
 	for _, r := range waiting {
+		if r.State != ledger.Pending {
+			lines, count = append(lines, r.ID+"  has ended. j or k moves on."), count-1
+			continue
+		}
 		lines = append(lines, plain.Line(fmt.Sprintf("%s  %-11s  %-14.14s  %.200s", r.ID, labelOf(r), projectOf(r), r.Summary())))
 	}
-	heading := fmt.Sprintf("wicket inbox  %d waiting", len(waiting))
+	heading := fmt.Sprintf("wicket inbox  %d waiting", count)
 	return s.draw(heading, position, lines, position.cursor, position.cursor+1, "j/k move | Enter open | q quit")
 }
 

@@ -69,7 +69,24 @@ func TestLongListScrollsAndCanBeDiscarded(t *testing.T) {
 	terminal := s.openInbox()
 	terminal.WaitFor("1 waiting")
 	terminal.Type("\r" + strings.Repeat("j", 45) + "R")
-	terminal.WaitFor("> [rejected] Branch number 45.")
+	terminal.WaitFor("14 not seen yet, and left undecided")
+	terminal.Type("R")
+	terminal.WaitFor("60 of 60 decided")
 	terminal.Type("xwrong repository\r")
 	wantAll(t, result(action.ExitDiscarded), "Note: wrong repository")
+}
+
+func TestKeysForAnEndedRequestOpenNoOther(t *testing.T) {
+	s := newScene(t)
+	first, _ := s.submit("list", "First", fixture("list.json"))
+	second, _ := s.submit("list", "Second", fixture("list.json"))
+	terminal := s.openInbox()
+	terminal.WaitFor("2 waiting")
+	s.Wicket("withdraw", first)
+	terminal.WaitFor(first + "  has ended")
+	terminal.Type("\rAs\rj")
+	terminal.WaitFor("> " + second)
+	if status := s.status(second); status != "pending" {
+		t.Errorf("the second review is %s", status)
+	}
 }

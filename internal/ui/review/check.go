@@ -45,6 +45,13 @@ func (k *Kind) checkDecision(items []Item, document []byte) error {
 	if err == nil {
 		err = k.validate(DecisionFile, decision)
 	}
+	if _, noted := decision["note"].(string); err != nil && noted {
+		// The inbox adds the person's note to any kind's decision, so its schema need not know of it.
+		delete(decision, "note")
+		if k.validate(DecisionFile, decision) == nil {
+			err = nil
+		}
+	}
 	if err == nil && (k.Items != "" || k.Sections != "") {
 		err = k.checkAnswers(items, objectsOf(decision, "items"))
 	}

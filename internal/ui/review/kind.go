@@ -77,6 +77,9 @@ func isName(name string) bool {
 
 // Load reads a kind. One of the user's replaces a built-in one of the same name.
 func Load(name string) (*Kind, error) {
+	if name != "" && !isName(name) {
+		return nil, fmt.Errorf("%.60q is not a kind of review: a kind's name, which is its folder's, has only ASCII letters, digits, - and _", name)
+	}
 	if names := Names(); !slices.Contains(names, name) {
 		return nil, fmt.Errorf("%.60q is not a kind of review; there are %s", name, strings.Join(names, ", "))
 	}

@@ -13,6 +13,7 @@ type Review struct {
 	Payload  json.RawMessage
 	Decision json.RawMessage // nil unless it is decided
 	Intro    string          // the payload's description
+	Document string          // the Markdown that its sections are cut from
 	Items    []Item
 
 	id   string
@@ -39,6 +40,7 @@ func openAs(kind *Kind, book *ledger.Ledger, id string) (opened *Review, err err
 	}
 	payload, err := decode(opened.Payload)
 	opened.Intro, opened.Items = textOf(payload, "description"), kind.itemsOf(payload)
+	opened.Document = textOf(payload, kind.Sections)
 	return opened, err
 }
 

@@ -2,12 +2,15 @@
 
 import { button, el, facts, fill, isShortcut, visible } from "./dom.js";
 import { markdown } from "./markdown.js";
-import { draft } from "./view.js";
+import { allRead, draft, keepPlace } from "./view.js";
 
 /** @typedef {{id: string, verdict?: string, text?: string, note?: string, value?: any, boxes?: any[]}} Answer */
 
 /** @type {Record<string, string>} */
 const verdictNames = { accepted: "✓ Accepted", rejected: "✕ Rejected", edited: "✎ Edited" };
+
+/** A row with fewer pixels than this on the screen is out of view. */
+const edge = 24;
 
 /**
  * Shows an item's description, and any field that its view has no place for.
@@ -149,12 +152,15 @@ export class Sheet {
   /** @type {Record<string, () => void>} keys that belong to no row */
   keys = {};
   #drafting = false;
+  /** @type {Set<Element>} the rows that have been on the screen */
+  #seen = new Set();
+  #watcher = new IntersectionObserver((entries) => this.#see(entries), { root: document, rootMargin: `-${edge}px 0px` });
+  #hint = el("div.hint", { role: "status" });
 
   /** @param {import("./view.js").Review} review */
   constructor(review) {
     const { items = [], note, ...rest } = review.decision ?? {};
     this.review = review;
-    this.ended = review.ended;
     /** @type {Record<string, any>} the decision's other fields */
     this.rest = rest;
     /** @type {Map<string, Answer>} */
@@ -162,6 +168,11 @@ export class Sheet {
     document.body.classList.toggle("ended", review.ended);
     document.addEventListener("keydown", (event) => this.#press(event));
     addEventListener("focus", () => document.activeElement === document.body && this.current?.element.focus({ preventScroll: true }));
+  }
+
+  /** @returns {boolean} */
+  get ended() {
+    return this.review.ended;
   }
 
   /**
@@ -177,19 +188,31 @@ export class Sheet {
   }
 
   /** @param {import("./dom.js").Child[]} content */
-  show(...content) {
-    const { description } = this.review.payload;
-    fill(document.body, description && el("div.intro", markdown(description)), content);
-    if (this.rows.length) this.#mark(this.rows[0]);
+  async show(...content) {
+    const { payload: { description }, place } = this.review;
+    fill(document.body, description && el("div.intro", markdown(description)), content, this.#hint).classList.add("loading");
+    if (this.rows.length) this.#mark(this.rows[place?.current] ?? this.rows[0]);
+    await allRead();
+    if (place) this.#return(place);
+    document.body.classList.remove("loading");
+    for (const row of this.rows) this.#watcher.observe(row.element);
+    for (const event of ["scroll", "focusin"]) addEventListener(event, () => this.#keepPlace());
   }
 
   /**
-   * Gives a verdict to those of some rows that have none.
+   * Gives a verdict to those of some rows that have none, as far as they have been seen, and moves on to the first that has not.
    * @param {Row[]} rows
    * @param {string} verdict
    */
   settle(rows, verdict) {
-    for (const row of rows) if (!row.answer.verdict) row.set({ verdict });
+    if (this.ended) return;
+    const open = rows.filter((row) => !row.answer.verdict);
+    const unseen = open.filter((row) => !this.#seen.has(row.element) && !inView(row));
+    for (const row of new Set(open).difference(new Set(unseen))) row.set({ verdict });
+    fill(this.#hint, unseen.length > 0 && `${unseen.length.toLocaleString()} not seen yet, and left undecided. Once more takes the next screenful.`);
+    if (!unseen.length) return;
+    this.go(unseen[0]);
+    unseen[0].element.scrollIntoView({ block: "start" });
   }
 
   /** Lets A and R settle every row that is left. */
@@ -230,23 +253,58 @@ export class Sheet {
     row.element.classList.add("current");
   }
 
-  #stillBelow() {
-    return Boolean(this.current && this.current.element.getBoundingClientRect().top > innerHeight);
+  /** @param {IntersectionObserverEntry[]} entries */
+  #see(entries) {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      this.#seen.add(target);
+      this.#watcher.unobserve(target);
+    }
+    this.#keepPlace();
+  }
+
+  /** Rows far away have no true height yet, so the place is told by one that is in view. */
+  #keepPlace() {
+    if (!innerHeight) return;
+    const anchor = this.rows.findIndex((row) => this.#seen.has(row.element) && inView(row));
+    keepPlace({
+      current: this.rows.indexOf(/** @type {Row} */ (this.current)), y: scrollY, anchor, top: this.rows[anchor]?.element.getBoundingClientRect().top,
+      seen: this.rows.map((row) => this.#seen.has(row.element)),
+    });
+  }
+
+  /** @param {{y: number, anchor: number, top: number, seen: boolean[]}} place */
+  #return({ y, anchor, top, seen }) {
+    this.rows.forEach((row, i) => seen[i] && this.#seen.add(row.element));
+    scrollTo(0, y);
+    if (this.rows[anchor]) scrollBy(0, this.rows[anchor].element.getBoundingClientRect().top - top);
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
     const { key } = event;
     const target = /** @type {HTMLElement} */ (event.target);
+    if (document.body.matches(".loading")) return;
+    fill(this.#hint);
+    const away = this.current && !inView(this.current);
+    const below = away && (this.current?.element.getBoundingClientRect().top ?? 0) > edge;
     let act;
     if (!isShortcut(event)) act = key === "Escape" && (() => this.current?.element.focus());
-    else if ((key === "j" || this.current?.keys[key]) && this.#stillBelow()) act = () => this.step(0); // nothing is decided or passed unseen
+    else if ((key === "j" && below) || (away && this.current?.keys[key])) act = () => this.step(0); // nothing is decided or passed unseen
     else if (key === "j" || key === "k") act = () => this.step(key === "j" ? 1 : -1);
     else if (key !== "Enter" || !target.matches("button, summary")) act = this.keys[key] ?? (!this.ended && this.current?.keys[key]);
     if (!act) return;
     event.preventDefault();
     act();
   }
+}
+
+/**
+ * @param {Row} row
+ * @returns {boolean}
+ */
+function inView({ element }) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return element.checkVisibility() && top < innerHeight - edge && bottom > edge;
 }
 
 /**

@@ -11,6 +11,7 @@
  * @property {string} status
  * @property {string} created
  * @property {number} cursor
+ * @property {boolean} [gone] it is no longer in its list
  */
 
 let token = "";
@@ -22,7 +23,7 @@ let token = "";
  */
 async function call(path, options) {
   const response = await fetch(path, { headers: { Authorization: `Bearer ${token}` }, ...options });
-  if (!response.ok) throw new Error((await response.text()).trim());
+  if (!response.ok) throw new Error((await response.text()).trim(), { cause: response.status });
   return response;
 }
 
@@ -49,16 +50,17 @@ export async function get(path, query) {
 /**
  * @param {string} path
  * @param {object} [body]
+ * @param {Record<string, string>} [query]
  * @returns {Promise<any>}
  */
-export async function post(path, body = {}) {
-  return (await call(`/api/${path}`, { method: "POST", body: JSON.stringify(body) })).json();
+export async function post(path, body = {}, query = {}) {
+  return (await call(`/api/${path}?${new URLSearchParams(query)}`, { method: "POST", body: JSON.stringify(body) })).json();
 }
 
 /**
  * Follows the waiting requests for as long as the page lives.
  * @param {(waiting: Request[]) => void} changed
- * @param {() => void} lost
+ * @param {(forGood: boolean) => void} lost for good, if a server answers that does not know this page
  */
 export async function follow(changed, lost) {
   for (;;) {
@@ -70,10 +72,10 @@ export async function follow(changed, lost) {
         rest = lines.pop() ?? "";
         if (lines.length) changed(JSON.parse(lines[lines.length - 1]));
       }
-    } catch {
-      // A refused or broken stream is a lost one.
+    } catch (error) {
+      if (/** @type {Error} */ (error).cause === 401) return lost(true);
     }
-    lost();
+    lost(false);
     await new Promise((resolve) => setTimeout(resolve, 2000));
   }
 }

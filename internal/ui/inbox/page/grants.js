@@ -22,8 +22,19 @@ import { actionBar, badge, byline, toast, when } from "./parts.js";
  * @property {string} [request]
  */
 
-const load = async () => grants.set(await get("grants", { only: only.value }));
-const only = el("select.grow", { "aria-label": "Show", onchange: load },
+/** The selected grant stays in the list when it ends, so that it is seen how. */
+async function load() {
+  /** @type {Grant[]} */
+  const all = await get("grants", { only: "all" });
+  grants.set(all.filter((grant) => only.value === "all" || grant.state === "active" || grant.id === grants.selected));
+}
+
+function refilter() {
+  grants.forget();
+  return load();
+}
+
+const only = el("select.grow", { "aria-label": "Show", onchange: refilter },
   el("option", { value: "" }, "active"),
   el("option", { value: "all" }, "all, with those that have ended"),
 );
@@ -39,7 +50,7 @@ async function detail(grant) {
   }));
   revoke.className = "danger";
   revoke.dataset.entry = "";
-  const bar = actionBar(el("div.controls", el("span.faint.grow", "Until it ends, this rule passes on these targets without a card."), revoke));
+  const bar = actionBar(el("div.controls", el("span.faint.grow", "Until it ends, this rule passes on these targets without a card.", grant.request && ` Revoking it also ends the approval of ${grant.request}.`), revoke));
   return [
     el("header", el("h2", badge(grant.state), grant.rule), byline(el("code", grant.id), grant.request && `from ${grant.request}`)),
     el("div.body", el("pre.command", grant.targets.join("\n")), facts([

@@ -2,12 +2,14 @@
 
 import { button, el, fill, isSend, isShortcut } from "/kit/dom.js";
 import { follow, signIn } from "./api.js";
+import { keepDrafts } from "./drafts.js";
 import { grants } from "./grants.js";
 import { history, search } from "./history.js";
 import { Pane } from "./pane.js";
 import { byId, notice, toast } from "./parts.js";
 import { requestDetail, requestSummary } from "./request.js";
-import { keepDrafts, themeViews } from "./review.js";
+import { themeViews } from "./review.js";
+import { reportsAreStale, sessions } from "./sessions.js";
 import { undo } from "./undo.js";
 
 const waiting = new Pane({
@@ -15,13 +17,39 @@ const waiting = new Pane({
   summary: (row) => requestSummary(row, false),
   empty: ["Nothing is waiting", "Cards and reviews from every session appear here as they arrive."],
 });
-const panes = [waiting, history, grants, undo];
+const panes = [waiting, history, grants, undo, sessions];
 const tabs = panes.map((pane, i) => el("button", { title: `Key ${i + 1}`, "aria-keyshortcuts": i + 1, onclick: () => show(pane) }, pane.source.name));
 const count = el("span.count");
 let current = waiting;
 
-function refresh() {
-  current.source.load?.().catch((error) => toast(error.message));
+/** Grants expire and steps are taken with no word from the server, so the page looks this often, in milliseconds. */
+const refreshEvery = 2000;
+let refreshing = 0;
+
+async function refresh() {
+  refreshing++;
+  await current.source.load?.().catch((error) => byId("offline").hidden && toast(error.message));
+  refreshing--;
+}
+
+/**
+ * Scrolls what is selected, wherever the focus is.
+ * @param {KeyboardEvent} event
+ * @returns {boolean} whether the key was one that does
+ */
+function scrollDetail({ key, target }) {
+  const body = current.detail.querySelector(".body");
+  const lines = /** @type {Element} */ (target).matches(".answer input") ? 40 : 0;
+  const page = 0.8 * (body?.clientHeight ?? 0);
+  const by = { PageDown: page, PageUp: -page, ArrowDown: lines, ArrowUp: -lines }[key];
+  if (by) body?.scrollBy(0, by);
+  return Boolean(by);
+}
+
+/** @param {boolean} forGood */
+function disconnected(forGood) {
+  const advice = forGood ? "The inbox was started anew. Open the new link that it printed." : "Not connected. Is wicket inbox --web running?";
+  fill(byId("offline"), advice).hidden = false;
 }
 
 /** @param {Pane} pane */
@@ -64,11 +92,13 @@ const keys = {
 /** @param {KeyboardEvent} event */
 function press(event) {
   const target = /** @type {Element} */ (event.target);
-  if (byId("help").open) return;
+  if (document.querySelector("dialog[open]")) return;
+  // A step of a session is opened by Enter, and its page scrolled by arrows, as anywhere.
+  if (target.closest(".body") && ["Enter", "ArrowDown", "ArrowUp"].includes(event.key) && !isSend(event)) return;
   if (event.key === "Escape") current.list.focus();
   else if (isSend(event)) current.detail.querySelector(".send")?.click();
   else if (isShortcut(event) && keys[event.key] && !(event.key === "Enter" && (event.repeat || target.matches("button")))) keys[event.key]();
-  else return;
+  else if (!scrollDetail(event)) return;
   event.preventDefault();
 }
 
@@ -81,6 +111,7 @@ function arrive(rows) {
   document.title = rows.length ? `(${rows.length}) wicket` : "wicket";
   fill(count, rows.length).classList.toggle("some", rows.length > 0);
   keepDrafts(rows);
+  reportsAreStale();
   waiting.set(rows);
   refresh();
 }
@@ -95,7 +126,9 @@ try {
   fill(byId("main"), panes.map((pane) => pane.element));
   addEventListener("keydown", press);
   show(waiting);
-  follow(arrive, () => (byId("offline").hidden = false));
+  follow(arrive, disconnected);
+  setInterval(() => !refreshing && !document.hidden && byId("offline").hidden && refresh(), refreshEvery);
+  byId("toast").addEventListener("click", () => toast(""));
 } catch (error) {
   fill(byId("main"), notice(/** @type {Error} */ (error).message, ["Press Enter where ", el("code", "wicket inbox --web"), " is running, for a new one."]));
 }

@@ -9,20 +9,27 @@ import { notice } from "./parts.js";
  * @typedef {object} Source
  * @property {string} name
  * @property {(row: any) => Child} summary
- * @property {(row: any) => Promise<Child>} detail the element in it that has data-entry takes the focus on Enter
+ * @property {(row: any, showing: Showing) => Promise<Child>} detail the element in it that has data-entry takes the focus on Enter
  * @property {[string, string]} empty a title and advice for when there are no rows
- * @property {() => Promise<void>} [load] runs on showing the pane, and on each change to the ledger
+ * @property {() => Promise<void>} [load] runs on showing the pane, and on each change to the ledger, and every few seconds
  * @property {() => void} [nearEnd] runs as the last rows come into view
  * @property {Child} [tools]
  */
 
+/**
+ * @typedef {object} Showing one detail's time on the screen
+ * @property {Pane} pane
+ * @property {(row: any) => void} [update] if the detail sets this, it is called with each new list, and the detail is not built again
+ */
+
+/** The selection never moves by itself: a row that leaves the list stays, marked as gone, until the person moves on. */
 export class Pane {
-  /** @type {{id: string, status?: string}[]} */
+  /** @type {{id: string, gone?: boolean}[]} */
   rows = [];
   selected = "";
-  /** What the detail shows, so that a change to other rows leaves it, and whatever is typed in it, alone. */
-  #shown = /** @type {string | undefined} */ (undefined);
-  #builds = 0;
+  /** What the list and the detail show, so that each is left alone, with whatever is typed in it, while that stays the same. */
+  #listed = "";
+  #shown = /** @type {{id: string, row: string, showing: Showing} | undefined} */ (undefined);
 
   /** @param {Source} source */
   constructor(source) {
@@ -35,28 +42,33 @@ export class Pane {
     this.element = el("div.pane", { hidden: true }, el("aside", source.tools && el("div.tools", source.tools), this.list), this.detail);
   }
 
-  /**
-   * Shows new rows. The selection stays on its row or, if that has gone, in its place.
-   * @param {{id: string}[]} rows
-   */
+  /** @param {{id: string}[]} rows */
   set(rows) {
-    const place = Math.min(Math.max(this.#index(), 0), rows.length - 1);
-    this.rows = rows;
-    fill(this.list, rows.map((row) => {
-      return el("div.entry", { role: "option", id: `${this.source.name}-${row.id}`, onclick: () => this.select(row.id) }, this.source.summary(row));
-    }));
-    this.select(this.#index() < 0 ? (rows[place]?.id ?? "") : this.selected);
+    const place = this.#index();
+    const stays = place >= 0 && !rows.some((row) => row.id === this.selected);
+    this.rows = stays ? [...rows.slice(0, place), { ...this.rows[place], gone: true }, ...rows.slice(place)] : rows;
+    this.select(this.selected || (rows[0]?.id ?? ""));
+  }
+
+  /** Drops the selection, as the person asks for other rows. */
+  forget() {
+    this.selected = "";
+    this.list.scrollTop = 0;
   }
 
   /** @param {number} by */
   step(by) {
-    this.select(this.rows[this.#index() + by]?.id ?? this.selected);
+    const place = this.#index();
+    const other = this.rows[place]?.gone ? (this.rows[place - by]?.id ?? "") : this.selected;
+    this.select(this.rows[place + by]?.id ?? other);
     this.list.children[this.#index()]?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {string} id */
   select(id) {
     this.selected = id;
+    this.rows = this.rows.filter((row) => !row.gone || row.id === id);
+    this.#showList();
     this.list.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
     this.list.children[this.#index()]?.setAttribute("aria-selected", "true");
     this.list.setAttribute("aria-activedescendant", id && `${this.source.name}-${id}`);
@@ -81,18 +93,30 @@ export class Pane {
     return this.rows.findIndex((row) => row.id === this.selected);
   }
 
+  #showList() {
+    const wanted = JSON.stringify(this.rows);
+    if (wanted === this.#listed) return;
+    this.#listed = wanted;
+    const entries = this.rows.map((row) => {
+      const attributes = { role: "option", id: `${this.source.name}-${row.id}`, onclick: () => this.select(row.id) };
+      return el(row.gone ? "div.entry.gone" : "div.entry", attributes, this.source.summary(row));
+    });
+    fill(this.list, entries, this.rows.length === 1 && this.rows[0].gone && el("p.faint.none", this.source.empty[0]));
+  }
+
   async #showDetail() {
     const row = this.rows[this.#index()];
-    const wanted = JSON.stringify(row ?? null);
-    if (wanted === this.#shown) return;
-    this.#shown = wanted;
-    const build = ++this.#builds;
+    /** @type {Showing} */
+    const showing = { pane: this };
+    const [was, now] = [this.#shown, { id: this.selected, row: JSON.stringify(row), showing }];
+    if (was?.id === now.id && was.showing.update) return was.showing.update(row);
+    if (was?.id === now.id && was.row === now.row) return;
+    this.#shown = now;
     if (this.detail.contains(document.activeElement)) this.list.focus();
     this.detail.inert = true; // what is still there belongs to another row
     const content = row
-      ? await this.source.detail(row).catch((error) => notice("This cannot be shown", error.message))
+      ? await this.source.detail(row, showing).catch((error) => notice("This cannot be shown", error.message))
       : notice(...this.source.empty);
-    if (build !== this.#builds) return;
-    fill(this.detail, content).inert = false;
+    if (now === this.#shown) fill(this.detail, content).inert = false;
   }
 }

@@ -7,7 +7,7 @@ import { el, fill } from "/kit/dom.js";
 /** @type {Record<string, string>} */
 const tones = {
   L2: "warn", L3: "bad", pending: "warn", approved: "good", used: "good", decided: "good", active: "good",
-  denied: "bad", discarded: "bad", revoked: "bad", restore: "good", replace: "warn", remove: "bad",
+  denied: "bad", discarded: "bad", revoked: "bad", refused: "bad", running: "good", merge: "warn", restore: "good", replace: "warn", remove: "bad",
 };
 let toastTimer = 0;
 
@@ -74,10 +74,32 @@ export function notice(title, advice) {
 }
 
 /**
+ * @param {string} label
+ * @param {() => unknown} search runs once the typing pauses
+ * @returns {HTMLInputElement}
+ */
+export function searchBox(label, search) {
+  let typing = 0;
+  const oninput = () => {
+    clearTimeout(typing);
+    typing = setTimeout(search, 100);
+  };
+  return el("input.grow", { type: "search", placeholder: label, "aria-label": label, oninput });
+}
+
+/**
+ * @param {string} path
+ * @returns {string} its last part
+ */
+export function baseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/**
  * Makes the bar of actions under a detail, with a line for what went wrong.
  * Its controls are off for its first half second, so that a click or a key meant for what was there before does nothing.
  * @param {Child[]} controls
- * @returns {{element: HTMLElement, attempt: (act: () => Promise<void>) => Promise<void>}}
+ * @returns {{element: HTMLElement, attempt: (act: () => Promise<void>) => Promise<void>, close: () => void}}
  */
 export function actionBar(...controls) {
   const problem = el("p.problem", { role: "alert" });
@@ -85,7 +107,7 @@ export function actionBar(...controls) {
   setTimeout(() => (element.ariaBusy = "false"), 500);
   /** @param {() => Promise<void>} act */
   const attempt = async (act) => {
-    if (element.ariaBusy === "true") return;
+    if (element.ariaBusy === "true" || element.matches(".closed")) return;
     element.ariaBusy = "true";
     try {
       fill(problem);
@@ -95,5 +117,11 @@ export function actionBar(...controls) {
     }
     element.ariaBusy = "false";
   };
-  return { element, attempt };
+  // A field keeps the focus, so that the rest of the typing is not taken for the page's keys.
+  const close = () => {
+    element.classList.add("closed");
+    for (const field of element.querySelectorAll("input")) field.readOnly = true;
+    for (const control of element.querySelectorAll("button")) control.disabled = true;
+  };
+  return { element, attempt, close };
 }

@@ -1,69 +1,27 @@
-import { button, counted, el, fill } from "/kit/dom.js";
+import { showFile, tally } from "/kit/diff.js";
+import { button, counted, el } from "/kit/dom.js";
 import { details, Sheet } from "/kit/sheet.js";
-import { receive } from "/kit/view.js";
-import { changedPart, parse } from "./diff.js";
+import { read, receive } from "/kit/view.js";
 
-/** @typedef {import("./diff.js").Line} Line */
-/** @typedef {import("./diff.js").File} File */
+/** @typedef {import("/kit/diff.js").Line} Line */
+/** @typedef {import("/kit/diff.js").File} File */
 /** @typedef {{id: string, title: string, description?: string, file?: string, line?: number, side?: "old" | "new", severity?: string, suggestion?: string}} Finding */
 
-const chunkLines = 100;
-/** So many chunks are built in the background, for the browser's find to see. The rest wait until they are near. */
-const eagerChunks = 200;
-const signs = { added: "+", removed: "−", same: "", hunk: "" };
 /** @type {Record<string, string>} */
 const tones = { critical: ".bad", high: ".bad", error: ".bad", medium: ".warn", warning: ".warn" };
 
 const review = await receive();
 const sheet = new Sheet(review).withBulkKeys();
-const files = parse(review.payload.diff);
-
-/** @type {Map<Element, Line[]>} */
-const unbuilt = new Map();
-const nearby = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && build(entry.target)),
-  { root: document, rootMargin: "1500px" },
-);
-
-/** @param {Element} chunk */
-function build(chunk) {
-  const lines = unbuilt.get(chunk);
-  if (!lines) return;
-  unbuilt.delete(chunk);
-  nearby.unobserve(chunk);
-  chunk.removeAttribute("data-unbuilt");
-  fill(chunk, lines.map((line) => {
-    const [before, changed, after] = changedPart(line);
-    const numbers = `${String(line.old ?? "").padStart(5)} ${String(line.new ?? "").padStart(5)} ${signs[line.kind]}`;
-    return el(`div.line.${line.kind}`, { "data-numbers": numbers }, before, changed && el("mark", changed), after);
-  }));
-}
-
-/** @param {number} left */
-function buildInBackground(left) {
-  const [chunk] = unbuilt.keys();
-  if (!chunk || left === 0) return;
-  build(chunk);
-  setTimeout(buildInBackground, 0, left - 1);
-}
-
-/**
- * @param {Line[]} lines
- * @returns {HTMLElement}
- */
-function chunkOf(lines) {
-  const chunk = el("div.chunk", { "data-unbuilt": true, style: `--lines: ${lines.length}` });
-  unbuilt.set(chunk, lines);
-  nearby.observe(chunk);
-  return chunk;
-}
+/** @type {File[]} */
+const files = (await read("diff", review.payload.diff)) ?? [];
+const named = files.filter((file) => file.name);
 
 /**
  * Finds the line that each finding is about.
  * @returns {Map<Line | File | undefined, Finding[]>} one whose line is not in the diff is under its file, or under nothing
  */
 function placeFindings() {
-  const byName = new Map(files.map((file) => [file.name, file]));
+  const byName = new Map(named.map((file) => [file.name, file]));
   return Map.groupBy(review.payload.findings ?? [], (/** @type {Finding} */ { file: name, line, side = "new" }) => {
     const file = byName.get(name ?? "") ?? byName.get(name?.replace(/^[.ab]\//, "") ?? "");
     return (line && file?.lines.find((other) => other[side] === line)) || file;
@@ -87,32 +45,6 @@ function showFinding(finding) {
   );
 }
 
-/**
- * @param {File} file
- * @returns {HTMLElement}
- */
-function showFile(file) {
-  const parts = [findings.get(file)?.map(showFinding)];
-  let start = 0;
-  file.lines.forEach((line, i) => {
-    if (!findings.has(line) && i + 1 - start < chunkLines && i + 1 < file.lines.length) return;
-    parts.push([chunkOf(file.lines.slice(start, i + 1))], findings.get(line)?.map(showFinding));
-    start = i + 1;
-  });
-  const summary = el("summary", el("code", file.name || "Text"), el("span.faint", file.notes.join(", ")), tally([file]));
-  return el("details.panel.file", { open: true }, summary, parts);
-}
-
-/**
- * @param {File[]} some
- * @returns {HTMLElement}
- */
-function tally(some) {
-  /** @type {(kind: "added" | "removed") => string} */
-  const total = (kind) => some.reduce((sum, file) => sum + file[kind], 0).toLocaleString();
-  return el("span.tally", el("span.plus", `+${total("added")}`), " ", el("span.minus", `−${total("removed")}`));
-}
-
 /** @returns {HTMLButtonElement[]} the verdict on the change as a whole */
 function wholeChange() {
   const controls = Object.entries({ accepted: ["Accept the change", "y"], rejected: ["Reject the change", "n"] }).map(([verdict, [label, key]]) => {
@@ -131,14 +63,13 @@ function wholeChange() {
 }
 
 const general = findings.get(undefined)?.map(showFinding);
-const shown = files.map(showFile);
+const shown = files.map((file) => showFile(file, (place) => findings.get(place)?.map(showFinding)));
 sheet.keys["]"] = () => shown.find((file) => file.getBoundingClientRect().top > 2)?.scrollIntoView();
 sheet.keys["["] = () => shown.findLast((file) => file.getBoundingClientRect().top < -2)?.scrollIntoView();
-const index = files.map((file, i) => el("button", { type: "button", onclick: () => shown[i].scrollIntoView() }, el("code", file.name || "Text"), tally([file])));
+const index = files.map((file, i) => file.name && el("button", { type: "button", onclick: () => shown[i].scrollIntoView() }, el("code", file.name), tally([file])));
 sheet.show(
-  el("div.bar", el("h2", `${counted(files.length, "file")}, ${counted(sheet.rows.length, "finding")} `, tally(files)), wholeChange()),
-  files.length > 1 && el("nav.index", { "aria-label": "Files" }, index),
+  el("div.bar", el("h2", `${counted(new Set(named.map((file) => file.name)).size, "file")}, ${counted(sheet.rows.length, "finding")} `, tally(files)), wholeChange()),
+  named.length > 1 && el("nav.index", { "aria-label": "Files" }, index),
   general && el("div.panel.file", general),
   shown,
 );
-buildInBackground(eagerChunks);

@@ -8,6 +8,23 @@ const review = await receive();
 const sheet = new Sheet(review);
 /** A drag shorter than this, in screen pixels, is a click. */
 const shortestDrag = 6;
+/** An icon's viewBox is too small to look at. */
+const smallestDrawing = 240;
+
+/**
+ * @param {string} data a picture's data URL
+ * @returns {number[] | undefined} the size of its viewBox, if it is an SVG with no size of its own
+ */
+function viewBoxOf(data) {
+  const [, encoding, content] = /^data:image\/svg\+xml([^,]*),(.*)/s.exec(data) ?? [];
+  if (!content) return undefined;
+  const text = encoding.endsWith(";base64") ? atob(content) : unescape(content);
+  const [root = ""] = /<svg\s[^>]*/.exec(text.replace(/<!--.*?-->/gs, "")) ?? [];
+  const [, box] = /\sviewBox\s*=\s*["']([^"']*)/.exec(root) ?? [];
+  const size = box?.trim().split(/[\s,]+/).slice(2).map(Number);
+  const sized = /\s(width|height)\s*=\s*["'][^"'%]+["']/.test(root);
+  return !sized && size?.[0] > 0 && size[1] > 0 ? size : undefined;
+}
 
 /** A Board is a picture with numbered boxes on it, and a note for each. */
 class Board {
@@ -25,6 +42,13 @@ class Board {
     /** @type {HTMLImageElement} */
     this.picture = el("img", { src: image.data, alt: image.title, draggable: "false", onload: () => this.paint() });
     this.element = el("div.board", { onpointerdown: (/** @type {PointerEvent} */ event) => this.drag(event) }, this.picture, this.overlay);
+    this.viewBox = viewBoxOf(image.data);
+    if (this.viewBox) this.picture.width = Math.max(this.viewBox[0], smallestDrawing);
+  }
+
+  /** @returns {number[]} its width and height, in the pixels that boxes are given in */
+  get size() {
+    return this.viewBox ?? [this.picture.naturalWidth, this.picture.naturalHeight];
   }
 
   /** @param {Box} box */
@@ -36,7 +60,7 @@ class Board {
 
   /** Adds a box in the middle, for the arrow keys to move. */
   addByKey() {
-    const [x, y] = [Math.round(this.picture.naturalWidth / 3), Math.round(this.picture.naturalHeight / 3)];
+    const [x, y] = [Math.round(this.size[0] / 3), Math.round(this.size[1] / 3)];
     this.add({ x, y, width: x, height: y });
     this.overlay.lastChild.focus();
   }
@@ -52,8 +76,8 @@ class Board {
   pixelAt(event) {
     const { left, top, width, height } = this.picture.getBoundingClientRect();
     return [
-      clamp(((event.clientX - left) / width) * this.picture.naturalWidth, this.picture.naturalWidth),
-      clamp(((event.clientY - top) / height) * this.picture.naturalHeight, this.picture.naturalHeight),
+      clamp(((event.clientX - left) / width) * this.size[0], this.size[0]),
+      clamp(((event.clientY - top) / height) * this.size[1], this.size[1]),
     ];
   }
 
@@ -87,7 +111,7 @@ class Board {
    * @returns {HTMLElement}
    */
   place(outline, { x, y, width, height }) {
-    const [across, down] = [100 / this.picture.naturalWidth, 100 / this.picture.naturalHeight];
+    const [across, down] = [100 / this.size[0], 100 / this.size[1]];
     Object.assign(outline.style, { left: `${x * across}%`, top: `${y * down}%`, width: `${width * across}%`, height: `${height * down}%` });
     return outline;
   }
@@ -101,14 +125,14 @@ class Board {
     const [right, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? [0, 0];
     if (review.ended || (!right && !down)) return;
     event.preventDefault();
-    const { naturalWidth, naturalHeight } = this.picture;
-    const step = Math.ceil(naturalWidth / 50);
+    const [wide, high] = this.size;
+    const step = Math.ceil(wide / 50);
     if (event.shiftKey) {
-      box.width = clamp(box.width + right * step, naturalWidth - box.x);
-      box.height = clamp(box.height + down * step, naturalHeight - box.y);
+      box.width = clamp(box.width + right * step, wide - box.x);
+      box.height = clamp(box.height + down * step, high - box.y);
     } else {
-      box.x = clamp(box.x + right * step, naturalWidth - box.width);
-      box.y = clamp(box.y + down * step, naturalHeight - box.height);
+      box.x = clamp(box.x + right * step, wide - box.width);
+      box.y = clamp(box.y + down * step, high - box.height);
     }
     this.place(/** @type {HTMLElement} */ (event.target), box);
     this.save();
