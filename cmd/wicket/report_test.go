@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"wicket/internal/action"
 	"wicket/internal/ledger"
+	"wicket/internal/testkit"
 	sessionreport "wicket/internal/ui/report"
 )
 
@@ -71,6 +74,9 @@ func TestReportAgreesWithGitAndTheLog(t *testing.T) {
 			d.holds(line, fmt.Sprint(r.Calls, " calls, 1 waiting for you, 16 files changed (+466 -1), 1 discard, 1 commit, 1 push"), "`wicket report`")
 			text := d.exits(0, "report")
 			d.fitsOneScreen(text)
+			if strings.Contains(text, "Not seen") != (enforce == "portable") {
+				t.Errorf("only kernel enforcement can vouch that nothing was reached:\n%s", text)
+			}
 			d.holds(text, "First, amended", "git push -q origin feature", "wicket undo "+r.Discarded[0].ID, "wicket diff --session "+r.ID)
 			d.holds(d.exits(0, "report", r.ID, "--full"), "moved.txt  from long.txt", "blob  binary  new", "README.md  +0 -1  deleted")
 			d.holds(d.exits(0, "log"), "[exit 3] echo right", "[exit 0] rm README.md")
@@ -120,5 +126,46 @@ func TestReportOfEverythingFitsAndStaysText(t *testing.T) {
 	}
 	if full := d.exits(0, "report", "--full") + d.exits(0, "report", "--json"); strings.Contains(full, "k3Jd9") || strings.ContainsAny(full, "\x1b\u202e") {
 		t.Errorf("a secret or a control character is in:\n%q", full)
+	}
+}
+
+// BenchmarkComingBack times the whole commands after 400 calls in a copy of this project, with 100,000 older rows in the ledger.
+func BenchmarkComingBack(b *testing.B) {
+	s := testkit.NewEmptyScene(b, "project")
+	source, _ := filepath.Abs("../..")
+	s.Shell("git -C '" + source + "' ls-files -z | tar -C '" + source + "' --null -T - -c | tar -x; git init -q; git add -A; git commit -qm Start")
+	book := ledger.Open(s.Home + "/.local/state/wicket")
+	for i := range 100_000 {
+		book.Note(ledger.Event{
+			Kind: ledger.EventCall, ID: fmt.Sprintf("r_%08d", i), Session: fmt.Sprint("s_", i/400), Project: s.Dir, Dir: s.Dir, Level: action.L1, Command: "go test ./...",
+		})
+		if i%10_000 == 0 {
+			_ = book.Flush()
+		}
+	}
+	if _, err := book.Pending(); err != nil || book.Close() != nil {
+		b.Fatal(err)
+	}
+	var scripts []string
+	for i, name := range strings.Fields(s.Shell("git ls-files '*.go' | head -100")) {
+		scripts = append(scripts, "cat "+name+" >/dev/null", "sed -i '2a // edited' "+name, "echo '// more' >>"+name, "git status --short >/dev/null")
+		if i%10 == 9 {
+			scripts[len(scripts)-1] = "git commit -qam Part"
+		}
+	}
+	s.Write("../calls", strings.Join(scripts, "\x00"))
+	s.Wicket("run", "--", "perl", "-0ne", `chomp; system "bash", "-c", $_`, s.Path("../calls"))
+	for verb, want := range map[string]string{"report": "100 files changed (+200 -0)", "diff": "+// more"} {
+		b.Run(verb, func(b *testing.B) {
+			var processor time.Duration
+			for b.Loop() {
+				cmd := s.Command(verb)
+				if result := s.Run(cmd); !strings.Contains(result.Stdout, want) {
+					b.Fatalf("%+v", result)
+				}
+				processor += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+			}
+			b.ReportMetric(processor.Seconds()*1000/float64(b.N), "cpu-ms/op")
+		})
 	}
 }

@@ -16,8 +16,9 @@ type Run struct {
 	Project string    `json:"project"`
 	First   time.Time `json:"first"`
 	Last    time.Time `json:"last"`
-	Calls   int       `json:"calls"`  // those of L0 included
-	Failed  int       `json:"failed"` // calls that ended with a status other than 0
+	Calls   int       `json:"calls"`   // those of L0 included
+	Failed  int       `json:"failed"`  // calls that ended with a status other than 0
+	Shallow bool      `json:"shallow"` // not all of its system calls were watched for what they reached
 }
 
 // tally counts an event towards its session. What a person does later is no part of the session's time.
@@ -47,6 +48,7 @@ func (t *txn) tally(event Event) {
 	}
 	if event.Kind == EventCall {
 		run.Calls++
+		run.Shallow = run.Shallow || event.Shallow
 		if event.Failed() {
 			run.Failed++
 		}
@@ -57,10 +59,11 @@ func (t *txn) saveTallies() error {
 	for _, run := range t.runs {
 		// Calls always name the project. Another event may have given only its folder.
 		_, err := t.Exec(`
-			INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+			INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 				project = iif(excluded.calls > 0 OR project = '', excluded.project, project),
-				first = min(first, excluded.first), last = max(last, excluded.last), calls = calls + excluded.calls, failed = failed + excluded.failed`,
-			run.ID, run.Agent, run.Project, run.First.UnixMilli(), run.Last.UnixMilli(), run.Calls, run.Failed)
+				first = min(first, excluded.first), last = max(last, excluded.last), calls = calls + excluded.calls, failed = failed + excluded.failed,
+				shallow = shallow OR excluded.shallow`,
+			run.ID, run.Agent, run.Project, run.First.UnixMilli(), run.Last.UnixMilli(), run.Calls, run.Failed, run.Shallow)
 		if err != nil {
 			return err
 		}
@@ -87,7 +90,7 @@ func (l *Ledger) Runs(q RunQuery) (runs []Run, err error) {
 	err = l.read(func(t *txn) error {
 		runs, err = collect(t, func(rows *sql.Rows) (run Run, err error) {
 			var first, last int64
-			err = rows.Scan(&run.ID, &run.Agent, &run.Project, &first, &last, &run.Calls, &run.Failed)
+			err = rows.Scan(&run.ID, &run.Agent, &run.Project, &first, &last, &run.Calls, &run.Failed, &run.Shallow)
 			run.First, run.Last = time.UnixMilli(first), time.UnixMilli(last)
 			return run, err
 		}, `SELECT * FROM runs WHERE true`+where.sql+` ORDER BY last DESC, rowid DESC LIMIT ?`, append(where.args, cmp.Or(q.Limit, -1))...)

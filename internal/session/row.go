@@ -30,7 +30,7 @@ type Row struct {
 
 func (s *Session) newRow() *Row {
 	id := timeline.NewID()
-	return &Row{ID: id, session: s, event: ledger.Event{Kind: ledger.EventCall, ID: id, Session: s.ID, Agent: s.Agent, Project: s.Timeline.Project, Counts: map[string]int{}}}
+	return &Row{ID: id, session: s, event: ledger.Event{Kind: ledger.EventCall, ID: id, Session: s.ID, Agent: s.Agent, Project: s.Timeline.Project, Shallow: s.Shallow, Counts: map[string]int{}}}
 }
 
 // StartCall counts a tool call, and returns its row.

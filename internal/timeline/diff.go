@@ -56,17 +56,27 @@ func (s *Store) chooseToCompare(sel *Selection) (choice, error) {
 	if err != nil {
 		return choice{}, err
 	}
+	var undos []*journal
 	if sel.ID == "" && sel.Since == "" || sel.Since == "start" && sel.Session != "" {
 		sel.Since, sel.Session = "start", cmp.Or(sel.Session, latestSession(steps))
-		steps = slices.DeleteFunc(steps, func(step *journal) bool { return sel.Session == "" || !step.isOf(sel.Session) })
+		var own []*journal
+		for _, step := range steps {
+			if sel.Session != "" && step.isOf(sel.Session) {
+				own = append(own, step)
+			} else if own != nil && step.Session == "" && step.Undoes != "" {
+				undos = append(undos, step)
+			}
+		}
+		steps = own
 	}
 	c, err := s.chooseAmong(steps, sel)
 	lacks := func(e *entry) bool {
 		return e.Worth > action.Output && slices.ContainsFunc([]*version{e.Before, e.After}, func(v *version) bool { return v != nil && v.Kind == File && !v.readable() })
 	}
 	if err == nil && slices.ContainsFunc(c.entries, lacks) {
-		return s.choose(sel)
+		c, err = s.choose(sel)
 	}
+	c.undos = undos
 	return c, err
 }
 

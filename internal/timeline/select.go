@@ -46,6 +46,7 @@ type choice struct {
 	entries []*entry   // newest first
 	steps   []*journal // that have them, or have something to say
 	later   []*journal // all from the first of those on, which may hold content that they need
+	undos   []*journal // by the person, since the first of the session's steps
 	newest  bool       // each entry stands alone, and replaces what is there
 }
 

@@ -18,6 +18,7 @@ type Summary struct {
 	Outside []string     `json:"outside"` // changed files that are not in the project
 	Commits []NewCommit  `json:"commits"` // oldest first
 	Beyond  []Unkept     `json:"cannot_undo"`
+	Undos   []Label      `json:"undos,omitempty"` // that the person has run in the project since; the rest takes no account of them
 }
 
 // A FileChange is one file's, by its name in the project.
@@ -60,6 +61,9 @@ func (r *Recorder) Summarise(sel Selection, mostCounted int) (Summary, error) {
 		for _, what := range step.beyond {
 			sum.Beyond = append(sum.Beyond, Unkept{step.ID, what})
 		}
+	}
+	for _, undo := range c.undos {
+		sum.Undos = append(sum.Undos, undo.Label)
 	}
 	uncounted := c.inside
 	if sum.Counted && len(c.inside) > 0 {

@@ -51,6 +51,7 @@ func TestSessionPage(t *testing.T) {
 	page.until(`document.querySelector("dialog.preview footer[aria-busy=false]")`)
 	page.click("Replace 1")
 	page.waitFor("Restored.")
+	page.waitFor("You have since run wicket undo --since")
 	if got := s.Read("README.md"); got != "# Project\none\n" {
 		t.Errorf("README.md is %q", got)
 	}

@@ -32,7 +32,7 @@ type Report struct {
 	Gap string `json:"gap,omitempty"`
 
 	latest bool // of its project
-	short func(path string) string
+	short  func(path string) string
 }
 
 // A Request waits for the person.

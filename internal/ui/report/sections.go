@@ -34,8 +34,8 @@ func (s *Section) isEmpty() bool { return s.Lead.Text == "" }
 func (r *Report) Sections() (sections []Section, nothing string) {
 	var none []string
 	for _, s := range []Section{
-		r.waiting(), r.files(), r.discarded(), r.commits(), r.pushes(), r.outside(),
-		r.hosts(), r.secrets(), r.suspect(), r.refused(), r.beyond(), r.daemons(),
+		r.waiting(), r.files(), r.undos(), r.discarded(), r.commits(), r.pushes(), r.outside(),
+		r.hosts(), r.secrets(), r.suspect(), r.refused(), r.beyond(), r.daemons(), r.unseen(),
 	} {
 		if !s.isEmpty() {
 			sections = append(sections, s)
@@ -170,6 +170,29 @@ func FileText(file timeline.FileChange) string {
 	return strings.Join(words, "  ")
 }
 
+func (r *Report) undos() Section {
+	if len(r.Undos) == 0 {
+		return Section{}
+	}
+	latest := r.Undos[len(r.Undos)-1]
+	return Section{Label: "Undone", Lead: Line{"You have since run " + latest.Command, withID("diff", latest.ID)}}
+}
+
+// watched is what to call a topic that has nothing, if its absence would have been noticed.
+func (r *Report) watched(none string) string {
+	if r.Shallow {
+		return ""
+	}
+	return none
+}
+
+func (r *Report) unseen() Section {
+	if !r.Shallow {
+		return Section{}
+	}
+	return Section{Label: "Not seen", Lead: Line{Text: "Hosts, secrets opened, and changes outside that no command named"}}
+}
+
 func (r *Report) discarded() Section {
 	s := Section{Label: "Discarded", Warning: true, none: "discarded work"}
 	return listed(s, facts.Count(len(r.Discarded), "discard"), r.log("dropped"), linesOf(newestFirst(r.Discarded), func(h Happening) Line {
@@ -198,7 +221,7 @@ func (r *Report) pushes() Section {
 }
 
 func (r *Report) outside() Section {
-	s := Section{Label: "Outside", Warning: true, none: "changes outside the project"}
+	s := Section{Label: "Outside", Warning: true, none: r.watched("changes outside the project")}
 	return listed(s, facts.Count(len(r.Outside), "file")+" outside", "wicket diff --session "+r.ID+" PATH", linesOf(r.Outside, func(path string) Line {
 		return Line{Text: r.short(path)}
 	}))
@@ -213,7 +236,7 @@ func programsOf(c Contact) string {
 }
 
 func (r *Report) hosts() Section {
-	return listed(Section{Label: "Hosts", none: "hosts"}, facts.Count(len(r.Hosts), "host"), r.log("reached"), linesOf(r.Hosts, func(c Contact) Line {
+	return listed(Section{Label: "Hosts", none: r.watched("hosts")}, facts.Count(len(r.Hosts), "host"), r.log("reached"), linesOf(r.Hosts, func(c Contact) Line {
 		if c.Sent > 0 {
 			return Line{Text: c.Name + ", by " + programsOf(c) + ": " + size(c.Sent) + " sent"}
 		}
@@ -232,7 +255,7 @@ func size(bytes int64) string {
 }
 
 func (r *Report) secrets() Section {
-	s := Section{Label: "Secrets", none: "secrets opened"}
+	s := Section{Label: "Secrets", none: r.watched("secrets opened")}
 	return listed(s, facts.Count(len(r.Secrets), "secret file"), r.log("opened"), linesOf(r.Secrets, func(c Contact) Line {
 		return Line{Text: r.short(c.Name) + ", by " + programsOf(c)}
 	}))
@@ -264,7 +287,7 @@ func (r *Report) beyond() Section {
 }
 
 func (r *Report) daemons() Section {
-	s := Section{Label: "Daemons", Warning: true, none: "daemons"}
+	s := Section{Label: "Daemons", Warning: true, none: r.watched("daemons")}
 	return listed(s, fmt.Sprint(len(r.Daemons), " still running"), r.inFull(), linesOf(r.Daemons, func(d Daemon) Line {
 		return Line{oneLine(d.Command), fmt.Sprint("kill ", d.PID)}
 	}))

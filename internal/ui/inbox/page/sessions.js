@@ -59,7 +59,10 @@ async function detail(session, showing) {
     if (content !== shown) fill(report, summed.sections?.map(showSection), summed.nothing && [el("dt", "None"), el("dd.faint", summed.nothing)]);
     shown = content;
   };
-  const steps = timeline(session, () => sessions.source.load?.());
+  const steps = timeline(session, () => {
+    reportsAreStale();
+    pager.refresh();
+  });
   showing.update = async (/** @type {Session} */ now) => {
     const state = JSON.stringify([now, decisions]);
     if (busy || state === asked) return;

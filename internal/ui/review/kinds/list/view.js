@@ -18,7 +18,7 @@ function group(name, items) {
     button("Reject the rest", groups.size > 1 ? "" : "R", () => sheet.settle(rows, "rejected")),
   ];
   return [
-    el("div.bar", el("h2", name || (groups.size > 1 && "Other"), " ", el("span.faint", counted(items.length, "item"))), !review.ended && bulk),
+    el("div.bar", el("h2", name || (groups.size > 1 && "Other"), " ", el("span.faint", counted(items.length, "item"))), !review.ended && el("div.actions", bulk)),
     el("div.panel", rows.map((row, i) => row.show(items[i].title, details(items[i], "group")))),
   ];
 }
