@@ -45,7 +45,7 @@ func (c *conversation) openInbox() page {
 
 func (p page) until(condition string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(turnLimit); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")")); holds {
 			return
 		}

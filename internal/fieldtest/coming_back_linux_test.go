@@ -28,7 +28,7 @@ func TestCardsShowTheChangeOnScreen(t *testing.T) {
 
 			c.Write("src/app.py", "print('hello')\nprint('mine')\n")
 			c.say(c.shellCall(statement + "git restore src"))
-			card = c.screen.WaitFor("git restore src\n")
+			card = c.screen.WaitFor("discard uncommitted work")
 			t.Log("\n" + card)
 			c.expect("the card of a discard", c.screen.WaitFor("confirm |"), "- print('mine')", "uncommitted changes of yours")
 

@@ -81,7 +81,7 @@ func (s *State) answer(f *action.Finding) *permit {
 			return candidate
 		}
 	}
-	return nil
+	return s.answerJointly(claims)
 }
 
 // admits reports whether any answer could let a finding run in this mode.

@@ -11,7 +11,7 @@ import { actionBar, badge, notice, toast } from "./parts.js";
  * @typedef {object} Plan
  * @property {(Item & {change: string})[]} steps the first few hundred
  * @property {Record<string, number>} counts of all of them, by change
- * @property {{path: string, why: string}[]} [left]
+ * @property {{path: string, why: string, fault?: boolean}[]} [left] a fault is something that should have gone back
  * @property {string[]} [beyond]
  * @property {string} seal the server carries out a plan only if this is still its seal
  */
@@ -36,7 +36,7 @@ export function nameOf({ kind, path, ref, commit }, project) {
  * @returns {string[]}
  */
 function leftBy({ left = [], beyond = [] }) {
-  return [...left.map(({ path, why }) => `Left ${path}: ${why}.`), ...beyond.map((what) => `Cannot take back: ${what}`)];
+  return [...left.filter(({ fault }) => fault).map(({ path, why }) => `Left ${path}: ${why}.`), ...beyond.map((what) => `Cannot take back: ${what}`)];
 }
 
 /**
@@ -65,6 +65,7 @@ export async function planView(step, onwards, done) {
   /** @param {Plan} plan */
   const content = (plan) => {
     if (!plan.steps.length) return notice("Nothing to restore", leftBy(plan).join(" ") || "All is already as it was kept.");
+    const spared = plan.left?.filter(({ fault }) => !fault) ?? [];
     const changes = Object.entries(plan.counts);
     const unlisted = changes.reduce((sum, [, count]) => sum + count, 0) - plan.steps.length;
     const label = changes.map(([change, count]) => `${change} ${count.toLocaleString()}`).join(", ");
@@ -78,6 +79,7 @@ export async function planView(step, onwards, done) {
         el("div.steps", plan.steps.map((action) => [badge(action.change), el("code", nameOf(action, step.project))])),
         unlisted > 0 && el("p.faint", `and ${counted(unlisted, "other")}`),
         leftBy(plan).map((line) => el("p.caution", line)),
+        spared.length > 0 && el("details.faint", el("summary", `${spared.length} left on purpose`), spared.map(({ path, why }) => el("p", `${path}: ${why}.`))),
       ),
       bar.element,
     ];
