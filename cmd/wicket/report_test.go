@@ -68,7 +68,7 @@ func TestReportAgreesWithGitAndTheLog(t *testing.T) {
 				t.Errorf("the report counts\n%sand git\n%s", counts, got)
 			}
 			// The agent's own start is a call, and tick is none.
-			if r.Calls != len(scripts) || r.Failed != 1 || len(r.Commits) != 1 || len(r.Pushes) != 1 || len(r.Discarded) != 1 || len(r.Waiting) != 1 {
+			if r.Calls != len(scripts) || r.Logged != len(d.rows("log", "--kind", "call", "--session", r.ID)) || r.Failed != 1 || len(r.Commits) != 1 || len(r.Pushes) != 1 || len(r.Discarded) != 1 || len(r.Waiting) != 1 {
 				t.Errorf("%+v", r)
 			}
 			d.holds(line, fmt.Sprint(r.Calls, " calls, 1 waiting for you, 16 files changed (+466 -1), 1 discard, 1 commit, 1 push"), "`wicket report`")
@@ -129,7 +129,8 @@ func TestReportOfEverythingFitsAndStaysText(t *testing.T) {
 	}
 }
 
-// BenchmarkComingBack times the whole commands after 400 calls in a copy of this project, with 100,000 older rows in the ledger.
+// BenchmarkComingBack times the whole commands after 400 calls in a copy of this project,
+// with 35 requests waiting and 100,000 older rows in the ledger.
 func BenchmarkComingBack(b *testing.B) {
 	s := testkit.NewEmptyScene(b, "project")
 	source, _ := filepath.Abs("../..")
@@ -152,6 +153,10 @@ func BenchmarkComingBack(b *testing.B) {
 		if i%10 == 9 {
 			scripts[len(scripts)-1] = "git commit -qam Part"
 		}
+	}
+	for i := range 35 {
+		s.Write(fmt.Sprintf("notes/%d.md", i), "mine\n")
+		scripts = append(scripts, fmt.Sprintf("rm notes/%d.md", i))
 	}
 	s.Write("../calls", strings.Join(scripts, "\x00"))
 	s.Wicket("run", "--", "perl", "-0ne", `chomp; system "bash", "-c", $_`, s.Path("../calls"))

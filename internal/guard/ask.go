@@ -168,14 +168,14 @@ func (g *asker) converse(request action.Request) (unshown bool, err error) {
 	return err != nil, nil
 }
 
-// whenUnattended calls leave once the mode shows no cards. It looks by the clock, since a mode also ends by the clock.
+// whenUnattended calls leave once the session is unattended. It looks by the clock, since a mode also ends by the clock.
 func (g *asker) whenUnattended(ctx context.Context, leave func()) {
 	for ticks := time.Tick(100 * time.Millisecond); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
-			if !attended(g.Mode()) {
+			if g.Mode() == action.Unattended {
 				leave()
 			}
 		}

@@ -61,7 +61,7 @@ func TestHistoryByOutcomeAndWholeCommand(t *testing.T) {
 func TestRunsTallyTheirCalls(t *testing.T) {
 	l := openAt(t, t.TempDir())
 	for _, event := range []Event{
-		{Session: "s_A", Project: "/p", Level: action.L1, Exit: new(0)},
+		{Session: "s_A", Project: "/p", Level: action.L1, Exit: new(1)},
 		{Session: "s_A", Project: "/p", Dir: "/elsewhere", Exit: new(2)},
 		{Session: "s_B", Project: "/other"},
 	} {
@@ -69,7 +69,7 @@ func TestRunsTallyTheirCalls(t *testing.T) {
 		l.Note(event)
 	}
 	runs := must(l.Runs(RunQuery{Project: "/p"}))
-	if len(runs) != 1 || runs[0].Calls != 2 || runs[0].Failed != 1 || must(l.Run("b")).Project != "/other" {
+	if len(runs) != 1 || runs[0].Calls != 2 || runs[0].Logged != 1 || runs[0].Failed != 1 || must(l.Run("b")).Project != "/other" {
 		t.Errorf("%+v", runs)
 	}
 }

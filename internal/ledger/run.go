@@ -17,7 +17,8 @@ type Run struct {
 	First   time.Time `json:"first"`
 	Last    time.Time `json:"last"`
 	Calls   int       `json:"calls"`   // those of L0 included
-	Failed  int       `json:"failed"`  // calls that ended with a status other than 0
+	Logged  int       `json:"logged"`  // the calls above L0
+	Failed  int       `json:"failed"`  // those of them that ended with a status other than 0
 	Shallow bool      `json:"shallow"` // not all of its system calls were watched for what they reached
 }
 
@@ -49,6 +50,9 @@ func (t *txn) tally(event Event) {
 	if event.Kind == EventCall {
 		run.Calls++
 		run.Shallow = run.Shallow || event.Shallow
+	}
+	if event.Kind == EventCall && !onlyCounted(event) {
+		run.Logged++
 		if event.Failed() {
 			run.Failed++
 		}
@@ -59,11 +63,11 @@ func (t *txn) saveTallies() error {
 	for _, run := range t.runs {
 		// Calls always name the project. Another event may have given only its folder.
 		_, err := t.Exec(`
-			INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+			INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 				project = iif(excluded.calls > 0 OR project = '', excluded.project, project),
-				first = min(first, excluded.first), last = max(last, excluded.last), calls = calls + excluded.calls, failed = failed + excluded.failed,
-				shallow = shallow OR excluded.shallow`,
-			run.ID, run.Agent, run.Project, run.First.UnixMilli(), run.Last.UnixMilli(), run.Calls, run.Failed, run.Shallow)
+				first = min(first, excluded.first), last = max(last, excluded.last), calls = calls + excluded.calls,
+				logged = logged + excluded.logged, failed = failed + excluded.failed, shallow = shallow OR excluded.shallow`,
+			run.ID, run.Agent, run.Project, run.First.UnixMilli(), run.Last.UnixMilli(), run.Calls, run.Logged, run.Failed, run.Shallow)
 		if err != nil {
 			return err
 		}
@@ -90,7 +94,7 @@ func (l *Ledger) Runs(q RunQuery) (runs []Run, err error) {
 	err = l.read(func(t *txn) error {
 		runs, err = collect(t, func(rows *sql.Rows) (run Run, err error) {
 			var first, last int64
-			err = rows.Scan(&run.ID, &run.Agent, &run.Project, &first, &last, &run.Calls, &run.Failed, &run.Shallow)
+			err = rows.Scan(&run.ID, &run.Agent, &run.Project, &first, &last, &run.Calls, &run.Logged, &run.Failed, &run.Shallow)
 			run.First, run.Last = time.UnixMilli(first), time.UnixMilli(last)
 			return run, err
 		}, `SELECT * FROM runs WHERE true`+where.sql+` ORDER BY last DESC, rowid DESC LIMIT ?`, append(where.args, cmp.Or(q.Limit, -1))...)

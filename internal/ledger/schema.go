@@ -75,12 +75,13 @@ CREATE TABLE runs (
 	first   INTEGER NOT NULL,
 	last    INTEGER NOT NULL,
 	calls   INTEGER NOT NULL,
+	logged  INTEGER NOT NULL,
 	failed  INTEGER NOT NULL,
 	shallow INTEGER NOT NULL
 );
 CREATE INDEX runs_by_time ON runs (last);
 INSERT INTO runs
-	SELECT session, coalesce(max(body ->> 'agent'), ''), coalesce(min(body ->> 'dir'), ''), min(at), max(at), sum(kind = 'call'), 0, true
+	SELECT session, coalesce(max(body ->> 'agent'), ''), coalesce(min(body ->> 'dir'), ''), min(at), max(at), sum(kind = 'call'), sum(kind = 'call'), 0, true
 	FROM events WHERE session IS NOT NULL AND kind IN ('call', 'asked', 'refused', 'sent-back', 'probe') GROUP BY session;
 
 ALTER TABLE requests ADD COLUMN status TEXT NOT NULL DEFAULT '';

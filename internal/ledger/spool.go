@@ -73,7 +73,7 @@ func (l *Ledger) spoolNotes() (int64, error) {
 	encoder := json.NewEncoder(batch)
 	for _, event := range events {
 		if onlyCounted(event) {
-			event = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Shallow: event.Shallow, Exit: event.Exit}
+			event = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Shallow: event.Shallow}
 		}
 		if err := encoder.Encode(Masked(l, event).clipped()); err != nil {
 			return 0, err

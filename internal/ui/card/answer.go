@@ -1,6 +1,7 @@
 package card
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,16 +12,23 @@ import (
 
 const (
 	day          = 24 * time.Hour
-	usualGrant   = 30 * time.Minute
 	longestGrant = 365 * day
 )
 
-func choices(level action.Level) string {
+func choices(verdict action.Verdict) string {
 	const always = "confirm | no [reason] | stop | why"
-	if level == action.L2 {
-		return always + " | allow [30m]"
+	switch {
+	case verdict.Level() != action.L2:
+		return always
+	case lasts(verdict):
+		return always + " | allow (for this project)"
 	}
-	return always
+	return always + " | allow [30m]"
+}
+
+// lasts reports whether an allow with no time holds until it is revoked.
+func lasts(verdict action.Verdict) bool {
+	return slices.ContainsFunc(verdict.Asking(), func(f action.Finding) bool { return f.Lasting })
 }
 
 // Parse reads a typed line. If that is no answer, it returns what to tell the person.
@@ -41,7 +49,7 @@ func Parse(line string, level action.Level) (answer action.Answer, hint string) 
 		if level != action.L2 {
 			return answer, "allow is for L2 only. Type confirm to run this once."
 		}
-		if length := grantLength(rest); length > 0 && length <= longestGrant {
+		if length := grantLength(rest); rest == "" || length > 0 && length <= longestGrant { // with no time, the ledger knows how long
 			return action.Answer{Word: word, For: length}, ""
 		}
 		return answer, "Give allow a time of up to a year, such as 30m, 8h or 30d."
@@ -53,9 +61,6 @@ func endsWord(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ':' }
 
 // grantLength returns 0 for text that is not a length of time.
 func grantLength(text string) time.Duration {
-	if text == "" {
-		return usualGrant
-	}
 	text = strings.ToLower(text)
 	if digits, ok := strings.CutSuffix(text, "d"); ok {
 		days, _ := strconv.ParseUint(digits, 10, 16)

@@ -121,7 +121,7 @@ type dialogue struct {
 }
 
 func (d *dialogue) draw() error {
-	question := choices(d.level)
+	question := choices(d.view.request.Verdict)
 	if d.name != "" {
 		question = "To run it, type the target's name: " + d.name + "  (or no)"
 	}

@@ -87,7 +87,7 @@ func TestAnswers(t *testing.T) {
 		{"no", deletion, []string{pause, "no, Keep it\r"}, action.Answer{Word: action.No, Reason: "Keep it"}},
 		{"stop", deletion, []string{pause, "stop wrong repo\r"}, action.Answer{Word: action.Stop, Reason: "wrong repo"}},
 		{"why", deletion, []string{pause, "why\r"}, action.Answer{Word: action.Why}},
-		{"allow", deletion, []string{pause, "allow\r"}, action.Answer{Word: action.Allow, For: 30 * time.Minute}},
+		{"allow", deletion, []string{pause, "allow\r"}, action.Answer{Word: action.Allow}},
 		{"allow days", deletion, []string{pause, "allow 30d\r"}, action.Answer{Word: action.Allow, For: 30 * day}},
 		{"allow nonsense", deletion, []string{pause, "allow -1h\r", "allow 0d\r", "allow 99999d\r", "allow me\r"}, nothing},
 		{"Ctrl-C", deletion, []string{pause, "\x03"}, action.Answer{Word: action.No}},

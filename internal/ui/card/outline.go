@@ -25,6 +25,7 @@ type Outline struct {
 	Heading  string       `json:"heading,omitempty"` // of the change
 	Change   []patch.File `json:"change,omitempty"`
 	Choices  string       `json:"choices"`
+	Lasting  bool         `json:"lasting,omitempty"` // an allow with no time holds until it is revoked
 }
 
 // OutlineOf returns the fields that Render lays out.
@@ -33,7 +34,8 @@ func OutlineOf(request action.Request) Outline {
 	outline := Outline{
 		Wants:    cmp.Or(request.Agent, "the agent") + " wants to " + title(findings[0]),
 		Measured: filled(measured(request, findings)),
-		Choices:  choices(request.Verdict.Level()),
+		Choices:  choices(request.Verdict),
+		Lasting:  lasts(request.Verdict),
 	}
 	outline.Command = request.Summary()
 	if request.Preview != nil {

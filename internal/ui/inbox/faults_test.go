@@ -18,13 +18,13 @@ import (
 )
 
 // branches submits a list that is longer than the screen.
-func (s *scene) branches(title string, count int, flags ...string) string {
+func (s *scene) branches(title string, count int) string {
 	items := make([]string, count)
 	for i := range items {
 		items[i] = fmt.Sprintf(`{"id":"%d","title":"Delete branch %[1]d.","description":"Merged *long* ago."}`, i)
 	}
 	s.Write("list.json", `{"items":[`+strings.Join(items, ",")+`]}`)
-	id, _ := s.submit("list", title, "list.json", flags...)
+	id, _ := s.submit("list", title, "list.json")
 	return id
 }
 

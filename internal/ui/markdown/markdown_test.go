@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func githubsOutline(parent *html.Node) (text string) {
 			text += "☑"
 		case name == "input":
 			text += "☐"
-		case strings.Contains(" html head body thead tbody a ", " "+name+" "), name == "code" && parent.Data == "pre":
+		case slices.Contains([]string{"html", "head", "body", "thead", "tbody", "a"}, name), name == "code" && parent.Data == "pre":
 			text += inner
 		default:
 			text += "⟦" + strings.TrimSuffix(name+"."+attributes["align"]+attributes["start"], ".") + "|" + inner + "⟧"

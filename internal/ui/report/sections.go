@@ -59,6 +59,9 @@ func (r *Report) Headline() string {
 		when += " to " + last.Format("15:04")
 	}
 	calls := facts.Count(r.Calls, "call")
+	if reads := r.Calls - r.Logged; reads > 0 {
+		calls += fmt.Sprintf(", %d only read", reads)
+	}
 	if r.Failed > 0 {
 		calls += fmt.Sprintf(", %d failed", r.Failed)
 	}
@@ -114,19 +117,24 @@ func withID(verb, id string) string {
 	return "wicket " + verb + " " + id
 }
 
-// oneLine keeps a command's words, in place of its first line alone, which is often only a cd.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// oneLine keeps all of a command's words, since its first line is often only a cd, and names the project's files in short.
+func (r *Report) oneLine(text string) string {
+	if r.Project != "/" {
+		text = strings.ReplaceAll(text, " "+r.Project+"/", " ")
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
 
 func (r *Report) waiting() Section {
 	s := Section{Label: "Waiting", Warning: true, none: "requests waiting"}
 	return listed(s, fmt.Sprint(len(r.Waiting), " waiting for you"), "wicket inbox", linesOf(r.Waiting, func(w Request) Line {
 		switch {
 		case w.Kind != "":
-			return Line{"Review: " + oneLine(w.Summary), "wicket inbox"}
+			return Line{"Review: " + r.oneLine(w.Summary), "wicket inbox"}
 		case w.Runs:
-			return Line{oneLine(w.Summary), withID("approve", w.ID) + " --run"}
+			return Line{r.oneLine(w.Summary), withID("approve", w.ID) + " --run"}
 		}
-		return Line{oneLine(w.Summary), withID("approve", w.ID)}
+		return Line{r.oneLine(w.Summary), withID("approve", w.ID)}
 	}))
 }
 
@@ -196,7 +204,7 @@ func (r *Report) unseen() Section {
 func (r *Report) discarded() Section {
 	s := Section{Label: "Discarded", Warning: true, none: "discarded work"}
 	return listed(s, facts.Count(len(r.Discarded), "discard"), r.log("dropped"), linesOf(newestFirst(r.Discarded), func(h Happening) Line {
-		return Line{facts.List(strings.Split(h.Detail, "\n")) + ", by " + oneLine(h.Command), withID("undo", h.ID)}
+		return Line{facts.List(strings.Split(h.Detail, "\n")) + ", by " + r.oneLine(h.Command), withID("undo", h.ID)}
 	}))
 }
 
@@ -216,7 +224,7 @@ func (r *Report) pushes() Section {
 		if h.Failed {
 			h.Command = "In a call that failed: " + h.Command
 		}
-		return Line{oneLine(h.Command), withID("show", h.ID)}
+		return Line{r.oneLine(h.Command), withID("show", h.ID)}
 	}))
 }
 
@@ -264,13 +272,13 @@ func (r *Report) secrets() Section {
 func (r *Report) suspect() Section {
 	s := Section{Label: "Suspect", Warning: true, none: "suspect output"}
 	return listed(s, fmt.Sprint(len(r.Suspect), " marked as suspect"), r.log("probe"), linesOf(newestFirst(r.Suspect), func(h Happening) Line {
-		return Line{Text: oneLine(h.Command) + ": " + `"` + oneLine(h.Detail) + `"`}
+		return Line{Text: r.oneLine(h.Command) + ": " + `"` + r.oneLine(h.Detail) + `"`}
 	}))
 }
 
 func (r *Report) refused() Section {
 	return listed(Section{Label: "Refused"}, fmt.Sprint(len(r.Refused), " refused"), r.inFull(), linesOf(newestFirst(r.Refused), func(h Happening) Line {
-		return Line{oneLine(h.Command), withID("show", h.ID)}
+		return Line{r.oneLine(h.Command), withID("show", h.ID)}
 	}))
 }
 
@@ -279,7 +287,7 @@ func (r *Report) beyond() Section {
 	listedOnce := map[string]bool{}
 	for _, unkept := range newestFirst(r.Beyond) {
 		if !listedOnce[unkept.What] {
-			listedOnce[unkept.What], lines = true, append(lines, Line{oneLine(unkept.What), withID("show", unkept.Step)})
+			listedOnce[unkept.What], lines = true, append(lines, Line{r.oneLine(unkept.What), withID("show", unkept.Step)})
 		}
 	}
 	s := Section{Label: "No undo", Warning: true, none: "steps beyond undo"}
@@ -289,6 +297,6 @@ func (r *Report) beyond() Section {
 func (r *Report) daemons() Section {
 	s := Section{Label: "Daemons", Warning: true, none: r.watched("daemons")}
 	return listed(s, fmt.Sprint(len(r.Daemons), " still running"), r.inFull(), linesOf(r.Daemons, func(d Daemon) Line {
-		return Line{oneLine(d.Command), fmt.Sprint("kill ", d.PID)}
+		return Line{r.oneLine(d.Command), fmt.Sprint("kill ", d.PID)}
 	}))
 }

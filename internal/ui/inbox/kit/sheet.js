@@ -159,7 +159,7 @@ export class Sheet {
 
   /** @param {import("./view.js").Review} review */
   constructor(review) {
-    const { items = [], note, ...rest } = review.decision ?? {};
+    const { items = [], note: _note, ...rest } = review.decision ?? {};
     this.review = review;
     /** @type {Record<string, any>} the decision's other fields */
     this.rest = rest;

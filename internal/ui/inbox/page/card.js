@@ -18,6 +18,7 @@ import { actionBar } from "./parts.js";
  * @property {Field[]} measured
  * @property {Field[]} [claimed]
  * @property {string} choices
+ * @property {boolean} [lasting] an allow with no time holds until it is revoked
  * @property {string} [suspect]
  * @property {string} [name] what L3's second step asks for
  */
@@ -61,14 +62,6 @@ export function cardParts(id, card, pending, end) {
 }
 
 /**
- * @param {string} typed
- * @returns {string} what the Allow button sends: a length of time, or whatever else was typed, which the server then refuses
- */
-function grantLength(typed) {
-  return typed.replace(/^allow\b\s*/i, "") || "30m";
-}
-
-/**
  * @param {string} id
  * @param {Card} card
  * @param {(verb: string, body: object) => Promise<void>} end
@@ -102,12 +95,13 @@ function answerBar(id, card, end) {
   };
   // With words typed, the button may be meant as "yes, but": the server's hint then says how to set a condition.
   const confirm = () => answer(naming || /^(confirm|确认执行)$/i.test(typed()) ? typed() : `confirm ${typed()}`.trim());
-  const length = () => /^(\d+[a-z]+)+$/i.exec(grantLength(typed()))?.[0];
+  /** @returns {string | undefined} the time that is typed, which may be none, or undefined if anything else is */
+  const length = () => /^(?:allow\b\s*)?((?:[\d.]+[a-z]+)*)$/i.exec(typed())?.[1];
   const allow = button("", "", () => {
-    if (length()) answer(`allow ${length()}`);
+    if (length() !== undefined) answer(`allow ${length()}`);
     else bar.attempt(() => Promise.reject(new Error("Allow takes only a time, such as 8h. Clear what you typed, or press No to send it as the reason.")));
   });
-  const label = () => fill(allow, `Allow for ${(length() ?? "30m").replace(/^(\d+)m$/, "$1 min")}`);
+  const label = () => fill(allow, `Allow for ${length() || (card.lasting ? "this project" : "30 min")}`);
   line.addEventListener("input", () => {
     if (line.value) drafts.set(id, line.value);
     else drafts.delete(id);

@@ -83,7 +83,7 @@ export function timeline(session, restored) {
     (steps) => {
       const wanted = steps.map((step) => built.get(step.id) ?? built.set(step.id, showStep(step, restored)).get(step.id));
       const kept = new Set(wanted);
-      for (const old of [...list.children]) if (!kept.has(old)) old.remove();
+      for (const old of Array.from(list.children)) if (!kept.has(old)) old.remove();
       wanted.reduceRight((next, step) => (step?.parentNode ? step : list.insertBefore(step, next)), null);
       fill(end, steps.length ? "" : search.value ? "No step has that in its command." : "No step of this session is kept.");
       nearEnd.disconnect();
