@@ -26,7 +26,7 @@ type Patch struct {
 // largestDiff bounds one file of a patch, which is masked in memory.
 const largestDiff = 64 << 20
 
-// A Mask changes both sides of a file before they are compared.
+// A Mask changes both sides of a file before they are compared. It is called for several files at once.
 type Mask func(path string, before, after []byte) (_, _ []byte)
 
 // Diff returns what the selected steps changed, or a table of it.
@@ -132,10 +132,15 @@ func (c *comparison) inFolder(store *Store, mask Mask, use func(folder string) e
 	if err := errors.Join(os.Mkdir(folder+"/a", 0o700), os.Mkdir(folder+"/b", 0o700)); err != nil {
 		return nil, err
 	}
-	for _, path := range c.inside {
-		t := c.tracks[path]
-		if err := writeSides(folder+"/a/"+c.name(path), folder+"/b/"+c.name(t.disk), path, t, mask); err != nil {
-			left = append(left, Left{Path: path, Why: err.Error(), Fault: true})
+	failures := make([]error, len(c.inside))
+	_ = inParallel(len(c.inside), func(i int) error {
+		path := c.inside[i]
+		failures[i] = writeSides(folder+"/a/"+c.name(path), folder+"/b/"+c.name(c.tracks[path].disk), path, c.tracks[path], mask)
+		return nil
+	})
+	for i, failure := range failures {
+		if failure != nil {
+			left = append(left, Left{Path: c.inside[i], Why: failure.Error(), Fault: true})
 		}
 	}
 	return left, use(folder)
