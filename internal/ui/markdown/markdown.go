@@ -3,18 +3,15 @@
 package markdown
 
 import (
-	"bufio"
-	"bytes"
 	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/text"
 )
 
 // An Element has elements and strings as its children.
@@ -24,7 +21,7 @@ type Element struct {
 	Children []any  `json:"children,omitempty"`
 }
 
-// Text past these is shown as it was written. The parser's time grows with the square of some paragraphs and of nesting.
+// Text past these is shown as it was written, which bounds the parser's work and the depth of the page.
 const (
 	longestText  = 1 << 20
 	mostMarks    = 2000 // in one paragraph
@@ -34,16 +31,18 @@ const (
 // A Reader reads the parts of one document, in each of which all its link definitions hold.
 type Reader struct {
 	parser      parser.Parser
-	definitions []parser.Reference
+	definitions []parser.LinkDefinition
 }
 
 // NewReader takes the whole document, which may be empty.
 func NewReader(document string) *Reader {
-	r := &Reader{parser: goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()}
+	r := &Reader{parser: parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser))}
 	if strings.Contains(document, "]:") && isTame(document) {
 		context := parser.NewContext()
-		r.parser.Parse(text.NewReader([]byte(document)), parser.WithContext(context))
-		r.definitions = context.References()
+		r.parser.Parse([]byte(document), parser.WithContext(context))
+		for _, d := range context.LinkDefinitions() { // copies, since these point into the document
+			r.definitions = append(r.definitions, parser.NewLinkDefinition(d.Label(), d.Destination(), d.Title()))
+		}
 	}
 	return r
 }
@@ -66,10 +65,10 @@ func (r *Reader) Read(source string) []any {
 	}
 	context := parser.NewContext()
 	for _, definition := range r.definitions {
-		context.AddReference(definition)
+		context.AddLinkDefinition(definition)
 	}
 	b := &builder{source: []byte(source)}
-	blocks := b.children(r.parser.Parse(text.NewReader(b.source), parser.WithContext(context)))
+	blocks := b.children(r.parser.Parse(b.source, parser.WithContext(context)))
 	if b.tooDeep {
 		return asWritten
 	}
@@ -103,32 +102,21 @@ func (b *builder) build(node ast.Node) []any {
 	case *ast.Text:
 		return b.text(node)
 	case *ast.CodeSpan:
-		var code strings.Builder
-		for part := node.FirstChild(); part != nil; part = part.NextSibling() {
-			code.Write(part.(*ast.Text).Value(b.source))
-		}
-		return element("code", strings.ReplaceAll(code.String(), "\n", " "))
-	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		return element("pre", string(node.Lines().Value(b.source)))
+		return element("code", node.Value.Value(b.source))
+	case *ast.CodeBlock:
+		return element("pre", node.Value.Str(b.source))
 	case *ast.HTMLBlock:
-		markup := node.Lines().Value(b.source)
-		if node.HasClosure() {
-			markup = append(markup, node.ClosureLine.Value(b.source)...)
-		}
-		return element("p.markup", string(markup))
+		return element("p.markup", node.Value.Str(b.source))
 	case *ast.RawHTML:
-		return []any{string(node.Segments.Value(b.source))}
+		return []any{node.Value.Str(b.source)}
 	case *ast.AutoLink:
-		return []any{string(node.Label(b.source))}
+		return []any{node.Label.Str(b.source)}
 	case *ast.Link:
-		return append(b.children(node), address(node.Destination)...)
+		return append(b.children(node), b.address(node.Destination)...)
 	case *ast.Image:
-		return append(append([]any{"Image: "}, b.children(node)...), address(node.Destination)...)
-	case *gfm.TaskCheckBox:
-		if node.IsChecked {
-			return []any{"☑ "}
-		}
-		return []any{"☐ "}
+		return append(append([]any{"Image: "}, b.children(node)...), b.address(node.Destination)...)
+	case *ast.Paragraph:
+		return b.paragraph(node)
 	case *ast.List:
 		if node.IsOrdered() {
 			return []any{Element{"ol", &node.Start, b.children(node)}}
@@ -144,8 +132,6 @@ func nameOf(node ast.Node) string {
 	switch node := node.(type) {
 	case *ast.Heading:
 		return "h" + strconv.Itoa(node.Level)
-	case *ast.Emphasis:
-		return []string{"em", "strong"}[node.Level-1]
 	case *gfm.TableCell:
 		name := "td"
 		if node.Parent().Kind() == gfm.KindTableHeader {
@@ -160,12 +146,12 @@ func nameOf(node ast.Node) string {
 }
 
 var plainNames = map[ast.NodeKind]string{
-	ast.KindParagraph: "p", ast.KindBlockquote: "blockquote", ast.KindThematicBreak: "hr", ast.KindList: "ul", ast.KindListItem: "li",
+	ast.KindEmphasis: "em", ast.KindStrong: "strong", ast.KindBlockquote: "blockquote", ast.KindThematicBreak: "hr", ast.KindList: "ul", ast.KindListItem: "li",
 	gfm.KindStrikethrough: "del", gfm.KindTable: "table", gfm.KindTableHeader: "tr", gfm.KindTableRow: "tr",
 }
 
 func (b *builder) text(node *ast.Text) []any {
-	parts := []any{unescaped(node.Value(b.source))}
+	parts := []any{node.Value.Value(b.source)}
 	if node.HardLineBreak() {
 		parts = append(parts, Element{Name: "br"})
 	}
@@ -175,20 +161,22 @@ func (b *builder) text(node *ast.Text) []any {
 	return parts
 }
 
-func address(destination []byte) []any {
-	return element("span.address", " ("+unescaped(destination)+")")
-}
-
-// unescaped resolves backslashes and entities. Only goldmark's writer of HTML does both in one pass, as they must be.
-func unescaped(source []byte) string {
-	if !bytes.ContainsAny(source, `\&`) {
-		return string(source)
+// paragraph has the box of a task in front, and in a tight list no element.
+func (b *builder) paragraph(node *ast.Paragraph) []any {
+	parts := b.children(node)
+	if status, isTask := extension.TaskStatusOf(node.Parent()); isTask && node.PreviousSibling() == nil {
+		box := "☑ "
+		if status == extension.TaskStatusActive {
+			box = "☐ "
+		}
+		parts = append([]any{box}, parts...)
 	}
-	var escaped strings.Builder
-	writer := bufio.NewWriter(&escaped)
-	html.DefaultWriter.Write(writer, source)
-	_ = writer.Flush() // a Builder cannot fail
-	return entities.Replace(escaped.String())
+	if html.IsInTightBlock(node) {
+		return parts
+	}
+	return element("p", parts...)
 }
 
-var entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&quot;", `"`, "&amp;", "&")
+func (b *builder) address(destination text.Value) []any {
+	return element("span.address", " ("+destination.Value(b.source)+")")
+}

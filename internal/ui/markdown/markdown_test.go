@@ -113,9 +113,9 @@ func TestAgreesWithGitHub(t *testing.T) {
 }
 
 func TestMarkupStaysTextAndDefinitionsHoldThroughout(t *testing.T) {
-	reader := NewReader("# One\n[a]\n# Two\n\n[a]: /there")
+	reader := NewReader("# One\n[a]\n# Two\n\n[a]: /th\\*ere")
 	for text, want := range map[string]string{
-		"[a] <b onclick=x>":         "⟦p|a (/there) <b onclick=x>⟧",
+		"[a] <b onclick=x>":         "⟦p|a (/th*ere) <b onclick=x>⟧",
 		"<script>\nx</script>":      "⟦p.markup|<script>\nx</script>⟧",
 		strings.Repeat("> ", 200):   "⟦pre|" + strings.Repeat("> ", 200) + "⟧",
 		strings.Repeat("[a](", 5e4): "⟦pre|" + strings.Repeat("[a](", 5e4) + "⟧",
