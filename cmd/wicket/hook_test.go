@@ -272,7 +272,7 @@ func TestWhatTwoSourcesSeeIsAskedAboutOnce(t *testing.T) {
 			screen.WaitFor(card)
 			screen.Answer("confirm")
 		}
-		wantText(t, screen.WaitFor("enforcement)"), "2 calls", "1 marked")
+		wantText(t, screen.WaitFor("enforcement)"), "2 calls, 2 asked", "1 marked")
 		if scene.Exists("notes") || scene.Read("../.bashrc") != "new\n" || strings.Contains(screen.Output(), "additionalContext") {
 			t.Errorf("%s", screen.Screen())
 		}

@@ -104,7 +104,7 @@ func TestWicketInsideAPortableSessionJoinsIt(t *testing.T) {
 		cmd.Env = append(cmd.Env, "INNER="+inner)
 		got := scene.Run(cmd)
 		wantText(t, got.Stdout, "pending")
-		wantText(t, got.Stderr, "1 pending")
+		wantText(t, got.Stderr, "waiting for you")
 		if !scene.Exists("notes") {
 			t.Fatalf("%s ran", inner)
 		}

@@ -124,6 +124,9 @@ func homeless(path string) string {
 // Brief is the report in one line of counts, which holds no text of the agent's.
 func (r *Report) Brief() string {
 	parts := []string{facts.Count(r.Calls, "call")}
+	if r.Asked > 0 {
+		parts = append(parts, fmt.Sprint(r.Asked, " asked"))
+	}
 	sections, _ := r.Sections()
 	for _, s := range sections {
 		if s.brief != "" {

@@ -19,6 +19,7 @@ import (
 type Report struct {
 	ledger.Run
 	Running bool      `json:"running"` // the agent has not ended
+	Asked   int       `json:"asked"`   // how often the person was
 	Waiting []Request `json:"waiting"` // in this project, from any session
 	timeline.Summary
 	Discarded []Happening `json:"discarded"`
@@ -105,7 +106,7 @@ func (r *Report) readEvents(book *ledger.Ledger) (detached bool, err error) {
 		ledger.EventDropped: &r.Discarded, ledger.EventPushed: &r.Pushes, ledger.EventProbe: &r.Suspect,
 		ledger.EventRefused: &r.Refused, ledger.EventDenied: &r.Refused, ledger.EventDiscarded: &r.Refused,
 	}
-	kinds := slices.AppendSeq([]ledger.EventKind{ledger.EventReached, ledger.EventOpened, ledger.EventDetached}, maps.Keys(lists))
+	kinds := slices.AppendSeq([]ledger.EventKind{ledger.EventReached, ledger.EventOpened, ledger.EventDetached, ledger.EventAsked}, maps.Keys(lists))
 	hosts, secrets := contacts{}, contacts{}
 	_, err = book.Events(ledger.Filter{Session: r.ID, Kinds: kinds}, func(e ledger.Event) error {
 		switch e.Kind {
@@ -113,6 +114,8 @@ func (r *Report) readEvents(book *ledger.Ledger) (detached bool, err error) {
 			hosts.add(e.Host, e)
 		case ledger.EventOpened:
 			secrets.add(e.Path, e)
+		case ledger.EventAsked:
+			r.Asked++
 		case ledger.EventDetached:
 			detached = true
 		default:

@@ -201,10 +201,18 @@ func (r *Report) unseen() Section {
 	return Section{Label: "Not seen", Lead: Line{Text: "Hosts, secrets opened, and changes outside that no command named"}}
 }
 
+// doubt warns that what was let run may not have happened.
+func (h Happening) doubt() string {
+	if h.Failed {
+		return "In a call that failed: "
+	}
+	return ""
+}
+
 func (r *Report) discarded() Section {
 	s := Section{Label: "Discarded", Warning: true, none: "discarded work"}
 	return listed(s, facts.Count(len(r.Discarded), "discard"), r.log("dropped"), linesOf(newestFirst(r.Discarded), func(h Happening) Line {
-		return Line{facts.List(strings.Split(h.Detail, "\n")) + ", by " + r.oneLine(h.Command), withID("undo", h.ID)}
+		return Line{h.doubt() + facts.List(strings.Split(h.Detail, "\n")) + ", by " + r.oneLine(h.Command), withID("undo", h.ID)}
 	}))
 }
 
@@ -221,10 +229,7 @@ func (r *Report) pushes() Section {
 		count = "1 push"
 	}
 	return listed(Section{Label: "Pushes", none: "pushes"}, count, r.log("pushed"), linesOf(newestFirst(r.Pushes), func(h Happening) Line {
-		if h.Failed {
-			h.Command = "In a call that failed: " + h.Command
-		}
-		return Line{r.oneLine(h.Command), withID("show", h.ID)}
+		return Line{h.doubt() + r.oneLine(h.Command), withID("show", h.ID)}
 	}))
 }
 
