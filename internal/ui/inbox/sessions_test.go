@@ -106,7 +106,7 @@ func BenchmarkSessionPage(b *testing.B) {
 	for b.Loop() {
 		evaluate[bool](page, `window.stale = true, setTimeout(() => location.reload()), true`)
 		page.until(`!window.stale && document.querySelector(".notice")`)
-		timed("steps", `document.querySelector("#tabs :last-child").click()`, stepsShown)
+		timed("steps", `document.querySelector("#tabs > :last-child").click()`, stepsShown)
 		timed("report", "0", `document.querySelector(".told")`)
 		timed("search", `(box => { box.value = "step-60."; box.dispatchEvent(new Event("input")) })(document.querySelector(".wide input"))`, stepsShown+" === 1")
 		timed("diff", `document.querySelector(".step").open = true`, `document.querySelector(".line")`)

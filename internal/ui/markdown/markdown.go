@@ -36,7 +36,7 @@ type Reader struct {
 
 // NewReader takes the whole document, which may be empty.
 func NewReader(document string) *Reader {
-	r := &Reader{parser: parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser))}
+	r := &Reader{parser: parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()))}
 	if strings.Contains(document, "]:") && isTame(document) {
 		context := parser.NewContext()
 		r.parser.Parse([]byte(document), parser.WithContext(context))
