@@ -85,7 +85,7 @@ type recording struct {
 func (b *recording) release() {
 	now := time.Now()
 	for _, e := range b.touched {
-		e.touched, e.idle = now, nil
+		e.touched, e.idle, e.touches = now, nil, e.touches+1
 	}
 }
 

@@ -217,7 +217,9 @@ func (e *record) isDone() bool {
 	if earlier == nil || !earlier.untouchedIn(e.idle) {
 		return false
 	}
-	return e.hasChanged() || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher) // or else its call may be still to come
+	// Its last call may be still to come. A change shows otherwise only if no earlier call can have made it.
+	isMade := e.hasChanged() && (e.touches == 1 || e.idle.Kind == Absent) // as a listing's path always is
+	return isMade || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher)
 }
 
 // isQuiet is true of a step whose files are open, but which has touched none for a while.

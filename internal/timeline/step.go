@@ -45,6 +45,7 @@ type record struct {
 	entry
 	owner       *Step
 	touched     time.Time
+	touches     int
 	toucher     int      // the process, or 0
 	idle        *version // as it was when it was last found closed
 	named       bool     // no system call will be seen, so it stays open until the step ends
