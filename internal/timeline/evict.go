@@ -43,7 +43,7 @@ func (s *Store) reserve(size int64) error {
 	if u.known && u.total+u.uncounted <= s.limits.Bytes && u.uncounted < s.limits.Bytes/32 {
 		return nil
 	}
-	s.count(false)
+	s.count(false, size)
 	if u.total > s.limits.Bytes {
 		u.uncounted -= size
 		return errFull
@@ -61,10 +61,11 @@ func (s *Store) grow(size int64) {
 func (s *Store) tidy() {
 	s.usage.mu.Lock()
 	defer s.usage.mu.Unlock()
-	s.count(true)
+	s.count(true, 0)
 }
 
-func (s *Store) count(idle bool) {
+// count brings the total up to date. What is reserved is in it, and not yet on disk.
+func (s *Store) count(idle bool, reserved int64) {
 	u := &s.usage
 	file, err := os.OpenFile(s.dir+"/usage", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -77,13 +78,14 @@ func (s *Store) count(idle bool) {
 	_, _ = fmt.Fscan(file, &u.total, &swept)
 	u.total, u.uncounted, u.known = u.total+u.uncounted, 0, true
 	if u.total > s.limits.Bytes || idle && s.limits != Unlimited && time.Since(time.Unix(0, swept)).Abs() > min(sweepEvery, s.limits.Age) {
-		u.total, swept = s.sweep(), time.Now().UnixNano()
+		u.total, swept = s.sweep(reserved), time.Now().UnixNano()
 	}
 	_, _ = file.WriteAt(fmt.Appendf(nil, "%20d %20d\n", u.total, swept), 0)
 }
 
-// sweep removes what is too old, then evicts by worth what does not fit, and returns the size of the rest.
-func (s *Store) sweep() (total int64) {
+// sweep removes what is too old, then evicts by worth what does not fit, and returns the size of the rest with what is reserved.
+func (s *Store) sweep(reserved int64) (total int64) {
+	total = reserved
 	for _, dir := range entriesOf(s.dir + "/sessions") {
 		if !inUse(dir) {
 			_ = os.RemoveAll(dir)

@@ -164,7 +164,11 @@ func TestThePersonsWorkIsNeverEvictedForRoom(t *testing.T) {
 func TestOldStepsGoAndLeaveAHorizon(t *testing.T) {
 	b := newBench(t)
 	b.must(b.step("r_AAAA", action.Personal, "rm notes/ideas.md", "notes/ideas.md"))
-	Open(b.state(), Limits{Bytes: 1 << 30, Age: time.Nanosecond}).sweep()
+	// A child that another test is starting shares the step's lock for a moment.
+	for tries := 0; tries < 1000 && b.stored() != 0; tries++ {
+		Open(b.state(), Limits{Bytes: 1 << 30, Age: time.Nanosecond}).sweep(0)
+		time.Sleep(10 * time.Millisecond)
+	}
 	if _, err := b.undo(Selection{Since: "1h"}); err == nil || !strings.Contains(err.Error(), "evicted") || b.stored() != 0 {
 		t.Errorf("got %v, with %d bytes stored", err, b.stored())
 	}
