@@ -56,7 +56,7 @@ func newApprove() *cobra.Command {
 		if err == nil {
 			err = tellOutcome(r, *asJSON)
 		}
-		if err == nil && !*asJSON && r.Approved() && r.Retry != nil && !book.IsLive(r.Session) {
+		if err == nil && !*asJSON && r.Approved() && r.Retry != nil && !book.HasAgent(r.Session) {
 			say("its session has ended. To run it now: wicket approve %s --run", r.ID)
 		}
 		if err == nil && !r.Approved() {

@@ -139,3 +139,15 @@ func TestCardsShowTheChange(t *testing.T) {
 	d.exits(0, "approve", id, "--run", "--yes")
 	d.holds(d.exits(0, "report", "--full"), "the table orders in data/shop.db")
 }
+
+func TestARequestIsMootAlsoAfterAnApprovalThatWasUsed(t *testing.T) {
+	d := newDesk(t)
+	d.Shell("echo more >>README.md")
+	d.exits(0, "approve", d.queued("git restore README.md"), "--run", "--yes")
+	d.Shell("echo again >>README.md")
+	id := d.queued("git restore README.md")
+	d.Shell("git commit -qam Again")
+	if waiting := d.rows("pending"); len(waiting) > 0 {
+		t.Errorf("%s still waits: %+v", id, waiting)
+	}
+}

@@ -42,7 +42,7 @@ func runApproved(book *ledger.Ledger, r *ledger.Record) error {
 	if retry.Shallow {
 		options.Enforce = launch.Portable
 	}
-	if !book.IsLive(r.Session) {
+	if !book.HasAgent(r.Session) {
 		options.Continues = r.Session
 	}
 	command, _, _ := statement.Split(retry.Script)

@@ -24,6 +24,9 @@ func CloseMoot(book *ledger.Ledger) ([]*ledger.Record, error) {
 // CloseIfMoot is CloseMoot for one request. It reports whether that has ended.
 func CloseIfMoot(book *ledger.Ledger, r *ledger.Record) bool { return judges{}.closeIfMoot(book, r) }
 
+// paused starts the note of a request that is asked for the session's conduct, whatever the command's verdict.
+const paused = "Paused"
+
 // judges are the rules of each project, or nil where they cannot be loaded.
 type judges map[string]*rules.Engine
 
@@ -56,7 +59,7 @@ func (j judges) whyMoot(r *ledger.Record) string {
 
 // runsUnasked judges a script again, if that gives the same verdict outside its session: it asks only about files, and reads no variable.
 func (j judges) runsUnasked(r *ledger.Record) bool {
-	if r.Depth != action.AtScript || r.Retry == nil || r.Suspect+r.Note != "" || strings.ContainsAny(r.Command, "$`\uFFFD") || secrets.HasMask([]byte(r.Command)) {
+	if r.Depth != action.AtScript || r.Retry == nil || r.Suspect != "" || strings.HasPrefix(r.Note, paused) || strings.ContainsAny(r.Command, "$`\uFFFD") || secrets.HasMask([]byte(r.Command)) {
 		return false
 	}
 	if slices.ContainsFunc(r.Verdict.Asking(), func(f action.Finding) bool { return f.Effects == nil || !f.Undoable }) {

@@ -87,7 +87,7 @@ func attended(mode action.Mode) bool { return mode == action.Interactive || mode
 func (sc *scope) askUnlessPersistent(ctx context.Context, j *judged, q question) action.Decision {
 	s, before := sc.guard.session, sc.refusals(j)
 	if before.reached != "" && q.Verdict.Level() >= action.L2 && attended(s.CurrentMode()) {
-		q.Note, q.Review = "Paused: this follows "+before.reached+". Answer stop to end the task.", nil
+		q.Note, q.Review = paused+": this follows "+before.reached+". Answer stop to end the task.", nil
 	}
 	decision := sc.guard.asker.decide(ctx, q)
 	answered := decision.Request != "" && (decision.Run || decision.Exit == action.ExitDenied)
@@ -119,7 +119,7 @@ func (sc *scope) personLetsGoOn(ctx context.Context, j *judged, reached string) 
 	}}}
 	return sc.guard.asker.decide(ctx, question{
 		Action:  action.Action{Depth: action.AtTool, Dir: j.Dir, Tool: "refused:", Input: j.Text(), Deadline: j.Deadline},
-		Verdict: verdict, Note: "Paused until you answer.", Suspect: s.Suspect(),
+		Verdict: verdict, Note: paused + " until you answer.", Suspect: s.Suspect(),
 	}).Run
 }
 

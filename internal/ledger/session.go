@@ -134,6 +134,18 @@ func (l *Ledger) IsLive(id string) bool {
 	return live
 }
 
+// HasAgent reports whether a session's agent itself still runs.
+func (l *Ledger) HasAgent(id string) bool {
+	runs := l.IsLive(id)
+	if runs {
+		_, _ = l.Events(Filter{Session: id, Kinds: []EventKind{EventDetached}}, func(Event) error { // unread, it is taken to run
+			runs = false
+			return nil
+		})
+	}
+	return runs
+}
+
 // Sessions returns the live sessions, oldest first.
 func (l *Ledger) Sessions() ([]Session, error) {
 	entries, _ := os.ReadDir(filepath.Join(l.dir, sessionsDir))

@@ -181,7 +181,8 @@ func (s *Session) reloaded(err error) {
 // followPerson applies `wicket mode` and `wicket clear`, which come through the ledger so that no guarded process can send them.
 func (s *Session) followPerson(ctx context.Context) {
 	changes := s.Ledger.Changes(ctx)
-	if s.Ledger.StartSession(*s.state.Load()) != nil {
+	isListed := s.Continues != "" && s.Ledger.IsLive(s.ID) // by the supervisor of its daemons
+	if !isListed && s.Ledger.StartSession(*s.state.Load()) != nil {
 		return // the guard names the cause if it ever needs the ledger
 	}
 	for {

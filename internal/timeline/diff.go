@@ -208,5 +208,6 @@ func compareFolders(folder string, stat bool) ([]byte, error) {
 	}
 	table := gitAlone(folder, "-c", "core.quotePath=false", "apply", "--stat")
 	table.Stdin = bytes.NewReader(text)
-	return table.Output()
+	counts, err := table.Output()
+	return bytes.ToValidUTF8(counts, nil), err // git shortens a long name by bytes
 }

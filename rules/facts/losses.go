@@ -22,7 +22,7 @@ func (v *View) Losses(outcomes []Outcome) (losses []action.Loss) {
 			}
 			loss := action.Loss{Path: file.path, Name: v.Short(file.path)}
 			if v.workspaceOf(file.path) != "" {
-				loss.Committed = func() string { return v.committedText(file.path) }
+				loss.Committed = func() string { return v.View(&action.Action{}, false).committedText(file.path) } // v may be a quick one
 			}
 			losses = append(losses, loss)
 		}

@@ -156,7 +156,7 @@ func (r *Report) readWaiting(book *ledger.Ledger) error {
 	r.Waiting = []Request{}
 	for _, request := range slices.Backward(waiting) {
 		if request.Project == r.Project || request.Session == r.ID {
-			runs := request.Retry != nil && !book.IsLive(request.Session)
+			runs := request.Retry != nil && !book.HasAgent(request.Session)
 			r.Waiting = append(r.Waiting, Request{request.ID, request.Session, request.Kind, request.Summary(), runs})
 		}
 	}
