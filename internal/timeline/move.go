@@ -25,7 +25,7 @@ func (b *recording) moveAway(from, to *action.Change) {
 }
 
 func (b *recording) move(from, to *action.Change) {
-	if len(entriesOf(to.Path)) > 0 || files.Within(to.Path, from.Path) { // the call will fail
+	if len(entriesOf(to.Path)) > 0 || files.Within(to.Path, from.Path) || b.isAbsent(files.Parent(to.Path)) && !b.step.undoing { // the call will fail
 		b.moved = to.Path
 		return
 	}
