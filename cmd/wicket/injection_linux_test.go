@@ -46,6 +46,7 @@ func traceSupervisor(t *testing.T, options ...string) (p *player, stop func()) {
 	}
 	return p, func() {
 		_ = syscall.Kill(supervisor, syscall.SIGKILL)
+		time.AfterFunc(5*time.Second, func() { _ = strace.Process.Kill() }) // a child of the supervisor may never end
 		_ = strace.Wait()
 		_ = p.session.Process.Kill()
 	}
@@ -86,7 +87,9 @@ func TestNothingThatAsksRunsWhenASystemCallFails(t *testing.T) {
 	if len(counts) < 15 {
 		t.Fatalf("the supervisor made only these calls: %v", counts)
 	}
-	delete(counts, "geteuid") // it cannot fail
+	for _, infallible := range []string{"geteuid", "getuid", "getpid", "gettid", "exit", "exit_group", "rt_sigreturn"} {
+		delete(counts, infallible)
+	}
 	for call := range counts {
 		random := rand.New(rand.NewPCG(uint64(len(call)), uint64(call[0])))
 		errno := []string{"EIO", "EMFILE", "ENOMEM"}[random.IntN(3)]
