@@ -173,7 +173,7 @@ func TestInstallKeepsTheUsersSettingsAndUninstallRestoresThem(t *testing.T) {
 			t.Fatalf("%+v", got)
 		}
 	}
-	if text := scene.Read("../dotfiles/claude.json"); !json.Valid([]byte(text)) || strings.Count(text, "hook claude") != 4 || !strings.Contains(text, `"mine"`) {
+	if text := scene.Read("../dotfiles/claude.json"); !json.Valid([]byte(text)) || strings.Count(text, "hook claude") != 5 || !strings.Contains(text, `"mine"`) {
 		t.Errorf("Claude's settings:\n%s", text)
 	}
 	wantText(t, scene.Read("../.gemini/settings.json"), "// why", "BeforeTool", `"timeout":3600000`)
@@ -272,7 +272,7 @@ func TestWhatTwoSourcesSeeIsAskedAboutOnce(t *testing.T) {
 			screen.WaitFor(card)
 			screen.Answer("confirm")
 		}
-		wantText(t, screen.WaitFor("enforcement)"), "2 calls, 2 asked", "1 marked")
+		wantText(t, strings.ReplaceAll(screen.WaitFor("enforcement)"), "\n", ""), "2 calls, 2 asked", "1 marked")
 		if scene.Exists("notes") || scene.Read("../.bashrc") != "new\n" || strings.Contains(screen.Output(), "additionalContext") {
 			t.Errorf("%s", screen.Screen())
 		}
