@@ -55,6 +55,8 @@ func (c *trap) open(flags uint64, inRoot bool) error {
 	} else if c.isWicketsMemory(path) {
 		c.listener.fail(c.id, unix.EACCES) // quietly, as for another user's process: ps tries them all
 		return nil
+	} else if !writes && c.isOwnEnvironment(path) {
+		return c.proceed()
 	}
 	var effects []action.Effect
 	if flags&unix.O_WRONLY == 0 && !exclusive && c.config.WatchRead != nil && c.config.WatchRead(path) {

@@ -119,3 +119,8 @@ func (c *trap) isWicketsMemory(path string) bool {
 	pid, err := strconv.Atoi(id)
 	return err == nil && c.isWicket(pid)
 }
+
+// isOwnEnvironment is true of the file that tells a process what it has already. The sanitizers' runtimes read it at every start.
+func (c *trap) isOwnEnvironment(path string) bool {
+	return filepath.Base(path) == "environ" && path == "/proc/"+strconv.Itoa(c.thread.process.pid)+"/environ"
+}
