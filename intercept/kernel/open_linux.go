@@ -50,12 +50,13 @@ func (c *trap) open(flags uint64, inRoot bool) error {
 	if err != nil {
 		return err
 	}
-	if path == c.config.Terminal {
+	switch {
+	case path == c.config.Terminal:
 		return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own terminal"})
-	} else if c.isWicketsMemory(path) {
+	case c.isWicketsMemory(path):
 		c.listener.fail(c.id, unix.EACCES) // quietly, as for another user's process: ps tries them all
 		return nil
-	} else if !writes && c.isOwnEnvironment(path) {
+	case !writes && c.isOwnEnvironment(path):
 		return c.proceed()
 	}
 	var effects []action.Effect
