@@ -122,5 +122,9 @@ func (c *trap) isWicketsMemory(path string) bool {
 
 // isOwnEnvironment is true of the file that tells a process what it has already. The sanitizers' runtimes read it at every start.
 func (c *trap) isOwnEnvironment(path string) bool {
-	return filepath.Base(path) == "environ" && path == "/proc/"+strconv.Itoa(c.thread.process.pid)+"/environ"
+	if filepath.Base(path) != "environ" {
+		return false
+	}
+	caller, err := c.caller()
+	return err == nil && path == "/proc/"+strconv.Itoa(caller.pid)+"/environ"
 }
