@@ -2,6 +2,7 @@
 package testkit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -63,13 +64,17 @@ func Main(m *testing.M) {
 	if buildDir == "" {
 		return
 	}
-	races, _ := filepath.Glob(filepath.Join(buildDir, "race.*"))
-	for _, path := range races {
-		report, _ := os.ReadFile(path)
-		fmt.Printf("%s", report)
+	logs, _ := filepath.Glob(filepath.Join(buildDir, "race.*"))
+	raced := false
+	for _, path := range logs {
+		// The detector also logs its own death, which injected errors cause.
+		if report, _ := os.ReadFile(path); bytes.Contains(report, []byte("DATA RACE")) {
+			fmt.Printf("%s", report)
+			raced = true
+		}
 	}
 	_ = os.RemoveAll(buildDir)
-	if len(races) > 0 {
+	if raced {
 		os.Exit(1)
 	}
 }
