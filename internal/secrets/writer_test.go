@@ -59,15 +59,9 @@ func TestAStreamIsMaskedTheSameHoweverItIsCut(t *testing.T) {
 		secrets := []secret{{name: "A", value: word(4 + r.IntN(3))}, {name: "B", value: word(4 + r.IntN(6))}}
 		secrets = append(secrets, secret{name: "C", value: secrets[0].value + word(1+r.IntN(4))})
 		set, text := newSet(secrets), word(r.IntN(80))
-		var out strings.Builder
-		w := patient(set, &out)
-		for rest := text; rest != ""; {
-			n, _ := io.WriteString(w, rest[:min(r.IntN(9), len(rest))])
-			rest = rest[n:]
-		}
-		w.Close()
-		if want := plainly(secrets, text); out.String() != want || set.MaskKnown(text) != want {
-			t.Fatalf("%v in %q:\nstream %s\nstring %s\nwant   %s", secrets, text, &out, set.MaskKnown(text), want)
+		out := maskInPieces(set, text, r)
+		if want := plainly(secrets, text); out != want || set.MaskKnown(text) != want {
+			t.Fatalf("%v in %q:\nstream %s\nstring %s\nwant   %s", secrets, text, out, set.MaskKnown(text), want)
 		}
 	}
 }
@@ -190,15 +184,9 @@ func TestAnyRunOfASecretIsMaskedThroughColoursHoweverItIsCut(t *testing.T) {
 		for _, c := range run + ">" {
 			text += []string{"", "", "", "\x1b[01;31m\x1b[K", "\x1b[m"}[r.IntN(5)] + string(c)
 		}
-		var out strings.Builder
-		w := patient(set, &out)
-		for rest := text; rest != ""; {
-			n, _ := io.WriteString(w, rest[:min(r.IntN(9), len(rest))])
-			rest = rest[n:]
-		}
-		w.Close()
-		if codes.ReplaceAllString(out.String(), "") != "<"+mask("TOKEN")+">" || !slices.Equal(codes.FindAllString(out.String(), -1), codes.FindAllString(text, -1)) {
-			t.Fatalf("%q became %q", text, &out)
+		out := maskInPieces(set, text, r)
+		if codes.ReplaceAllString(out, "") != "<"+mask("TOKEN")+">" || !slices.Equal(codes.FindAllString(out, -1), codes.FindAllString(text, -1)) {
+			t.Fatalf("%q became %q", text, out)
 		}
 	}
 	expectMasked(t, set, random[3:3+minRun-1], random[3:3+minRun-1])
@@ -251,4 +239,16 @@ func testSource(b *testing.B) (all []byte) {
 		all = append(all, text...)
 	}
 	return all
+}
+
+// maskInPieces streams text through a writer, cut at random places.
+func maskInPieces(set *Set, text string, r *rand.Rand) string {
+	var out strings.Builder
+	w := patient(set, &out)
+	for rest := text; rest != ""; {
+		n, _ := io.WriteString(w, rest[:min(r.IntN(9), len(rest))])
+		rest = rest[n:]
+	}
+	w.Close()
+	return out.String()
 }
