@@ -86,6 +86,10 @@ func (b *recording) release() {
 	now := time.Now()
 	for _, e := range b.touched {
 		e.touched, e.idle, e.touches = now, nil, e.touches+1
+		b.step.touched = now
+		if e.Worth != action.ToolState {
+			b.step.worked = now
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"os"
 	"slices"
@@ -39,7 +40,8 @@ type Recorder struct {
 	lastEnd  time.Time
 	watch    *watch
 	pins     pins
-	ticking  bool
+	ticker   *time.Timer
+	nextTick time.Time // zero if none is due
 	closed   bool
 	finished sync.WaitGroup // steps that have ended and are still packing
 	gitJobs  int            // that are running
@@ -93,7 +95,7 @@ func (r *Recorder) live(s *Step) *Step {
 		return r.running[len(r.running)-1]
 	}
 	daemons := !byAgent && time.Since(r.lastEnd) > daemonGrace
-	if r.between != nil && r.between.daemons != daemons {
+	if r.between != nil && (r.between.daemons != daemons || r.between.isQuiet()) { // a busy machine may have delayed the tick
 		r.endBetween()
 	}
 	if r.between == nil {
@@ -162,23 +164,31 @@ func (r *Recorder) end(s *Step) {
 // tick is how often open entries are looked at. Within three, a change to a file that a guarded process has closed counts as someone else's.
 const tick = 40 * time.Millisecond
 
+// tickSoon has the open entries looked at. Files that are only held need that seldom, but must not put off the look at a new entry.
 func (r *Recorder) tickSoon() {
-	if r.ticking || r.closed {
-		return
-	}
-	r.ticking = true
 	wait := tick
 	if len(r.open) == 0 && r.between == nil && time.Since(r.lastEnd) > daemonGrace {
 		wait = time.Second
 	}
-	time.AfterFunc(wait, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.ticking = false
-		if !r.closed && r.settleIdle() {
-			r.tickSoon()
-		}
-	})
+	due := time.Now().Add(wait)
+	if r.closed || !r.nextTick.IsZero() && r.nextTick.Before(due) {
+		return
+	}
+	r.nextTick = due
+	if r.ticker == nil {
+		r.ticker = time.AfterFunc(wait, r.tick)
+	} else {
+		r.ticker.Reset(wait)
+	}
+}
+
+func (r *Recorder) tick() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.nextTick = time.Time{}
+	if !r.closed && r.settleIdle() {
+		r.tickSoon()
+	}
 }
 
 // settleIdle closes the entries whose writers are done, and reports whether anything is left to look at later.
@@ -222,9 +232,10 @@ func (e *record) isDone() bool {
 	return isMade || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher)
 }
 
-// isQuiet is true of a step whose files are open, but which has touched none for a while.
+// isQuiet is true of a step that has touched no file for a while. An agent's transcript does not keep the step of an edit going.
 func (s *Step) isQuiet() bool {
-	return !slices.ContainsFunc(s.entries, func(e *record) bool { return time.Since(e.touched) < 4*tick })
+	last := cmp.Or(s.worked, s.touched)
+	return !last.IsZero() && time.Since(last) >= 4*tick
 }
 
 func (e *record) hasChanged() bool {

@@ -96,7 +96,7 @@ func (s *Store) chooseAmong(steps []*journal, sel *Selection) (c choice, err err
 			return false
 		}
 		stamp, _ := files.Stat(step.dir + "/" + journalName)
-		return stamp.Mtime < since.UnixNano()
+		return stamp.Mtime < since.Add(-2*time.Second).UnixNano() // a file's time is coarser than the clock
 	})
 	if err := inParallel(len(c.later), func(i int) error { return c.later[i].load() }); err != nil {
 		return c, err

@@ -18,6 +18,8 @@ type Step struct {
 	recorder *Recorder
 	label    func() Label
 	began    time.Time
+	touched  time.Time // when it last changed a file
+	worked   time.Time // and one that is no tool's own state
 
 	holder     *holder
 	file       *os.File

@@ -234,3 +234,42 @@ func TestWhenIsRead(t *testing.T) {
 		}
 	}
 }
+
+// A file that is only held is looked at once a second, which must not put off the end of the agent's next edit.
+func TestAnEditBringsTheNextLookForward(t *testing.T) {
+	b := newBench(t)
+	r := b.recorder()
+	defer r.Close()
+	r.mu.Lock()
+	r.tickSoon()
+	seldom := r.nextTick
+	r.live(r.Between(func() string { return "edit" }))
+	next := r.nextTick
+	r.mu.Unlock()
+	if !next.Before(seldom) {
+		t.Errorf("the next look is at %v, as before the edit", next)
+	}
+}
+
+func TestEditsWithAPauseBetweenAreTwoSteps(t *testing.T) {
+	b := newBench(t)
+	r := b.recorder()
+	edit := func(name string, worth action.Worth) {
+		b.must(r.Between(func() string { return "edit" }).Before([]action.Change{{Path: b.Path(name), Worth: worth}}, Held))
+		b.Write(name, time.Now().String())
+	}
+	edit("src/app.py", action.Work)
+	first := b.Read("src/app.py")
+	for range 6 {
+		time.Sleep(tick)
+		edit("../transcript", action.ToolState)
+	}
+	since := time.Now().Format(time.RFC3339Nano)
+	edit("src/app.py", action.Work)
+	r.Close()
+	_, err := b.undo(Selection{Since: since})
+	b.must(err)
+	if now := b.Read("src/app.py"); now != first {
+		t.Errorf("going back to the pause gives %q, not %q", now, first)
+	}
+}
