@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"wicket/intercept/agent"
 	"wicket/internal/action"
@@ -30,13 +31,13 @@ func (c *trap) classify(e *heldExec, was *image) error {
 	if class.ToolCall {
 		was.online.Store(true)
 		e.call = was.scope.ToolCall(profile.GivesStatements())
-		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, scope: e.call}
+		e.next = &image{actor: action.Actor{Program: a.Program, Argv: a.Argv}, env: a.Env, dir: a.Dir, began: time.Now(), scope: e.call}
 		return nil
 	}
 	a.Actor.PID, a.Actor.Program, a.Actor.Argv = e.caller.pid, was.actor.Program, was.actor.Argv
 	e.next = &image{
 		actor: action.Actor{PID: e.caller.pid, Program: a.Program, Argv: a.Argv, Agent: class.Self && !argv.IsShell(a.Program), Helper: class.Helper},
-		env:   a.Env, dir: a.Dir, scope: was.scope.Program(), profile: profile, isAgent: class.Self, relayed: was.relayed,
+		env:   a.Env, dir: a.Dir, began: time.Now(), scope: was.scope.Program(), profile: profile, isAgent: class.Self, relayed: was.relayed,
 	}
 	return nil
 }

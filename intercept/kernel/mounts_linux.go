@@ -2,8 +2,6 @@ package kernel
 
 import (
 	"errors"
-	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -60,16 +58,10 @@ func translate(callerDir, fd int, path string) (string, error) {
 }
 
 func mounts(dir int, name string) ([]mount, error) {
-	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	file := os.NewFile(uintptr(fd), name)
-	defer file.Close()
-	text, err := io.ReadAll(file)
+	text, err := readIn(dir, name)
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
 	var found []mount
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		if f := strings.Fields(line); len(f) > 4 {
 			found = append(found, mount{id: f[0], device: f[2], root: unescape(f[3]), point: unescape(f[4])})
 		}

@@ -3,6 +3,7 @@ package kernel
 import (
 	"encoding/binary"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -117,4 +118,24 @@ func (c *trap) openDoor(door string) error {
 		serve(conn)
 	}(c.listener, c.id)
 	return nil
+}
+
+// isWicketsMemory is true of the files in /proc that would show a lent credential, or let wicket be rewritten.
+func (c *trap) isWicketsMemory(path string) bool {
+	rest, inProc := strings.CutPrefix(path, "/proc/")
+	if name := filepath.Base(rest); !inProc || name != "mem" && name != "environ" {
+		return false
+	}
+	id, _, _ := strings.Cut(rest, "/")
+	pid, err := strconv.Atoi(id)
+	return err == nil && c.isWicket(pid)
+}
+
+// isOwnEnvironment is true of the file that tells a process what it has already. The sanitizers' runtimes read it at every start.
+func (c *trap) isOwnEnvironment(path string) bool {
+	if filepath.Base(path) != "environ" {
+		return false
+	}
+	caller, err := c.caller()
+	return err == nil && path == "/proc/"+strconv.Itoa(caller.pid)+"/environ"
 }

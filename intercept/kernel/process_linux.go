@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,7 @@ type image struct {
 	actor   action.Actor
 	env     []string
 	dir     string // where it started
+	began   time.Time
 	scope   intercept.Scope
 	profile *agent.Profile // the agent that it works for, outside any tool call
 	isAgent bool           // it is the agent itself, or its launcher
@@ -73,7 +75,8 @@ type table struct {
 	threads map[int]*thread
 	// sessions finds the tool call of an orphan: agents give each call a session of its own.
 	sessions map[int]*image
-	stray    *image // for an orphan that left even that
+	ended    []*image // the latest whose processes were forgotten, since a fork may show up after its parent's end
+	stray    *image   // for an orphan of which nothing is known
 	sweepAt  int
 }
 
@@ -135,21 +138,12 @@ func (t *table) processOf(tid, dir int) (*process, error) {
 	}
 	// An orphan's new parent is the supervisor, or the first process of the agent's sandbox.
 	if from == t.stray || from.profile != nil {
-		if session, err := unix.Getsid(pid); err == nil && t.sessions[session] != nil && session != pid {
-			from = t.sessions[session]
+		if call := t.callOf(pid); call != nil || from == t.stray {
+			from = t.imageOfOrphan(dir, call)
 		}
 	}
 	child.image.Store(from)
 	return child, nil
-}
-
-// lead records the image that orphans of a process's session belong to.
-func (t *table) lead(pid int, leader *image) {
-	if session, err := unix.Getsid(pid); err == nil && session == pid {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.sessions[session] = leader
-	}
 }
 
 // sweep forgets the dead each time the table has doubled. Each entry holds a descriptor,
@@ -172,6 +166,7 @@ func (t *table) sweep() {
 }
 
 func (t *table) forget(tid int) {
+	t.noteEnded(t.threads[tid].process.image.Load())
 	_ = unix.Close(t.threads[tid].dir)
 	delete(t.threads, tid)
 }

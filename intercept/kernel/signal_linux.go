@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -107,24 +106,4 @@ func (c *trap) sharesIDs() bool {
 	theirs, err := c.link("ns/pid")
 	ours, ourErr := os.Readlink("/proc/self/ns/pid")
 	return err != nil || ourErr != nil || theirs == ours && c.thread.process.pid != os.Getpid()
-}
-
-// isWicketsMemory is true of the files in /proc that would show a lent credential, or let wicket be rewritten.
-func (c *trap) isWicketsMemory(path string) bool {
-	rest, inProc := strings.CutPrefix(path, "/proc/")
-	if name := filepath.Base(rest); !inProc || name != "mem" && name != "environ" {
-		return false
-	}
-	id, _, _ := strings.Cut(rest, "/")
-	pid, err := strconv.Atoi(id)
-	return err == nil && c.isWicket(pid)
-}
-
-// isOwnEnvironment is true of the file that tells a process what it has already. The sanitizers' runtimes read it at every start.
-func (c *trap) isOwnEnvironment(path string) bool {
-	if filepath.Base(path) != "environ" {
-		return false
-	}
-	caller, err := c.caller()
-	return err == nil && path == "/proc/"+strconv.Itoa(caller.pid)+"/environ"
 }
