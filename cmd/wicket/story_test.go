@@ -53,7 +53,7 @@ const storySecret = "Zq8vK2mXw9Lp4Rt7Yb3Nc6Hd" // made up
 
 var (
 	colourCodes      = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
-	optionalPrograms = regexp.MustCompile(`\b(python3|sqlite3|rsync|node|pkill|unshare|perl|gcc|curl)\b`)
+	optionalPrograms = regexp.MustCompile(`\b(python3|sqlite3|rsync|node|pkill|unshare|perl|gcc|curl|gpg|tmux|screen)\b`)
 	storyStep        = regexp.MustCompile(`(?m)^(\w+) *(.*(?:\n {8}.*)*)`)
 )
 

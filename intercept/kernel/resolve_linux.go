@@ -52,7 +52,7 @@ func (c *trap) link(name string) (string, error) {
 	if _, err := c.caller(); err != nil {
 		return "", err
 	}
-	target, err := c.readLink(c.thread.dir, name)
+	target, err := c.readFileLink(c.thread.dir, name)
 	if errors.Is(err, unix.ENOENT) {
 		err = unix.EBADF
 	}
@@ -189,7 +189,7 @@ func (c *trap) nameOpened(fd int, err error) (string, error) {
 		return "", lookedUp(err)
 	}
 	defer unix.Close(fd)
-	path, err := c.readLink(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(fd))
+	path, err := c.readFileLink(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(fd))
 	if err != nil {
 		return "", err
 	}

@@ -20,6 +20,8 @@ const MaxText = 1 << 20
 // ReadStart returns up to limit bytes of a regular file. It refuses a pipe, which some password managers put
 // in place of .env: reading one would block, or use up what was meant for the user's program.
 func ReadStart(path string, limit int64) ([]byte, error) {
+	path, done := Reach(path)
+	defer done()
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, Checked(err)
@@ -67,12 +69,16 @@ func Text[T string | []byte](content T) string {
 
 // ReadDir is os.ReadDir, with its faults noted.
 func ReadDir(dir string) ([]fs.DirEntry, error) {
+	dir, done := Reach(dir)
+	defer done()
 	entries, err := os.ReadDir(dir)
 	return entries, Checked(err)
 }
 
 // Readlink returns a link's target, or "".
 func Readlink(path string) string {
+	path, done := Reach(path)
+	defer done()
 	target, err := os.Readlink(path)
 	_ = Checked(err)
 	return target

@@ -29,12 +29,18 @@ func stampOf(st *unix.Stat_t, err error) (Stamp, bool) {
 
 // Stat stamps what path leads to.
 func Stat(path string) (Stamp, bool) {
+	path, done := Reach(path)
+	defer done()
 	var st unix.Stat_t
 	return stampOf(&st, unix.Stat(path, &st))
 }
 
 // Lstat stamps path itself, even if it is a link.
-func Lstat(path string) (Stamp, bool) { return LstatAt(unix.AT_FDCWD, path) }
+func Lstat(path string) (Stamp, bool) {
+	path, done := Reach(path)
+	defer done()
+	return LstatAt(unix.AT_FDCWD, path)
+}
 
 // LstatAt stamps a name in an open folder.
 func LstatAt(dir int, name string) (Stamp, bool) {

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"sync"
 
+	"wicket/internal/files"
+
 	"github.com/restic/chunker"
 	"golang.org/x/sys/unix"
 )
@@ -90,6 +92,8 @@ type descriptor int
 
 // openContent never follows a link, or waits on a pipe that took the file's place.
 func openContent(path string) (descriptor, error) {
+	path, done := files.Reach(path)
+	defer done()
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return -1, &fs.PathError{Op: "open", Path: path, Err: err}

@@ -23,15 +23,17 @@ type placer struct {
 
 // prepare makes dir a folder that can be written.
 func (pl *placer) prepare(dir string) error {
-	stamp, exists := files.Lstat(dir)
+	name, done := files.Reach(dir)
+	defer done()
+	stamp, exists := files.Lstat(name)
 	if !exists {
-		return os.MkdirAll(dir, 0o777)
+		return os.MkdirAll(name, 0o777)
 	}
-	if unix.Access(dir, unix.W_OK|unix.X_OK) == nil {
+	if unix.Access(name, unix.W_OK|unix.X_OK) == nil {
 		return nil
 	}
 	pl.opened[dir] = stamp.Permissions()
-	return os.Chmod(dir, stamp.Permissions()|0o700)
+	return os.Chmod(name, stamp.Permissions()|0o700)
 }
 
 func (pl *placer) finish() {
@@ -39,7 +41,9 @@ func (pl *placer) finish() {
 		date()
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(pl.opened))) {
-		_ = os.Chmod(dir, pl.opened[dir])
+		name, done := files.Reach(dir)
+		_ = os.Chmod(name, pl.opened[dir])
+		done()
 	}
 }
 
@@ -56,6 +60,8 @@ func (pl *placer) remove(path string, t *track) error {
 	if err := cmp.Or(isAsPlanned(path, t), pl.prepare(files.Parent(path))); err != nil {
 		return err
 	}
+	path, done := files.Reach(path)
+	defer done()
 	return os.RemoveAll(path) // the plan has seen to it that a folder holds nothing that matters
 }
 
@@ -64,24 +70,26 @@ func (pl *placer) place(path string, t *track) error {
 	if err := cmp.Or(isAsPlanned(path, t), pl.prepare(files.Parent(path))); err != nil {
 		return err
 	}
+	name, done := files.Reach(path)
+	defer done()
 	switch {
 	case want.Kind == Folder:
 		pl.opened[path] = want.Mode
 		if now.Kind != Folder {
 			pl.dated = append(pl.dated, func() { _ = want.dateOnto(path) })
 		}
-		if err := os.MkdirAll(path, 0o700); err != nil {
+		if err := os.MkdirAll(name, 0o700); err != nil {
 			return err
 		}
-		_ = os.Lchown(path, int(want.UID), int(want.GID))
-		return os.Chmod(path, want.Mode|0o700)
+		_ = os.Lchown(name, int(want.UID), int(want.GID))
+		return os.Chmod(name, want.Mode|0o700)
 	case now.Kind == want.Kind && now.sameContent(want):
-		return want.ownOnto(path)
+		return want.ownOnto(name)
 	case now.Kind == File && want.Kind == File && now.Shared && now.Inode == want.Inode:
-		return rewrite(path, want)
+		return rewrite(name, want)
 	}
 	// Under a fixed name, what a killed run left is cleared by the next.
-	draft := files.Join(files.Parent(path), ".wicket-undo-draft")
+	draft := files.Join(files.Parent(name), ".wicket-undo-draft")
 	_ = os.Remove(draft)
 	defer os.Remove(draft) // renaming does nothing if both names are one file already
 	if err := pl.draft(path, want, draft); err != nil {
@@ -91,10 +99,10 @@ func (pl *placer) place(path string, t *track) error {
 	if now.Kind == Absent && want.Modified != 0 {
 		_ = want.dateOnto(draft)
 	}
-	if name, shared := pl.sibling[want.identity()]; shared && name == "" {
+	if other, shared := pl.sibling[want.identity()]; shared && other == "" {
 		pl.sibling[want.identity()] = path
 	}
-	return os.Rename(draft, path)
+	return os.Rename(draft, name)
 }
 
 func (pl *placer) draft(path string, want *version, draft string) (err error) {
@@ -165,6 +173,8 @@ func (v *version) ownOnto(path string) error {
 }
 
 func (v *version) dateOnto(path string) error {
+	path, done := files.Reach(path)
+	defer done()
 	modified := unix.NsecToTimespec(v.Modified)
 	return unix.UtimesNanoAt(unix.AT_FDCWD, path, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW)
 }

@@ -55,7 +55,11 @@ type version struct {
 var absent = &version{Kind: Absent}
 
 // look describes a path without reading its content.
-func look(path string) (*version, error) { return lookAt(unix.AT_FDCWD, path, path) }
+func look(path string) (*version, error) {
+	path, done := files.Reach(path)
+	defer done()
+	return lookAt(unix.AT_FDCWD, path, path)
+}
 
 func lookAt(folder int, name, path string) (*version, error) {
 	var stat unix.Stat_t

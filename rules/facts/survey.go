@@ -176,7 +176,9 @@ func (w *survey) folder(dir string, touched *node, g surroundings) {
 		t.tags = Rebuildable
 		return
 	}
-	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) // os.Open would add five calls for the poller
+	name, done := files.Reach(dir)
+	defer done()
+	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) // os.Open would add five calls for the poller
 	if files.Checked(err) != nil {
 		t.unsure = !os.IsNotExist(err)
 		return
