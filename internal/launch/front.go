@@ -21,6 +21,8 @@ import (
 	"wicket/internal/ui/card"
 )
 
+const arenasVariable = "MALLOC_ARENA_MAX"
+
 type front struct {
 	Options
 	say        func(format string, args ...any)
@@ -90,6 +92,10 @@ func (f *front) startSupervisor() error {
 		return err
 	}
 	attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}}
+	// In a build with cgo, glibc reserves 64 MB for each thread, which soon uses up what `ulimit -v` allows.
+	if _, isSet := os.LookupEnv(arenasVariable); !isSet {
+		attr.Env, f.LimitedArenas = append(attr.Env, arenasVariable+"=1"), true
+	}
 	if f.host != nil {
 		slave := f.host.Slave().Fd()
 		attr.Files[0], attr.Files[1] = slave, slave

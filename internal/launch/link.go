@@ -32,6 +32,8 @@ type Options struct {
 
 	Hosted   bool   // the agent runs on a PTY of wicket's
 	Terminal string // the person's own, if so
+
+	LimitedArenas bool // the front set arenasVariable, which is not for the agent
 }
 
 // A message goes between the two processes. One field, or one group of them, is set.

@@ -63,6 +63,9 @@ func Supervise(args []string) error {
 		return fmt.Errorf("%s is for wicket's own use: %w", SupervisorFlag, err)
 	}
 	s.Argv = args[1:]
+	if s.LimitedArenas {
+		_ = os.Unsetenv(arenasVariable)
+	}
 	s.starting, s.giveUp = context.WithCancel(context.Background())
 	go standin.ForwardSignals(s.signalled)
 	go s.followFront()

@@ -90,7 +90,12 @@ func (l *Ledger) open() (*store, error) {
 	return l.store, nil
 }
 
-func (l *Ledger) connect() (*store, error) {
+func (l *Ledger) connect() (_ *store, err error) {
+	defer func() { // the driver panics if it cannot reserve its address space
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("the ledger %s cannot be opened: %v. If `ulimit -v` is set, raise it to 2000000 or more", l.Path(), failure)
+		}
+	}()
 	if err := makePrivate(l.dir); err != nil {
 		return nil, err
 	}
@@ -103,7 +108,7 @@ func (l *Ledger) connect() (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := url.Values{"modeof": {l.Path()}, "_pragma": {
+	options := url.Values{"vfs": {storageFor(l.Path())}, "modeof": {l.Path()}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
 		"journal_mode(wal)", "synchronous(full)", "fullfsync(on)", "foreign_keys(on)", "journal_size_limit(4194304)",
 	}}

@@ -26,21 +26,22 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := errors.Join(os.Chmod(buildDir, 0o777|os.ModeSticky), copySelf(filepath.Join(buildDir, "actor"))); err != nil {
 		return "", err
 	}
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", fmt.Sprint("-race=", underRaceDetector()), "-o", binary, "wicket/cmd/wicket")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", fmt.Sprint("-race=", UnderRaceDetector()), "-o", binary, "wicket/cmd/wicket")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building wicket: %w\n%s", err, out)
 	}
 	return binary, nil
 })
 
-func underRaceDetector() bool {
+// UnderRaceDetector reports whether the tests, and so the binary, are built with -race.
+func UnderRaceDetector() bool {
 	info, _ := debug.ReadBuildInfo()
 	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // raceEnv has the binary write the races that it finds where Main looks, since a supervisor has nowhere else to say so.
 func raceEnv() []string {
-	if !underRaceDetector() {
+	if !UnderRaceDetector() {
 		return nil
 	}
 	return []string{"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(buildDir, "race")}

@@ -1,0 +1,3 @@
+package ledger
+
+func storageFor(string) string { return "os" }
