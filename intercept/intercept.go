@@ -16,6 +16,7 @@ type Ruling struct {
 	Withhold   bool // the caller reads Instead, in place of the file
 	Instead    string
 	Privileged bool     // the program may gain privileges, and so run unwatched
+	Detour     []string // the command line to run in the program's place
 	Lend       []string // NAME=value pairs to add to the program's environment
 }
 

@@ -42,7 +42,7 @@ func TestStories(t *testing.T) {
 					if onIsland {
 						testkit.Needs(t, "ip", "mount")
 					}
-					s.play(strings.ReplaceAll(steps, "{{SECRET}}", storySecret))
+					s.play(strings.NewReplacer("{{SECRET}}", storySecret, "{{HOME}}", s.Home).Replace(steps))
 				})
 			}
 		}

@@ -1,6 +1,10 @@
 package kernel
 
-import "golang.org/x/sys/unix"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
 
 const auditArch = unix.AUDIT_ARCH_X86_64
 
@@ -23,10 +27,51 @@ var legacyShapes = []syscallShape{
 	{number: unix.SYS_LCHOWN, kind: chownKind, from: pathArguments{0, 1}, value: 2, noFollow: true},
 }
 
-// repeatAs sets a stopped thread back onto the system call instruction that ends at next, to make another call.
-func repeatAs(regs *unix.PtraceRegs, next, number uint64, args [5]uint64) {
+// registers are those of a stopped thread, in the 64-bit layout whatever its program's.
+type registers struct{ unix.PtraceRegs }
+
+func (r *registers) load(tid int) error {
+	return ptraceWith(unix.PTRACE_GETREGS, tid, 0, unsafe.Pointer(r))
+}
+func (r *registers) store(tid int) error {
+	return ptraceWith(unix.PTRACE_SETREGS, tid, 0, unsafe.Pointer(r))
+}
+
+func (r *registers) is32Bit() bool { return r.Cs == 0x23 }
+
+func (r *registers) next() uint64 { return r.Rip }
+
+func (r *registers) arguments() [6]*uint64 {
+	if r.is32Bit() {
+		return [6]*uint64{&r.Rbx, &r.Rcx, &r.Rdx, &r.Rsi, &r.Rdi, &r.Rbp}
+	}
+	return [6]*uint64{&r.Rdi, &r.Rsi, &r.Rdx, &r.R10, &r.R8, &r.R9}
+}
+
+// repeatAs sets the thread back onto the system call instruction that ends at next, to make another call.
+func (r *registers) repeatAs(next uint64, number uint32, args [5]uint64) {
 	const instructionSize = 2
-	regs.Rip, regs.Rax = next-instructionSize, number
-	regs.Orig_rax = ^uint64(0) // no call to restart
-	regs.Rdi, regs.Rsi, regs.Rdx, regs.R10, regs.R8 = args[0], args[1], args[2], args[3], args[4]
+	r.Rip, r.Rax = next-instructionSize, uint64(number)
+	r.Orig_rax = ^uint64(0) // no call to restart
+	for compat, call := range compatCalls {
+		if r.is32Bit() && call.native == number {
+			r.Rax = uint64(compat)
+		}
+	}
+	for i, value := range args {
+		*r.arguments()[i] = value
+	}
+}
+
+// interrupted returns the call that a thread was in when a signal stopped it, if that will be made again should no handler run.
+func (r *registers) interrupted(int) (call notification, found bool) {
+	const restartSys = 512
+	call.arch, call.number = auditArch, uint32(r.Orig_rax)
+	if r.is32Bit() {
+		call.arch = compatArch
+	}
+	for i, register := range r.arguments() {
+		call.args[i] = *register
+	}
+	return call, int32(r.Orig_rax) >= 0 && int32(r.Rax) == -restartSys
 }

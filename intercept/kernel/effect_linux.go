@@ -78,5 +78,5 @@ func (h heldEffect) giveInstead(text string) {
 		h.listener.fail(h.id, unix.EPERM)
 		return
 	}
-	h.listener.give(h.id, fd)
+	h.listener.give(h.id, fd, unix.O_CLOEXEC)
 }

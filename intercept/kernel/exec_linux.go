@@ -1,13 +1,13 @@
 package kernel
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"wicket/intercept"
+	"wicket/intercept/relay"
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
@@ -25,9 +25,9 @@ type heldExec struct {
 	action     action.Action
 	next       *image // what the caller becomes if the program runs
 	call       intercept.Call
-	held       *hold     // if the caller is a tool call's traced shell
-	allowed    bool      // by the fast path
-	privileged bool      // setuid or setgid, which no_new_privs would defeat
+	held       *relay.Relay // if the caller is a tool call's traced shell
+	allowed    bool         // by the fast path
+	unreadable bool
 	pointers   [3]uint64 // an empty string, argv and envp, in the caller's memory
 }
 
@@ -36,20 +36,21 @@ func (c *trap) exec() error {
 	if err != nil {
 		return err
 	}
+	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller}
 	if first := c.starting.Swap(nil); first != nil {
 		first.dir, _ = c.link("cwd")
 		first.actor.PID = caller.pid
 		if first.profile == nil {
 			first.relayed = outputPipes(caller.pid)
 		}
-		caller.image.Store(first)
-		return c.proceed()
+		e.unreadable = isUnreadable(first.actor.Program, 0)
+		e.run(first)
+		return nil
 	}
 	was := caller.image.Load()
 	if was.standIn != nil && c.number == unix.SYS_EXECVEAT && was.standIn.arriving() {
 		return c.proceed()
 	}
-	e := &heldExec{Source: c.Source, notification: c.notification, caller: caller}
 	if int(c.tid) == caller.pid {
 		e.held = caller.hold.Load()
 	}
@@ -60,10 +61,14 @@ func (c *trap) exec() error {
 		if was.standIn.task.Relay {
 			released.relayed = outputPipes(caller.pid)
 		}
-		caller.image.Store(released)
-		return c.proceed()
+		e.run(released)
+		return nil
 	}
 	e.program, e.argv = e.action.Program, e.action.Argv
+	if client := c.clientOfTerminal(was); client != nil {
+		go e.runForPerson(was, client)
+		return nil
+	}
 	if err := c.classify(e, was); err != nil {
 		return err
 	}
@@ -71,10 +76,10 @@ func (c *trap) exec() error {
 		e.action.Actor.Input, e.action.Actor.Output = c.streams(was)
 		e.next.actor.Output = e.action.Actor.Output
 	}
-	if e.call == nil && !e.privileged {
+	if e.call == nil {
 		var level action.Level
 		level, e.allowed = e.next.scope.Try(&e.action)
-		if e.allowed && level == action.L0 {
+		if e.allowed && level == action.L0 && !e.unreadable {
 			e.held = nil // cat and git status do not mind staying traced
 		}
 	}
@@ -83,8 +88,8 @@ func (c *trap) exec() error {
 		go e.decide()
 		return nil
 	}
-	caller.image.Store(e.next)
-	return c.proceed()
+	e.run(e.next)
+	return nil
 }
 
 func (c *trap) readExec(e *heldExec) error {
@@ -112,7 +117,6 @@ func (c *trap) readExec(e *heldExec) error {
 	case files.Missing(err) && !c.foreign:
 		return errNoFile
 	}
-	e.privileged = stat.Mode&(unix.S_ISUID|unix.S_ISGID) != 0 && os.Geteuid() != 0
 	e.pointers = [3]uint64{c.arg(from.path) + uint64(len(name)), c.arg(c.shape.value), c.arg(c.shape.value + 1)}
 	a.Argv, a.Env, err = c.memory.listsAt(e.pointers[1], e.pointers[2])
 	if err != nil {
@@ -133,7 +137,8 @@ func (c *trap) readExec(e *heldExec) error {
 	if len(a.Argv) == 0 {
 		a.Argv = []string{a.Program}
 	}
-	a.Depth, a.PrivateMounts = action.AtProgram, c.ownMounts()
+	a.Depth, a.PrivateMounts, a.Gains = action.AtProgram, c.ownMounts(), c.privilegesOf(a.Program, &stat)
+	e.unreadable = isUnreadable(a.Program, stat.Mode)
 	return nil
 }
 
@@ -149,13 +154,19 @@ func (e *heldExec) decide() {
 	if caller := e.action.Actor.Program; argv.IsShell(caller) {
 		task.Shell = caller
 	}
+	if ruling.Run {
+		e.next.explain(ruling)
+	}
+	if ruling.Detour != nil {
+		task.Program, task.Skip = ruling.Detour[0], len(e.argv)-len(ruling.Detour)
+	}
 	switch {
 	case !ruling.Run:
 		if e.call != nil {
 			e.call.End()
 		}
 		task = standin.Refusal(e.next.scope, ruling.Decision)
-	case e.privileged && ruling.Privileged:
+	case ruling.Privileged:
 		task.Outside = true
 	case e.held != nil:
 		task.Wait = true
@@ -164,9 +175,8 @@ func (e *heldExec) decide() {
 		if e.holdShell() {
 			return
 		}
-	case task.Lend == nil:
-		e.caller.image.Store(e.next)
-		e.listener.proceed(e.id)
+	case task.Lend == nil && ruling.Detour == nil:
+		e.run(e.next)
 		return
 	}
 	e.standIn(task)

@@ -1,8 +1,11 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"os"
 	"slices"
 	"unsafe"
@@ -14,7 +17,6 @@ import (
 var (
 	allow  = bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}
 	notify = bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
-	kill   = bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS}
 )
 
 func fail(errno unix.Errno) bpf.RetConstant {
@@ -32,30 +34,83 @@ func when(test bpf.JumpTest, value uint32, then ...bpf.Instruction) program {
 	return append(program{bpf.JumpIf{Cond: test, Val: value, SkipFalse: uint8(len(then))}}, then...)
 }
 
+// whenLong is when for more instructions than a test can skip.
+func whenLong(test bpf.JumpTest, value uint32, then program) program {
+	if len(then) <= math.MaxUint8 {
+		return when(test, value, then...)
+	}
+	return append(program{bpf.JumpIf{Cond: test, Val: value, SkipTrue: 1}, bpf.Jump{Skip: uint32(len(then))}}, then...)
+}
+
 // filterProgram passes in the kernel whatever needs no judging, since each trap costs microseconds.
 func filterProgram(watchReads bool, protected []int) program {
-	// 32-bit calls have other numbers, and would go through unseen.
-	code := slices.Concat(
-		program{bpf.LoadAbsolute{Off: 4, Size: 4}}, when(bpf.JumpNotEqual, auditArch, kill),
-		program{bpf.LoadAbsolute{Off: 0, Size: 4}}, when(bpf.JumpGreaterThan, lastKnownCall, fail(unix.ENOSYS)),
-	)
+	screens := map[uint32]program{
+		// Typing into a terminal could answer a card.
+		unix.SYS_IOCTL: slices.Concat(program{loadLow(2)},
+			when(bpf.JumpEqual, unix.TIOCSTI, fail(unix.EPERM)),
+			when(bpf.JumpEqual, unix.TIOCLINUX, fail(unix.EPERM)), program{allow}),
+		// The calls of a process that is not dumpable cannot be read, so ssh-agent and gpg could open nothing.
+		unix.SYS_PRCTL: slices.Concat(
+			program{loadLow(1)}, when(bpf.JumpNotEqual, unix.PR_SET_DUMPABLE, allow),
+			program{loadLow(2)}, when(bpf.JumpNotEqual, 0, allow), program{fail(0)}),
+	}
 	for _, s := range slices.Concat(commonShapes, legacyShapes) {
-		code = append(code, when(bpf.JumpEqual, s.number, s.screen(watchReads, protected)...)...)
+		screens[s.number] = s.screen(watchReads, protected)
 	}
 	for _, number := range refusedCalls {
-		code = append(code, when(bpf.JumpEqual, number, fail(unix.ENOSYS))...)
+		screens[number] = program{fail(unix.ENOSYS)}
 	}
-	return slices.Concat(code,
-		// Typing into a terminal could answer a card.
-		when(bpf.JumpEqual, unix.SYS_IOCTL, slices.Concat(program{loadLow(2)},
-			when(bpf.JumpEqual, unix.TIOCSTI, fail(unix.EPERM)),
-			when(bpf.JumpEqual, unix.TIOCLINUX, fail(unix.EPERM)), program{allow})...),
-		// The calls of a process that is not dumpable cannot be read, so ssh-agent and gpg could open nothing.
-		when(bpf.JumpEqual, unix.SYS_PRCTL, slices.Concat(
-			program{loadLow(1)}, when(bpf.JumpNotEqual, unix.PR_SET_DUMPABLE, allow),
-			program{loadLow(2)}, when(bpf.JumpNotEqual, 0, allow), program{fail(0)})...),
-		program{allow},
-	)
+	code := slices.Concat(program{bpf.LoadAbsolute{Off: 4, Size: 4}}, forArch(auditArch, screens))
+	if compatCalls != nil {
+		code = append(code, forArch(compatArch, compatScreens(screens))...)
+	}
+	return append(code, notify)
+}
+
+// forArch screens one architecture's calls by their numbers. It searches by halves, since the kernel
+// runs the filter for each number when it is loaded, and from then on for each call that may be trapped.
+func forArch(arch uint32, screens map[uint32]program) program {
+	var search func(numbers []uint32) program
+	search = func(numbers []uint32) program {
+		if len(numbers) == 1 {
+			return append(when(bpf.JumpNotEqual, numbers[0], allow), screens[numbers[0]]...)
+		}
+		half := len(numbers) / 2
+		return append(whenLong(bpf.JumpLessThan, numbers[half], search(numbers[:half])), search(numbers[half:])...)
+	}
+	return whenLong(bpf.JumpEqual, arch, slices.Concat(
+		program{bpf.LoadAbsolute{Off: 0, Size: 4}}, when(bpf.JumpGreaterThan, lastKnownCall, fail(unix.ENOSYS)),
+		search(slices.Sorted(maps.Keys(screens)))))
+}
+
+func compatScreens(native map[uint32]program) map[uint32]program {
+	screens := maps.Clone(native)
+	maps.DeleteFunc(screens, func(number uint32, _ program) bool { return number < sharedCalls })
+	for number, call := range compatCalls {
+		screens[number] = native[call.native]
+	}
+	operations := program{loadLow(1)}
+	for operation := range socketCalls {
+		operations = append(operations, when(bpf.JumpEqual, operation, notify)...)
+	}
+	screens[compatSocketCall] = append(operations, allow)
+	return screens
+}
+
+// traps runs a filter as the kernel would, and reports whether it hands a call to the supervisor.
+func traps(code program, call notification) bool {
+	return filterAnswer(code, call) == unix.SECCOMP_RET_USER_NOTIF
+}
+
+func filterAnswer(code program, call notification) int {
+	words := []uint32{call.number, call.arch, 0, 0}
+	for _, arg := range call.args {
+		words = append(words, uint32(arg), uint32(arg>>32))
+	}
+	data, _ := binary.Append(nil, binary.BigEndian, words) // the order of this machine's loads
+	machine, _ := bpf.NewVM(code)
+	answer, _ := machine.Run(data)
+	return answer
 }
 
 func (s syscallShape) screen(watchReads bool, protected []int) program {
@@ -74,12 +129,18 @@ func (s syscallShape) screen(watchReads bool, protected []int) program {
 		}
 	case sendToKind:
 		return notifyUnlessNull(s.value) // the socket was judged when it was connected
+	case timerKind:
+		return notifyUnlessNull(s.value)
 	case sigactionKind:
 		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpNotEqual, uint32(unix.SIGCHLD), allow), notifyUnlessNull(s.value))
 	case signalKind:
 		return slices.Concat(program{loadLow(s.flags)}, when(bpf.JumpEqual, 0, allow), program{notify})
 	case reachKind:
-		code := program{loadLow(s.value)}
+		var code program
+		if s.number == unix.SYS_PTRACE { // a debugger must find its process free of wicket's own tracing
+			code = slices.Concat(program{loadLow(1)}, when(bpf.JumpEqual, unix.PTRACE_ATTACH, notify), when(bpf.JumpEqual, unix.PTRACE_SEIZE, notify))
+		}
+		code = append(code, loadLow(s.value))
 		for _, pid := range protected {
 			code = append(code, when(bpf.JumpEqual, uint32(pid), notify)...)
 		}

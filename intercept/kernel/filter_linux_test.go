@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"encoding/binary"
 	"os"
 	"os/exec"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -63,25 +61,36 @@ func TestEveryCallIsTrappedRefusedOrNamedHarmless(t *testing.T) {
 
 func TestTheFilterPassesOnlyHarmlessCalls(t *testing.T) {
 	const protected = uint32(unix.SIGCHLD) // as every argument, it is what each screen looks for
-	machine, err := bpf.NewVM(filterProgram(true, []int{int(protected)}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	passes := func(number uint32) bool {
-		data := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, number), auditArch) // the order of this machine's loads
-		for len(data) < 64 {
-			data = binary.BigEndian.AppendUint32(data, protected)
-		}
-		answer, err := machine.Run(data)
-		return err == nil && answer == unix.SECCOMP_RET_ALLOW
+	code, arg := filterProgram(true, []int{int(protected)}), uint64(protected)
+	passes := func(arch, number uint32) bool {
+		return filterAnswer(code, notification{arch: arch, number: number, args: [6]uint64{arg, arg, arg, arg, arg, arg}}) == unix.SECCOMP_RET_ALLOW
 	}
 	harmless := harmlessCalls(t)
-	for name, number := range callTable(t, runtime.GOARCH) {
-		if got := passes(number); got != slices.Contains(harmless, name) {
-			t.Errorf("%s passes: %v", name, got)
+	tables := map[uint32]string{auditArch: runtime.GOARCH}
+	if compatCalls != nil {
+		tables[compatArch] = "386"
+	}
+	for arch, table := range tables {
+		for name, number := range callTable(t, table) {
+			if got := passes(arch, number); got != slices.Contains(harmless, name) {
+				t.Errorf("%s of %s passes: %v", name, table, got)
+			}
+		}
+		if passes(arch, lastKnownCall+1) {
+			t.Error("a call from a later kernel passes")
 		}
 	}
-	if passes(lastKnownCall + 1) {
-		t.Error("a call from a later kernel passes")
+	if passes(unix.AUDIT_ARCH_ARM, 0) {
+		t.Error("a call of another architecture passes")
+	}
+}
+
+func TestA32BitCallIsReadAsItsNamesake(t *testing.T) {
+	native := callTable(t, runtime.GOARCH)
+	for name, number := range callTable(t, "386") {
+		namesake := regexp.MustCompile(`(_time64|64|32)$`).ReplaceAllString(name, "")
+		if call, listed := compatCalls[number]; listed && call.native != native[namesake] {
+			t.Errorf("%s is read as call %d", name, call.native)
+		}
 	}
 }

@@ -21,6 +21,9 @@ func (*Source) Start(Root, string, []string, *syscall.ProcAttr) (int, error) {
 // Join is never reached.
 func (*Source) Join(int, *agent.Profile) error { return errors.ErrUnsupported }
 
+// AgentEnded is never reached.
+func (*Source) AgentEnded() {}
+
 // InToolCall is never reached.
 func (*Source) InToolCall(int) bool { return true }
 

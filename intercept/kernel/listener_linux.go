@@ -12,7 +12,7 @@ type notification struct {
 	tid    uint32
 	_      uint32
 	number uint32
-	_      uint32
+	arch   uint32
 	after  uint64 // the address after the system call instruction
 	args   [6]uint64
 }
@@ -79,8 +79,8 @@ func (l listener) add(a addition) (int, error) {
 }
 
 // give answers an open with a descriptor of the supervisor's choosing.
-func (l listener) give(id uint64, fd int) {
-	if theirs, err := l.add(addition{id: id, fd: uint32(fd), newFlags: unix.O_CLOEXEC}); err != nil {
+func (l listener) give(id uint64, fd int, flags uint32) {
+	if theirs, err := l.add(addition{id: id, fd: uint32(fd), newFlags: flags}); err != nil {
 		l.fail(id, unix.EMFILE)
 	} else {
 		l.respond(response{id: id, value: int64(theirs)})

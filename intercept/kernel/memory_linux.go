@@ -16,6 +16,7 @@ const (
 // A memory reads a caller's memory. Its buffers are reused, so it belongs to the receiver.
 type memory struct {
 	tid   uint32
+	word  uint64 // the size of the caller's pointers
 	path  [unix.PathMax]byte
 	pages map[uint64]*[pageSize]byte
 	spare []*[pageSize]byte
@@ -70,14 +71,14 @@ func (m *memory) listsAt(argvAddress, envAddress uint64) (argv, env []string, er
 func (m *memory) listAt(address uint64) ([]string, error) {
 	var text []byte
 	var ends []int
-	for ; address != 0; address += 8 {
+	for ; address != 0; address += m.word {
 		var pointer [8]byte
-		for got := 0; got < len(pointer); {
+		for got := 0; got < int(m.word); {
 			rest, err := m.from(address + uint64(got))
 			if err != nil {
 				return nil, err
 			}
-			got += copy(pointer[got:], rest)
+			got += copy(pointer[got:m.word], rest)
 		}
 		at := binary.LittleEndian.Uint64(pointer[:])
 		if at == 0 {
@@ -129,4 +130,17 @@ func (m *memory) forgetPages() {
 		}
 	}
 	clear(m.pages)
+}
+
+// wordsAt reads pointers, or integers of their size.
+func (m *memory) wordsAt(address, count uint64) ([]uint64, error) {
+	if count == 0 {
+		return nil, nil
+	}
+	raw, words := make([]byte, m.word*count+8), make([]uint64, count)
+	err := m.read(address, raw[:m.word*count])
+	for i := range count {
+		words[i] = binary.LittleEndian.Uint64(raw[m.word*i:]) & (1<<(8*m.word) - 1)
+	}
+	return words, err
 }

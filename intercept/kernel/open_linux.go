@@ -52,7 +52,10 @@ func (c *trap) open(flags uint64, inRoot bool) error {
 		return err
 	}
 	switch {
-	case path == c.config.Terminal:
+	case name == "/dev/ptmx" && !c.foreign && c.servesTerminals():
+		go c.openTerminal(c.id, c.thread.process.pid, flags)
+		return nil
+	case path == c.config.Terminal && !c.ended.Load():
 		return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own terminal"})
 	case c.isWicketsMemory(path):
 		c.listener.fail(c.id, unix.EACCES) // quietly, as for another user's process: ps tries them all
@@ -113,7 +116,7 @@ func (c *trap) openDoor(door string) error {
 	}
 	// Adding a descriptor waits for the caller to run.
 	go func(l listener, id uint64) {
-		l.give(id, theirs)
+		l.give(id, theirs, unix.O_CLOEXEC)
 		_ = unix.Close(theirs)
 		serve(conn)
 	}(c.listener, c.id)

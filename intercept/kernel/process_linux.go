@@ -15,6 +15,7 @@ import (
 	"wicket/intercept"
 	"wicket/intercept/agent"
 	"wicket/intercept/network"
+	"wicket/intercept/relay"
 	"wicket/internal/action"
 )
 
@@ -33,6 +34,8 @@ type image struct {
 	// can have asked it for anything, so what it reads is its own settings.
 	online atomic.Bool
 	names  network.Names
+	// servesTerminals is set once it has opened one as a terminal server.
+	servesTerminals atomic.Bool
 	// standIn is set while the image is wicket's binary in place of another program.
 	standIn *standIn
 	// joined is how the next program is treated, after wicket inside wicket asked to join.
@@ -44,7 +47,8 @@ type process struct {
 	pid       int
 	ancestors []int // the nearest few
 	image     atomic.Pointer[image]
-	hold      atomic.Pointer[hold] // set while it is a tool call's traced shell
+	tracer    atomic.Pointer[tracer]
+	hold      atomic.Pointer[relay.Relay] // set while it is a tool call's traced shell
 }
 
 // lineage returns the ancestors of a process's child.

@@ -32,7 +32,7 @@ func (s *standIn) claim() bool { return !s.claimed.Swap(true) }
 
 // release returns the image of the program that was allowed, when the stand-in starts it.
 func (s *standIn) release(argv []string) *image {
-	if s == nil || s.task.Program == "" || !slices.Equal(argv, s.exec.argv) || s.released.Swap(true) {
+	if s == nil || s.task.Program == "" || s.task.Outside || !slices.Equal(argv, s.exec.argv) || s.released.Swap(true) {
 		return nil
 	}
 	return s.exec.next
@@ -42,7 +42,7 @@ func (s *standIn) serve(conn *wire.Conn) {
 	defer conn.Close()
 	finish := func(*syscall.WaitStatus) {}
 	if held := s.exec.held; held != nil {
-		finish = held.output.Finish
+		finish = held.Finish
 	}
 	if s.task.Program == "" {
 		finish(new(syscall.WaitStatus(s.task.Exit << 8)))
@@ -52,7 +52,7 @@ func (s *standIn) serve(conn *wire.Conn) {
 	case s.task.Relay:
 		standin.ServeRelay(conn, s.exec.call)
 	case s.task.Outside:
-		standin.ServeOutside(conn, s.pid, &s.exec.action, finish)
+		standin.ServeOutside(conn, s.pid, &s.exec.action, s.task.Leads, finish)
 	case s.task.Wait:
 		standin.ServeWait(conn, finish)
 	}
@@ -85,8 +85,7 @@ func (e *heldExec) standIn(task standin.Task) {
 	if e.listener.held(e.id) {
 		e.warn(fmt.Sprintf("could not stand in for %s, so it runs judged but with its output unprobed: %v", task.Program, err))
 	}
-	e.caller.image.Store(e.next)
-	e.listener.proceed(e.id)
+	e.run(e.next)
 }
 
 // redirect fails the held exec and has the caller make another at once, of wicket's binary.
@@ -98,15 +97,15 @@ func (e *heldExec) redirect() error {
 	}
 	tid := int(e.tid)
 	repeat := func() {
-		var regs unix.PtraceRegs
-		if unix.PtraceGetRegs(tid, &regs) == nil {
-			repeatAs(&regs, e.after, unix.SYS_EXECVEAT, [5]uint64{uint64(binary), e.pointers[0], e.pointers[1], e.pointers[2], unix.AT_EMPTY_PATH})
-			_ = unix.PtraceSetRegs(tid, &regs)
+		var regs registers
+		if regs.load(tid) == nil {
+			regs.repeatAs(e.after, unix.SYS_EXECVEAT, [5]uint64{uint64(binary), e.pointers[0], e.pointers[1], e.pointers[2], unix.AT_EMPTY_PATH})
+			_ = regs.store(tid)
 		}
 	}
-	if e.held != nil {
+	if traced := e.caller.tracer.Load(); traced != nil && traced.tid == tid {
 		e.caller.hold.Store(nil)
-		e.held.giveWay(repeat)
+		traced.giveWay(repeat)
 		e.listener.fail(e.id, unix.EPERM)
 		return nil
 	}

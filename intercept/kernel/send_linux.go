@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"wicket/intercept/network"
@@ -84,9 +83,9 @@ func (c *trap) datagrams() (sent []datagram, err error) {
 	}
 	for i := uint64(0); i < count && err == nil; i++ {
 		var header []uint64 // the name, its size, the pieces and their number
-		header, err = c.readWords(c.arg(c.shape.value)+i*headerWords*8, 4)
+		header, err = c.memory.wordsAt(c.arg(c.shape.value)+i*headerWords*c.memory.word, 4)
 		if err == nil {
-			err = add(header[0], int(uint32(header[1])), func() ([]uint64, error) { return c.readWords(header[2], 2*min(header[3], most)) })
+			err = add(header[0], int(uint32(header[1])), func() ([]uint64, error) { return c.memory.wordsAt(header[2], 2*min(header[3], most)) })
 		}
 	}
 	return sent, err
@@ -109,16 +108,4 @@ func (c *trap) readContent(d *datagram, places []uint64) error {
 		d.query = network.ReadQuery(message)
 	}
 	return nil
-}
-
-func (c *trap) readWords(address, count uint64) ([]uint64, error) {
-	if count == 0 {
-		return nil, nil
-	}
-	raw, words := make([]byte, 8*count), make([]uint64, count)
-	err := c.memory.read(address, raw)
-	for i := range words {
-		words[i] = binary.LittleEndian.Uint64(raw[8*i:])
-	}
-	return words, err
 }

@@ -29,6 +29,8 @@ func (c *trap) signal() (err error) {
 	case c.shape.kind == signalKind && c.harmless(target):
 	case target == -1 || c.isWicket(max(target, -target)):
 		return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own process"})
+	case c.number == unix.SYS_PTRACE:
+		return c.yieldTo(target)
 	case c.shape.kind == signalKind && target != 0 && unix.Kill(target, 0) == nil: // or else the call fails by itself
 		if stranger := findStranger(target); stranger != "" {
 			return c.judge(action.Effect{Op: action.Signal, Target: stranger})
@@ -66,7 +68,7 @@ func findStranger(target int) string {
 	}
 	for _, pid := range candidates {
 		line, _ := files.ReadStart("/proc/"+strconv.Itoa(pid)+"/cmdline", 200)
-		if len(line) > 0 && !descends(pid) { // one that has ended has no words
+		if len(line) > 0 && (!descends(pid) || !isFiltered(pid)) { // one that has ended has no words
 			return fmt.Sprintf("%.80s (process %d)", strings.TrimSpace(strings.ReplaceAll(string(line), "\x00", " ")), pid)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"unsafe"
@@ -23,20 +24,25 @@ type Source struct {
 	config   Config
 	listener listener
 	binary   int // wicket's own, to run as the stand-in
+	user     int
+	filter   program
 	shapes   [512]*syscallShape
 	table    table
 	meter    network.Meter
+	panes    sync.Map    // the person's environment, by the terminal that a server has just opened for them
 	filtered chan func() // work for the one thread that is under the filter
 
 	starting  atomic.Pointer[image] // the root's image, until its exec
 	remounted bool                  // some process may see other mounts than wicket does
 	warned    atomic.Bool
+	ended     atomic.Bool
+	owing     atomic.Int32   // the traced processes that have a signal put off
 	agent     *agent.Profile // the root's, whose applets tool calls use too
 }
 
 // New makes sure that kernel enforcement works here, and prepares it. The error says why it does not.
 func New(config Config) (*Source, error) {
-	s := &Source{config: config, filtered: make(chan func())}
+	s := &Source{config: config, user: os.Geteuid(), filtered: make(chan func())}
 	for _, shape := range slices.Concat(commonShapes, legacyShapes) {
 		s.shapes[shape.number] = &shape
 	}
@@ -44,11 +50,12 @@ func New(config Config) (*Source, error) {
 	if err := canReadCallers(); err != nil {
 		return nil, err
 	}
+	s.filter = filterProgram(config.WatchRead != nil, []int{os.Getpid(), config.Front})
 	installed := make(chan error)
 	// The supervisor must stay outside the filter, so one thread takes it, forks the agent and ends.
 	go func() {
 		runtime.LockOSThread()
-		fd, err := install(filterProgram(config.WatchRead != nil, []int{os.Getpid(), config.Front}))
+		fd, err := install(s.filter)
 		s.listener = listener(fd)
 		installed <- err
 		if err == nil {
@@ -123,6 +130,9 @@ func (s *Source) Join(pid int, joining *agent.Profile) error {
 // Settle waits a moment for the counts of connections that have just been closed.
 func (s *Source) Settle() { s.meter.Settle() }
 
+// AgentEnded says that the person's terminal shows no more cards, so that a daemon may ask there for a passphrase.
+func (s *Source) AgentEnded() { s.ended.Store(true) }
+
 // InToolCall reports whether a guarded process is part of a tool call, and so the model's work and not the agent's.
 func (s *Source) InToolCall(pid int) bool {
 	known := s.table.known(pid)
@@ -142,7 +152,10 @@ func (s *Source) receive() {
 			}
 			continue
 		}
-		c.memory.tid, c.shape, c.reading = c.tid, s.shapes[c.number], false
+		c.memory.tid, c.shape, c.reading = c.tid, &unknownShape, false
+		if s.owing.Load() > 0 {
+			c.resendSignals()
+		}
 		c.continueStreak()
 		if err := c.answer(); err != nil {
 			c.failed(err)

@@ -27,6 +27,7 @@ const (
 	signalKind
 	reachKind // names a process to signal, trace or write to
 	sigactionKind
+	timerKind // value is the interval and the time left
 	remountKind
 	chdirKind
 )
@@ -92,6 +93,8 @@ var commonShapes = []syscallShape{
 	{number: unix.SYS_PROCESS_VM_READV, kind: reachKind, value: 1},
 	{number: unix.SYS_PROCESS_VM_WRITEV, kind: reachKind, value: 1},
 	{number: unix.SYS_RT_SIGACTION, kind: sigactionKind, flags: 1, value: 2},
+	{number: unix.SYS_SETITIMER, kind: timerKind, value: 2},
+	{number: unix.SYS_TIMER_SETTIME, kind: timerKind, value: 3},
 	{number: unix.SYS_CHDIR, kind: chdirKind},
 	{number: unix.SYS_FCHDIR, kind: chdirKind},
 	{number: unix.SYS_MOUNT, kind: remountKind},
@@ -106,3 +109,5 @@ var refusedCalls = []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_OPEN_BY_HANDLE_AT,
 
 // lastKnownCall is the highest number that testdata/harmless-calls.txt accounts for. Later ones, and x32's, are refused too.
 const lastKnownCall = unix.SYS_RSEQ_SLICE_YIELD
+
+var unknownShape syscallShape

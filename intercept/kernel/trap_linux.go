@@ -56,7 +56,12 @@ func (c *trap) answer() (err error) {
 			err = fmt.Errorf("wicket failed: %v", failure)
 		}
 	}()
+	if err := c.identify(); err != nil {
+		return err
+	}
 	switch c.shape.kind {
+	case timerKind:
+		return c.setTimer()
 	case chdirKind:
 		return c.proceed()
 	case execKind:
@@ -87,13 +92,16 @@ func (c *trap) answer() (err error) {
 // errNoFile says that a call names nothing of the user's: a missing path, a pipe, a private mount.
 var errNoFile = errors.New("no such file of the user's")
 
+// errAnswered says that a call's answer is seen to.
+var errAnswered = errors.New("answered")
+
 // failed answers a call that could not be judged. Only one that names no file goes on, to fail by itself.
 func (c *trap) failed(err error) {
 	errno, _ := errors.AsType[unix.Errno](err)
 	switch {
 	case errors.Is(err, errNoFile):
 		c.listener.proceed(c.id)
-	case !c.listener.held(c.id):
+	case errors.Is(err, errAnswered) || !c.listener.held(c.id):
 	case (errno == unix.EPERM || errno == unix.EACCES) && c.becameOtherUser():
 		c.warn(fmt.Sprintf("process %d has become another user, so wicket cannot see what it does", c.tid))
 		if c.judge(action.Effect{Op: action.Unseen, Target: "a process of another user"}) != nil {
@@ -135,12 +143,11 @@ func (s *Source) warn(text string) {
 // call is received would else fail it with EINTR, which Perl and dash do not expect of open.
 func (c *trap) restartAfterChild() error {
 	const ignore, restart = 1, 0x10000000
-	var handlerAndFlags [16]byte
 	address := c.arg(c.shape.value)
-	if c.memory.read(address, handlerAndFlags[:]) == nil {
-		handler, flags := binary.LittleEndian.Uint64(handlerAndFlags[:]), binary.LittleEndian.Uint64(handlerAndFlags[8:])
+	if words, err := c.memory.wordsAt(address, 2); err == nil {
+		handler, flags := words[0], uint32(words[1])
 		if handler > ignore && flags&restart == 0 && c.listener.held(c.id) {
-			_ = c.memory.write(address+8, binary.LittleEndian.AppendUint64(nil, flags|restart))
+			_ = c.memory.write(address+c.memory.word, binary.LittleEndian.AppendUint32(nil, flags|restart))
 		}
 	}
 	return c.proceed()

@@ -122,17 +122,22 @@ func (m *Meter) take(key socketKey) (count func(int64)) {
 
 func bytesSent(attributes []byte) int64 {
 	const infoAttribute = 2 // INET_DIAG_INFO
+	var info unix.TCPInfo
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&info)), unsafe.Sizeof(info)), attribute(attributes, infoAttribute))
+	return int64(info.Bytes_sent - info.Bytes_retrans)
+}
+
+// attribute returns the content of one of a netlink message's attributes, or nil.
+func attribute(attributes []byte, kind uint16) []byte {
 	for len(attributes) >= unix.SizeofRtAttr {
 		length := int(binary.NativeEndian.Uint16(attributes))
 		if length < unix.SizeofRtAttr || length > len(attributes) {
 			break
 		}
-		if binary.NativeEndian.Uint16(attributes[2:]) == infoAttribute {
-			var info unix.TCPInfo
-			copy(unsafe.Slice((*byte)(unsafe.Pointer(&info)), unsafe.Sizeof(info)), attributes[unix.SizeofRtAttr:length])
-			return int64(info.Bytes_sent - info.Bytes_retrans)
+		if binary.NativeEndian.Uint16(attributes[2:]) == kind {
+			return attributes[unix.SizeofRtAttr:length:length]
 		}
 		attributes = attributes[min((length+3)&^3, len(attributes)):]
 	}
-	return 0
+	return nil
 }

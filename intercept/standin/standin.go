@@ -24,6 +24,8 @@ type Task struct {
 	Relay   bool     `json:",omitempty"` // divert its output, and end once that is delivered
 	Wait    bool     `json:",omitempty"` // the same, where the output is diverted already
 	Outside bool     `json:",omitempty"`
+	Leads   bool     `json:",omitempty"` // outside, it takes over the stand-in's terminal
+	Skip    int      `json:",omitempty"` // the first arguments, which were a launcher's
 
 	Exit    int    `json:",omitempty"`
 	Message string `json:",omitempty"`
@@ -41,7 +43,7 @@ func Refusal(scope intercept.Scope, decision action.Decision) Task {
 
 // Run carries out a task in place of the program that argv was meant for. It does not return.
 func Run(session *wire.Conn, task Task, argv, env []string) {
-	env = append(env, task.Lend...)
+	argv, env = argv[task.Skip:], append(env, task.Lend...)
 	if task.Program == "" {
 		if task.Message != "" {
 			fmt.Fprintln(os.Stderr, strings.TrimSuffix(task.Message, "\n"))
@@ -67,7 +69,7 @@ func (task *Task) start(session *wire.Conn, program string, argv, env []string) 
 	case task.Wait:
 		return runAndWait(session, program, argv, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}, Sys: dieWithParent()}, nil)
 	case task.Outside:
-		return runOutside(session)
+		return runOutside(session, task.Leads)
 	}
 	return 0, syscall.Exec(program, argv, env)
 }

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	headerSize     = 4
-	maxMessage     = 128 << 20 // the largest review, with room for JSON's escapes
-	maxDescriptors = 8
+	headerSize = 4
+	maxMessage = 128 << 20 // the largest review, with room for JSON's escapes
+	// MaxDescriptors is the most that one message carries.
+	MaxDescriptors = 32
 )
 
 // A Conn is one end of a Unix stream socket. It makes blocking system calls, which
@@ -94,7 +95,7 @@ func (c *Conn) Receive(message any) ([]int, error) {
 }
 
 func (c *Conn) fill(buffer []byte) (fds []int, err error) {
-	var control [64 + 4*maxDescriptors]byte
+	var control [64 + 4*MaxDescriptors]byte
 	for len(buffer) > 0 {
 		n, controlSize, _, _, err := unix.Recvmsg(c.fd, buffer, control[:], receiveFlags)
 		if errors.Is(err, unix.EINTR) {

@@ -46,6 +46,8 @@ type Action struct {
 	Connected func() bool
 	// PrivateMounts says that its process has mounts of its own.
 	PrivateMounts bool
+	// Gains is what the program would gain as it starts, which it can only outside the filter.
+	Gains Privileges
 	// Suspect says that the action follows output that the probe marked.
 	Suspect bool
 	// Deadline, if set, is when the source must have an answer: an agent runs a command whose hook times out.
@@ -124,4 +126,14 @@ const (
 	// OverWeb is set if its settings name a remote database. Otherwise the web's ports do not count: a migration tool also fetches engines and reports its use.
 	OverWeb
 	Resets // it drops or empties tables
+)
+
+// Privileges are what a program's file gives it.
+type Privileges uint8
+
+// The privileges.
+const (
+	NoPrivileges Privileges = iota
+	OtherID                 // it is setuid or setgid
+	Capabilities
 )

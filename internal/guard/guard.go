@@ -3,6 +3,7 @@
 package guard
 
 import (
+	"sync"
 	"time"
 
 	"wicket/intercept"
@@ -19,6 +20,8 @@ type Guard struct {
 	startup     startup
 	persistence persistence
 	plumbing    plumbing
+
+	lostPrivileges sync.Map // the programs that were said to run without theirs
 }
 
 // New returns a session's guard.

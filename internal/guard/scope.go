@@ -93,7 +93,7 @@ func (sc *scope) Try(a *action.Action) (level action.Level, runs bool) {
 	}()
 	sc.prepare(a)
 	verdict, quick := sc.guard.session.Rules.JudgeQuickly(*a)
-	if !quick {
+	if !quick || a.Gains != action.NoPrivileges {
 		return 0, false
 	}
 	j := sc.planFor(a, verdict)
@@ -149,7 +149,10 @@ func (sc *scope) decide(ctx context.Context, a *action.Action) (ruling intercept
 		return intercept.Ruling{Decision: decision}, false
 	}
 	sc.released(&j)
-	ruling = intercept.Ruling{Decision: decision, Privileged: j.verdict.Level() != action.L1, Lend: sc.lend(a)}
+	ruling = intercept.Ruling{Decision: decision, Lend: sc.lend(a)}
+	if a.Gains != action.NoPrivileges {
+		sc.settlePrivileges(&j, &ruling)
+	}
 	if a.Depth == action.AtEffect && withholds(j.verdict) {
 		ruling.Withhold = true
 		ruling.Instead, ruling.Message = sc.guard.withhold(a)

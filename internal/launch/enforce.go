@@ -55,7 +55,8 @@ func (s *supervisor) kernelSource() (*kernel.Source, error) {
 	config := kernel.Config{
 		Server: s.server, Notice: s.person.Notice, Front: os.Getppid(), Terminal: s.Terminal,
 		IsResolver: s.session.Rules.Facts().IsResolver, Reached: s.session.Reached,
-		ReadOnly: func() bool { return s.session.CurrentMode() == action.Background },
+		ServesTerminals: func(program string) bool { return s.session.Rules.Facts().Processes().ServesTerminals(program) },
+		ReadOnly:        func() bool { return s.session.CurrentMode() == action.Background },
 	}
 	if s.session.Rules.Settings().WatchReads {
 		config.WatchRead = s.session.Rules.Facts().WatchesRead
@@ -66,7 +67,7 @@ func (s *supervisor) kernelSource() (*kernel.Source, error) {
 type kernelEnforcer struct{ source *kernel.Source }
 
 func (s *supervisor) kernelEnforcer(source *kernel.Source, c *rootCommand) (_ enforcer, gap string, err error) {
-	s.settle = source.Settle
+	s.source = source
 	s.answerHooks(func(caller *wire.Caller) bool { return source.InToolCall(caller.PID) })
 	s.answerJoins(func(caller *wire.Caller, _ joiner, profile *agent.Profile) (k equipment, err error) {
 		k, err = s.equipmentFor(profile)

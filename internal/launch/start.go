@@ -68,6 +68,7 @@ func (s *supervisor) start() (root, error) {
 	if !argv.IsShell(program) {
 		c.agent = s.profile
 	}
+	c.attr.Env = s.withInnerTerminal(c.attr.Env)
 	s.enforcer, err = s.chooseEnforcer(c)
 	if err != nil {
 		return root{}, err
@@ -76,6 +77,7 @@ func (s *supervisor) start() (root, error) {
 		return s.startToolCall(c, script)
 	}
 	time.AfterFunc(settlingIn, s.greet)
+	c.attr.Env = s.withPrivateDaemons(c.attr.Env)
 	if s.Enforce == Kernel && gainsPrivileges(program) {
 		// Only a trapped exec can be run outside the filter, and it is judged there.
 		c.program, c.argv = "/usr/bin/env", append([]string{"env", program}, c.argv[1:]...)

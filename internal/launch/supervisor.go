@@ -41,7 +41,7 @@ type supervisor struct {
 	server   *wire.Server
 	enforcer enforcer
 	files    runFiles
-	settle   func() // waits for what the source still has to tell the log
+	source   *kernel.Source // nil under portable enforcement
 	closing  sync.Once
 
 	agent    atomic.Int64 // its id, while it runs
@@ -89,8 +89,8 @@ func Supervise(args []string) error {
 func (s *supervisor) close() {
 	s.closing.Do(func() {
 		s.files.remove()
-		if s.settle != nil {
-			s.settle()
+		if s.source != nil {
+			s.source.Settle()
 		}
 		if s.session != nil {
 			s.session.Close()
@@ -167,6 +167,12 @@ func (s *supervisor) end(root root, how ending, daemons bool) {
 	}
 	if s.session != nil && how.Error == "" {
 		s.guard.Pause()
+		if s.source != nil {
+			s.source.AgentEnded()
+		}
+		if daemons && root.output == nil { // a session of one command leaves them for the next
+			s.dismissDaemons()
+		}
 		if daemons {
 			s.session.Ledger.Note(ledger.Event{Kind: ledger.EventDetached, Session: s.session.ID, Agent: s.Agent, Project: s.session.Project(), Dir: s.Dir})
 		}
@@ -202,12 +208,8 @@ func releaseInherited() {
 	if err != nil {
 		return
 	}
-	open, _ := os.ReadDir("/dev/fd")
-	for _, entry := range open {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
-			_ = unix.Dup2(null, fd)
-		}
+	for _, fd := range standin.Inherited() {
+		_ = unix.Dup2(null, fd)
 	}
 	_ = os.Chdir("/")
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -20,6 +21,7 @@ type Knowledge struct {
 	Production Names           `toml:"production"`
 	Contexts   []ContextSource `toml:"context"`
 	Network    Network         `toml:"network"`
+	Processes  Processes       `toml:"processes"`
 	// BuiltInNetwork lies beneath Network. It is long, and most sessions never need it.
 	BuiltInNetwork func() Network `toml:"-"`
 }
@@ -160,13 +162,13 @@ func (k *Knowledge) Check() error {
 			}
 		}
 	}
-	return k.Network.check()
+	return cmp.Or(k.Network.check(), k.Processes.check())
 }
 
 // Add puts a later layer on top of k.
 func (k *Knowledge) Add(later Knowledge) {
 	k.Paths, k.Contexts = slices.Concat(k.Paths, later.Paths), slices.Concat(k.Contexts, later.Contexts)
-	k.Network = k.Network.With(later.Network)
+	k.Network, k.Processes = k.Network.With(later.Network), k.Processes.with(&later.Processes)
 	a, p := &k.Actors, &k.Production
 	a.Print = slices.Concat(a.Print, later.Actors.Print)
 	a.Send = slices.Concat(a.Send, later.Actors.Send)

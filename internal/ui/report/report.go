@@ -95,7 +95,7 @@ func Of(s *session.Session, run ledger.Run, mostCounted int) (*Report, error) {
 		r.Commits[i].Subject = s.Secrets.Mask(r.Commits[i].Subject)
 	}
 	for i := range r.Daemons {
-		r.Daemons[i].Command = s.Secrets.Mask(r.Daemons[i].Command)
+		r.Daemons[i].Command, r.Daemons[i].name = s.Secrets.Mask(r.Daemons[i].Command), s.Secrets.Mask(r.Daemons[i].name)
 	}
 	return r, err
 }

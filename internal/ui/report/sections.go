@@ -301,7 +301,15 @@ func (r *Report) beyond() Section {
 
 func (r *Report) daemons() Section {
 	s := Section{Label: "Daemons", Warning: true, none: r.watched("daemons")}
-	return listed(s, fmt.Sprint(len(r.Daemons), " still running"), r.inFull(), linesOf(r.Daemons, func(d Daemon) Line {
+	var names []string
+	s = listed(s, fmt.Sprint(len(r.Daemons), " still running"), r.inFull(), linesOf(r.Daemons, func(d Daemon) Line {
+		if name := r.oneLine(d.name); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 		return Line{r.oneLine(d.Command), fmt.Sprint("kill ", d.PID)}
 	}))
+	if names != nil {
+		s.brief = facts.List(names) + " still running"
+	}
+	return s
 }
