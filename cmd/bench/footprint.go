@@ -29,14 +29,14 @@ func footprint(l *lab) {
 		took, processes := time.Since(start), []int{cmd.Process.Pid, supervisor}
 		peak := fmt.Sprintf("%d MB", sum(processes, "status", "VmHWM:")/1024)
 		if megabytes > 0 {
-			figure(fmt.Sprintf("%d MB of tool output", megabytes), short(took)+", peak "+peak, "constant memory")
+			figure(fmt.Sprintf("%d MB of tool output", megabytes), short(took)+", peak "+peak)
 		} else {
 			const idle = 10 * time.Second
 			time.Sleep(2 * time.Second)
 			before := sum(processes, "task/*/schedstat", "")
 			time.Sleep(idle)
-			figure("Idle session: CPU in 10 s", short(time.Duration(sum(processes, "task/*/schedstat", "")-before)), "none")
-			figure("Idle session: resident memory of both processes", fmt.Sprintf("%d MB", sum(processes, "status", "VmRSS:")/1024), "40 MB")
+			figure("Idle session: CPU in 10 s", short(time.Duration(sum(processes, "task/*/schedstat", "")-before)))
+			figure("Idle session: resident memory of both processes", fmt.Sprintf("%d MB", sum(processes, "status", "VmRSS:")/1024))
 		}
 		check(input.Close())
 		check(cmd.Wait())

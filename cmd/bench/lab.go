@@ -13,7 +13,7 @@ type lab struct {
 	root, home, dir string
 	wicket, self    string
 	env             []string
-	peers           bool
+	peers, floor    bool
 	scale           int
 }
 

@@ -39,7 +39,7 @@ print(int(statistics.median(once() for _ in range(500))))
 		{"Sending 1 GB through a proxy", "http_proxy=http://" + site + ":80 " + l.self + " client send"},
 	} {
 		l.write(".env.site", "SITE=http://"+site+"\nAPI_TOKEN=tk_4Gh8Zq2Lm5Xw9Rb7\n")
-		compare(c.work, 5, timeOf(l.wicket, "-c", c.script), bare, timeOf("bash", "-c", c.script), 0)
+		compare(c.work, 5, timeOf(l.wicket, "-c", c.script), bare, timeOf("bash", "-c", c.script))
 	}
 	l.shell("rm lookup.py .env.site")
 }

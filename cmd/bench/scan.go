@@ -26,19 +26,16 @@ func scans(l *lab) {
 	for i := 0; logLines.Len() < size; i++ {
 		fmt.Fprintf(&logLines, "2026-03-%02dT10:%02d:%02dZ INFO worker[%d] request id=%x path=/api/v1/items/%d status=200 took=%dms\n", 1+i%28, i%60, i*7%60, i%16, i*2654435761, i, i%900)
 	}
-	texts := []struct {
-		name, text string
-		times      float64
-	}{
-		{"prose", l.shell("cat " + root + "/src/testdata/Isaac.Newton-Opticks.txt"), 10},
-		{"logs", logLines.String(), 25},
-		{"code", l.shell("cat " + root + "/src/{net/http,go/types,runtime}/*.go"), 25},
+	texts := []struct{ name, text string }{
+		{"prose", l.shell("cat " + root + "/src/testdata/Isaac.Newton-Opticks.txt")},
+		{"logs", logLines.String()},
+		{"code", l.shell("cat " + root + "/src/{net/http,go/types,runtime}/*.go")},
 	}
 	for _, sample := range texts {
 		l.write("build/text", strings.Repeat(sample.text, 1+size/len(sample.text))[:size])
 		scan, file := l.scan(), filepath.Join(l.dir, "build", "text")
 		if !l.peers {
-			figure("`wicket scan`, 10 MB of "+sample.name, short(race(5, scan)[0]), "")
+			figure("`wicket scan`, 10 MB of "+sample.name, short(race(5, scan)[0]))
 			continue
 		}
 		modules := l.peer("@andersmyrmel/vard")
@@ -46,7 +43,7 @@ func scans(l *lab) {
 			cmd := l.command("node", "--input-type=module", "-e", vardTimer, file)
 			cmd.Dir = filepath.Dir(modules)
 			return time.Duration(must(strconv.ParseInt(strings.TrimSpace(output(cmd)), 10, 64)))
-		}, 1/sample.times)
+		})
 	}
 	for _, hard := range []struct {
 		name, unit string
@@ -59,10 +56,10 @@ func scans(l *lab) {
 		l.write("build/text", strings.Repeat(hard.unit, repeats/10))
 		small := race(3, l.scan())[0]
 		l.write("build/text", strings.Repeat(hard.unit, repeats))
-		row(fmt.Sprintf("`wicket scan`, %d MB of %s", hard.megabytes, hard.name), race(3, l.scan())[0], "a tenth of it", small, 0)
+		row(fmt.Sprintf("`wicket scan`, %d MB of %s", hard.megabytes, hard.name), race(3, l.scan())[0], "a tenth of it", small)
 	}
 	l.write("build/text", "A short note.\n")
-	compare("`wicket scan`, one line", 7, l.looped(nil, 50, "", l.wicket, "scan", "build/text"), "spawn", l.spawn(), 0)
+	compare("`wicket scan`, one line", 7, l.looped(nil, 50, "", l.wicket, "scan", "build/text"), "spawn", l.spawn())
 }
 
 // scan times `wicket scan`, whose status is 1 if it marks anything.

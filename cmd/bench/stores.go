@@ -26,7 +26,7 @@ func logs(l *lab) {
 		filled := *l
 		filled.env = append(slices.Clip(l.env), "XDG_STATE_HOME="+state)
 		for _, verb := range []string{"log", "log --verify", "pending", "stats"} {
-			figure(fmt.Sprintf("`wicket %s`, %d,000 rows", verb, rows/1000), short(race(5, filled.once(append([]string{l.wicket}, strings.Fields(verb)...)...))[0]), "")
+			figure(fmt.Sprintf("`wicket %s`, %d,000 rows", verb, rows/1000), short(race(5, filled.once(append([]string{l.wicket}, strings.Fields(verb)...)...))[0]))
 		}
 	}
 }
@@ -39,7 +39,7 @@ func parts(*lab) {
 	cmd.Stderr = os.Stderr
 	for line := range strings.Lines(string(must(cmd.Output()))) {
 		if fields := strings.Fields(line); len(fields) > 3 && strings.HasPrefix(line, "Benchmark") {
-			figure(strings.TrimPrefix(fields[0], "Benchmark"), strings.Join(fields[2:], " "), "")
+			figure(strings.TrimPrefix(fields[0], "Benchmark"), strings.Join(fields[2:], " "))
 		}
 	}
 }

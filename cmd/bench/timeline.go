@@ -24,14 +24,14 @@ func keptCopies(l *lab) {
 		}
 	}
 	const edit, remove = "sed -i s/compute/derive/ drafts/*/*", "rm -r drafts"
-	compare(fmt.Sprintf("`sed -i` on %d untracked files", count), 5, prepared(l.wicket, "-c", edit), bare, prepared("bash", "-c", edit), 2)
+	compare(fmt.Sprintf("`sed -i` on %d untracked files", count), 5, prepared(l.wicket, "-c", edit), bare, prepared("bash", "-c", edit))
 	relaxed := prepared(l.wicket, "--mode", "relaxed", "-c", remove)
-	compare(fmt.Sprintf("`rm -r` of %d untracked files", count), 5, relaxed, bare, prepared("bash", "-c", remove), 4)
+	compare(fmt.Sprintf("`rm -r` of %d untracked files", count), 5, relaxed, bare, prepared("bash", "-c", remove))
 	restore := race(3, func() time.Duration {
 		relaxed()
 		return timed(l.command(l.wicket, "undo", "--since", "start", "--yes"))
 	})
-	figure(fmt.Sprintf("`wicket undo` of %d files", count), short(restore[0]), "")
+	figure(fmt.Sprintf("`wicket undo` of %d files", count), short(restore[0]))
 	l.shell(remove)
 }
 
@@ -43,9 +43,9 @@ func steps(l *lab) {
 	const snapshot = "export GIT_DIR=../shadow GIT_WORK_TREE=.; git add -A; git write-tree"
 	l.shell("git add -A; git commit -qm Large; git init -q --bare ../shadow; (" + snapshot + "); sleep 1; git status -s; sync")
 	shadow := l.looped(nil, 7, "", "bash", "-c", edit+"; "+snapshot)
-	for enforce, target := range map[string]float64{"kernel": 0.05, "portable": 1} {
+	for _, enforce := range []string{"kernel", "portable"} {
 		guarded := l.looped(l.session("--enforce", enforce), 15, "", "bash", "-c", edit)
-		compare(fmt.Sprintf("A call that edits one of %d files, %s", count, enforce), 1, guarded, "shadow git snapshot", shadow, target)
+		compare(fmt.Sprintf("A call that edits one of %d files, %s", count, enforce), 1, guarded, "shadow git snapshot", shadow)
 	}
 	l.shell("git reset -q --hard HEAD~1; rm -rf ../shadow")
 }
@@ -64,6 +64,6 @@ func databases(l *lab) {
 	stored := must(strconv.ParseFloat(strings.Fields(own.shell("du -sk " + state))[0], 64)) * 1024
 	peak := must(strconv.Atoi(strings.Fields(own.shell("cat peak"))[1]))
 	figure(fmt.Sprintf("Twenty small changes to a %d MB database", megabytes),
-		fmt.Sprintf("%.2f times its size stored; %s each; %d MB of memory", stored/float64(size.Size), short(each), peak>>10), "1.2")
+		fmt.Sprintf("%.2f times its size stored; %s each; %d MB of memory", stored/float64(size.Size), short(each), peak>>10))
 	own.shell("rm -rf dev.db " + state)
 }

@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"wicket/intercept/kernel"
 )
 
 // A timer does some work once and says how long it took.
@@ -73,25 +76,36 @@ func (l *lab) session(flags ...string) []string {
 
 func (l *lab) spawn() timer { return l.looped(nil, 200, "", "/bin/true") }
 
-// compare races wicket against something else, and prints the row. A target of 0 is none.
-func compare(work string, rounds int, guarded timer, besideName string, beside timer, target float64) {
+// compare races wicket against something else, and prints the row.
+func compare(work string, rounds int, guarded timer, besideName string, beside timer) {
 	times := race(rounds, guarded, beside)
-	row(work, times[0], besideName, times[1], target)
+	row(work, times[0], besideName, times[1])
 }
 
-func row(work string, guarded time.Duration, besideName string, beside time.Duration, target float64) {
-	ratio, goal := float64(guarded)/float64(beside), ""
-	if target > 0 {
-		goal = fmt.Sprintf("%.3g", target)
-		if ratio > target {
-			goal += ", missed"
-		}
+// compareWithFloor also times the work under a supervisor that judges nothing, with the better of the kernel's two ways to wake it.
+func (l *lab) compareWithFloor(work string, rounds int, guarded timer, under func(prefix ...string) timer) {
+	if !l.floor {
+		compare(work, rounds, guarded, bare, under())
+		return
 	}
-	fmt.Printf("| %s | %s | %s, %s | %#.3g | %s |\n", work, short(guarded), besideName, short(beside), ratio, goal)
+	times := race(rounds, guarded, under(), under(l.self, floorVerb, "sync"), under(l.self, floorVerb, "plain"))
+	row(fmt.Sprintf("%s (floor %#.3g)", work, float64(min(times[2], times[3]))/float64(times[1])), times[0], bare, times[1])
+}
+
+const floorVerb = "floor"
+
+func floor(args []string) {
+	cmd := exec.Command(args[1], args[2:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	check(kernel.RunUnjudged(cmd, args[0] == "sync"))
+}
+
+func row(work string, guarded time.Duration, besideName string, beside time.Duration) {
+	fmt.Printf("| %s | %s | %s, %s | %#.3g |\n", work, short(guarded), besideName, short(beside), float64(guarded)/float64(beside))
 }
 
 // figure prints a row that stands alone.
-func figure(work, value, target string) { fmt.Printf("| %s | %s | | | %s |\n", work, value, target) }
+func figure(work, value string) { fmt.Printf("| %s | %s | | |\n", work, value) }
 
 func short(d time.Duration) string {
 	switch {

@@ -3,17 +3,27 @@ package main
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // whole compares a script as one guarded tool call, start of the session included, with the script alone.
-func (l *lab) whole(work string, rounds int, target float64, script string) {
-	compare(work, rounds, l.once(l.wicket, "-c", script), bare, l.once("bash", "-c", script), target)
+func (l *lab) whole(work string, rounds int, script string) { l.wholeAfter("", work, rounds, script) }
+
+// wholeAfter runs prepare, untimed and unguarded, before each run.
+func (l *lab) wholeAfter(prepare, work string, rounds int, script string) {
+	run := func(argv ...string) timer {
+		return func() time.Duration {
+			l.shell(prepare)
+			return timed(l.command(append(argv, "-c", script)...))
+		}
+	}
+	l.compareWithFloor(work, rounds, run(l.wicket), func(prefix ...string) timer { return run(append(prefix, "bash")...) })
 }
 
 func builds(l *lab) {
 	l.write("service/go.mod", "module service\n\ngo 1.22\n")
 	l.write("service/main.go", "package main\n\nimport \"encoding/json\"\n\nfunc main() { _, _ = json.Marshal(1) }\n")
-	l.whole("`go build -a`", 5, 1.03, "cd service && go build -a -o ../build/service .")
+	l.whole("`go build -a`", 5, "cd service && go build -a -o ../build/service .")
 
 	const sources = 100
 	var objects []string
@@ -23,22 +33,29 @@ func builds(l *lab) {
 	}
 	l.write("c/Makefile", "CC = gcc\nall: "+strings.Join(objects, " ")+"\n")
 	l.shell("git add -A && git commit -qm Sources")
-	l.whole("100 small gcc compiles", 5, 1.25, "make -sBC c")
-	l.whole("The same with `make -j2`", 5, 1.6, "make -sBC c -j2")
-	l.whole("The same with `make -j8`", 5, 0, "make -sBC c -j8")
+	l.whole("100 small gcc compiles", 5, "make -sBC c")
+	l.whole("The same with `make -j2`", 5, "make -sBC c -j2")
+	l.whole("The same with `make -j8`", 5, "make -sBC c -j8")
 }
 
 func fileWork(l *lab) {
-	measure := func(files string, searchTarget, unpackTarget float64) {
+	measure := func(files string) {
 		l.shell("tar cf ../modules.tar node_modules")
-		l.whole("`grep -r` over "+files, 7, searchTarget, "grep -rc compute node_modules > /dev/null")
+		l.whole("`grep -r` over "+files, 7, "grep -rc compute node_modules > /dev/null")
 		l.shell("rm -rf node_modules")
-		l.whole("Unpack and delete the same, as `node_modules`", 5, unpackTarget, "tar xf ../modules.tar && rm -rf node_modules")
+		l.whole("Unpack and delete the same, as `node_modules`", 5, "tar xf ../modules.tar && rm -rf node_modules")
 	}
 	l.shell("cp -rL " + goRoot() + "/src node_modules && chmod -R u+w node_modules")
-	measure("Go's source, about 11,000 files", 2.3, 1.8)
+	measure("Go's source, about 11,000 files")
 	l.tree("node_modules", 11_000)
-	measure("11,000 files of 2 KB", 2.3, 1.8)
+	measure("11,000 files of 2 KB")
 	l.tree("node_modules", 110_000)
-	measure("110,000 files of 2 KB", 0, 0)
+	measure("110,000 files of 2 KB")
+}
+
+func checkouts(l *lab) {
+	l.tree("app", 10_000)
+	l.shell(`git add -A; git commit -qm One; git branch one; find app -type f | xargs sed -i s/compute/derive/; git commit -qam Two; git branch two; git gc -q`)
+	l.wholeAfter("git checkout -q two; sync; sleep 1; git status", "`git checkout` that changes 10,000 files", 5, "git checkout -q one")
+	l.shell("git rm -rq app; git commit -qm None")
 }

@@ -26,6 +26,7 @@ type heldExec struct {
 	next       *image // what the caller becomes if the program runs
 	call       intercept.Call
 	held       *relay.Relay // if the caller is a tool call's traced shell
+	mindsHold  bool         // and the program is not to stay traced
 	allowed    bool         // by the fast path
 	unreadable bool
 	pointers   [3]uint64 // an empty string, argv and envp, in the caller's memory
@@ -79,11 +80,10 @@ func (c *trap) exec() error {
 	if e.call == nil {
 		var level action.Level
 		level, e.allowed = e.next.scope.Try(&e.action)
-		if e.allowed && level == action.L0 && !e.unreadable {
-			e.held = nil // cat and git status do not mind staying traced
-		}
+		isHarmless := e.allowed && level == action.L0
+		e.mindsHold = e.held != nil && (e.unreadable || !isHarmless && !c.config.MayStayTraced(e.program))
 	}
-	if !e.allowed || e.held != nil {
+	if !e.allowed || e.mindsHold {
 		e.action.Actor.Captured = c.captured(was)
 		go e.decide()
 		return nil
@@ -168,7 +168,7 @@ func (e *heldExec) decide() {
 		task = standin.Refusal(e.next.scope, ruling.Decision)
 	case ruling.Privileged:
 		task.Outside = true
-	case e.held != nil:
+	case e.mindsHold || e.held != nil && (task.Lend != nil || ruling.Detour != nil || e.call != nil):
 		task.Wait = true
 	case e.call != nil:
 		task.Relay = true

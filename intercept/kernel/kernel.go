@@ -25,6 +25,8 @@ type Config struct {
 	IsResolver func(socket string) bool
 	// ServesTerminals says whether a program opens terminals for whoever connects to it.
 	ServesTerminals func(program string) bool
+	// MayStayTraced says whether a program is known not to mind that.
+	MayStayTraced func(program string) bool
 	// Reached hears of each host that a program reaches, and of the bytes that it sends there.
 	Reached func(host, program string, sent int64)
 	// Notice tells the person something.

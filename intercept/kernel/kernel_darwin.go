@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"os/exec"
 	"syscall"
 
 	"wicket/intercept/agent"
@@ -29,3 +30,6 @@ func (*Source) InToolCall(int) bool { return true }
 
 // Settle is never reached.
 func (*Source) Settle() {}
+
+// RunUnjudged needs Linux.
+func RunUnjudged(*exec.Cmd, bool) error { return errors.ErrUnsupported }

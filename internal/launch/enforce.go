@@ -52,14 +52,16 @@ func (s *supervisor) chooseEnforcer(c *rootCommand) (chosen enforcer, err error)
 }
 
 func (s *supervisor) kernelSource() (*kernel.Source, error) {
+	machine := s.session.Rules.Facts()
 	config := kernel.Config{
 		Server: s.server, Notice: s.person.Notice, Front: os.Getppid(), Terminal: s.Terminal,
-		IsResolver: s.session.Rules.Facts().IsResolver, Reached: s.session.Reached,
-		ServesTerminals: func(program string) bool { return s.session.Rules.Facts().Processes().ServesTerminals(program) },
+		IsResolver: machine.IsResolver, Reached: s.session.Reached,
+		ServesTerminals: func(program string) bool { return machine.Processes().ServesTerminals(program) },
+		MayStayTraced:   func(program string) bool { return machine.Processes().MayStayTraced(program) },
 		ReadOnly:        func() bool { return s.session.CurrentMode() == action.Background },
 	}
 	if s.session.Rules.Settings().WatchReads {
-		config.WatchRead = s.session.Rules.Facts().WatchesRead
+		config.WatchRead = machine.WatchesRead
 	}
 	return kernel.New(config)
 }
