@@ -52,6 +52,11 @@ func New(extra []Rule) (*Probe, error) {
 	})}, nil
 }
 
+// IsBuiltIn reports whether a rule of this id would replace or switch off one of the probe's own.
+func IsBuiltIn(id string) bool {
+	return id == ClassifierRule || slices.ContainsFunc(builtinRules(), func(r Rule) bool { return r.ID == id })
+}
+
 func isShort(pattern string) bool {
 	return len(strings.Fields(pattern))-strings.Count(pattern, "~") < 3
 }

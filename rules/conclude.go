@@ -16,7 +16,7 @@ import (
 func (c *invocation) conclude(start int, rules []policy.BoundRule) {
 	s := c.scope
 	var own []action.Finding
-	strictest := action.L0
+	strictest, strictestHeld := action.L0, action.L0
 	for _, r := range rules {
 		if migration := c.leftToSystemCalls(r); migration != 0 {
 			own = append(own, action.Finding{Level: action.L1, Command: commandText(c.Command), Migration: migration, Outbound: migration&action.OverWeb != 0})
@@ -31,10 +31,15 @@ func (c *invocation) conclude(start int, rules []policy.BoundRule) {
 			level = r.InProduction
 		}
 		c.listed = c.listed || level <= action.L1 && !r.Fallback && r.Relaxes == nil
-		if r.Fallback && own != nil && level <= strictest || level >= action.L2 && c.undecided(r.Rule) {
+		held := s.policy.HoldsRule(r.Rule)
+		addsNothing := own != nil && level <= strictest && (!held || level <= strictestHeld)
+		if r.Fallback && addsNothing || level >= action.L2 && c.undecided(r.Rule) {
 			continue
 		}
 		strictest = max(strictest, level)
+		if held {
+			strictestHeld = max(strictestHeld, level)
+		}
 		own = append(own, c.finding(r, level))
 	}
 	if own == nil && !s.textOnly && (c.level > action.L0 || s.explains && len(s.findings) == start) {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"wicket/internal/action"
+	"wicket/internal/admin"
 	"wicket/rules/facts"
 	"wicket/rules/policy"
 )
@@ -19,6 +20,7 @@ import (
 type Options struct {
 	Dir        string        // empty means the working directory
 	Env        []string      // nil means this process's
+	Admin      admin.Folder  // empty means the system's
 	Workspaces []string      // further workspaces
 	Files      []string      // further rule files, the last on top
 	AgentPaths []string      // globs of the agent's own state
@@ -33,6 +35,7 @@ type Engine struct {
 	project string // the top of the workspace
 	machine *facts.Machine
 	policy  atomic.Pointer[policy.Policy]
+	floor   atomic.Pointer[floor] // nil where there is no administrator
 }
 
 // Open loads the rules. An error names the file, the line and the cause.
@@ -50,10 +53,15 @@ func Open(options Options) (*Engine, error) {
 		config.KeepLimit = p.Settings.UndoFileBytes
 	}
 	e.machine = facts.New(config)
-	e.machine.Learn(p.Knowledge)
+	e.adopt(p)
 	go e.machine.Prepare() // beside the first command's own rules, which are decoded meanwhile
-	e.policy.Store(p)
 	return e, e.checkPatterns(p)
+}
+
+func (e *Engine) adopt(p *policy.Policy) {
+	e.machine.Learn(p.Knowledge)
+	e.floor.Store(e.floorOf(p))
+	e.policy.Store(p)
 }
 
 // locate completes the options and finds the project, reading no rules.
@@ -100,13 +108,13 @@ func (e *Engine) Facts() *facts.Machine { return e.machine }
 
 // Judge says what an action could cost. It changes nothing, in memory either.
 func (e *Engine) Judge(a action.Action) action.Verdict {
-	return e.begin(e.policy.Load(), &a, false).verdict()
+	return e.begin(e.policy.Load(), &a, false).flooredVerdict()
 }
 
 // JudgeQuickly is Judge, but gives up rather than start git or walk a large tree.
 func (e *Engine) JudgeQuickly(a action.Action) (action.Verdict, bool) {
 	j := e.begin(e.policy.Load(), &a, true)
-	verdict := j.verdict()
+	verdict := j.flooredVerdict()
 	return verdict, !j.gaveUp && !j.view.GaveUp()
 }
 
@@ -114,12 +122,12 @@ func (e *Engine) JudgeQuickly(a action.Action) (action.Verdict, bool) {
 func (e *Engine) Explain(a action.Action) action.Verdict {
 	j := e.begin(e.policy.Load(), &a, false)
 	j.explains = true
-	return j.verdict()
+	return j.flooredVerdict()
 }
 
 // Sources returns where the session's rule files are.
 func (e *Engine) Sources() policy.Sources {
-	return policy.Sources{Env: e.options.Env, Project: e.project, Files: e.options.Files}
+	return policy.Sources{Admin: e.options.Admin, Env: e.options.Env, Project: e.project, Files: e.options.Files}
 }
 
 // Locate returns where a session's rule files would be, and reads none.
@@ -138,14 +146,13 @@ func (e *Engine) Watch(ctx context.Context, report func(error)) {
 }
 func (e *Engine) reload() (changed bool, err error) {
 	p, err := e.Sources().Load()
-	if err != nil || p.Version == e.Version() {
+	if err != nil || p.Version == e.Version() && slices.Equal(p.Notices, e.Policy().Notices) {
 		return false, err
 	}
 	if err := e.checkPatterns(p); err != nil {
 		return false, err
 	}
-	e.machine.Learn(p.Knowledge)
-	e.policy.Store(p)
+	e.adopt(p)
 	return true, nil
 }
 

@@ -19,6 +19,7 @@ type judgement struct {
 	view     *facts.View
 	reader   shell.Reader
 	findings []action.Finding
+	outcomes []facts.Outcome // of the action's own effects
 
 	passwords []action.Password
 
@@ -83,11 +84,12 @@ func (j *judgement) verdict() (verdict action.Verdict) {
 		j.toolCall()
 		fallthrough
 	default:
-		var outcomes []facts.Outcome
-		for _, effect := range a.Effects {
-			outcomes = append(outcomes, j.view.Apply(effect, facts.Actor{Actor: a.Actor})...)
+		if j.outcomes == nil {
+			for _, effect := range a.Effects {
+				j.outcomes = append(j.outcomes, j.view.Apply(effect, facts.Actor{Actor: a.Actor})...)
+			}
 		}
-		top.weigh(outcomes, nil)
+		top.weigh(j.outcomes, nil)
 	}
 	j.addFixedFindings()
 	for i := range j.findings {

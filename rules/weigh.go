@@ -26,17 +26,23 @@ type ruleOutcomes struct {
 // weigh turns outcomes into findings, one for each rule that decides any.
 func (s *site) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
 	var rulings []ruleOutcomes
-	for i := range outcomes {
-		r, level := s.decide(&outcomes[i])
-		s.cover(&outcomes[i], level)
-		if level == action.L0 && !s.explains && (r == nil || r.Marks == nil) {
-			continue
-		}
+	add := func(r *policy.Rule, level action.Level, o *facts.Outcome) {
 		at := slices.IndexFunc(rulings, func(g ruleOutcomes) bool { return g.rule == r && g.level == level })
 		if at < 0 {
 			at, rulings = len(rulings), append(rulings, ruleOutcomes{rule: r, level: level})
 		}
-		rulings[at].outcomes = append(rulings[at].outcomes, outcomes[i])
+		rulings[at].outcomes = append(rulings[at].outcomes, *o)
+	}
+	for i := range outcomes {
+		o := &outcomes[i]
+		r, level := s.decide(o)
+		s.cover(o, level)
+		if held, its := s.strictestHeld(o, r, level); its >= action.L2 {
+			add(held, its, o)
+		}
+		if level > action.L0 || s.explains || r != nil && r.Marks != nil {
+			add(r, level, o)
+		}
 	}
 	for _, g := range rulings {
 		f := s.findingFor(g)
@@ -48,7 +54,11 @@ func (s *site) weigh(outcomes []facts.Outcome, cmd *shell.Command) {
 }
 
 // decide returns the first of the strictest rules that match an outcome.
-func (s *site) decide(o *facts.Outcome) (top *policy.Rule, level action.Level) {
+func (s *site) decide(o *facts.Outcome) (*policy.Rule, action.Level) {
+	return s.decideAmong(o, func(*policy.Rule) bool { return true })
+}
+
+func (s *site) decideAmong(o *facts.Outcome, counts func(*policy.Rule) bool) (top *policy.Rule, level action.Level) {
 	holds := func(c policy.Condition) bool {
 		if c.Tags != 0 {
 			return o.Tags.Any(c.Tags)
@@ -61,7 +71,7 @@ func (s *site) decide(o *facts.Outcome) (top *policy.Rule, level action.Level) {
 		candidates = slices.Concat(candidates, byOp[cause])
 	}
 	for _, r := range candidates {
-		if !r.Applies(holds) {
+		if !r.Applies(holds) || !counts(r) {
 			continue
 		}
 		r = r.Whole()

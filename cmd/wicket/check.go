@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,7 @@ func checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			sayEach(preview.Notices)
 			return checkOne(preview, asJSON, cmd.OutOrStdout())
 		},
 	}
@@ -107,6 +109,7 @@ func checkLines(check launch.Checker, input io.Reader, output io.Writer) (failur
 	lines.Buffer(nil, maxCheckLine)
 	encoder := json.NewEncoder(output)
 	number := 1
+	var once sync.Once
 	for ; lines.Scan(); number++ {
 		var row struct {
 			ID      json.RawMessage `json:"id"`
@@ -124,6 +127,7 @@ func checkLines(check launch.Checker, input io.Reader, output io.Writer) (failur
 		if err != nil {
 			return err
 		}
+		once.Do(func() { sayEach(preview.Notices) })
 		result := summarize(preview)
 		result.ID = row.ID
 		if err := encoder.Encode(result); err != nil {
@@ -189,7 +193,11 @@ func explanation(verdict action.Verdict, result checked) string {
 			field("Fact", "no rule describes this program")
 		}
 		if f.Rule != "" {
-			field("Rule", f.Rule+strings.TrimSuffix(", in "+f.RuleFile, ", in "), f.Reason)
+			rule := f.Rule + strings.TrimSuffix(", in "+f.RuleFile, ", in ")
+			if f.Administrator {
+				rule += ", set by the administrator"
+			}
+			field("Rule", rule, f.Reason)
 		}
 		if f.Level >= action.L2 {
 			field("Impact", f.Impact)

@@ -15,6 +15,7 @@ import (
 	"wicket/internal/doctor"
 	"wicket/internal/launch"
 	"wicket/internal/plain"
+	"wicket/rules"
 )
 
 func init() { register(doctorVerb) }
@@ -46,6 +47,7 @@ The exit status is 1 if a command was not stopped or its output not marked.`,
 			}
 			if !asJSON {
 				printReports(reports)
+				printLayers()
 			}
 			if slices.ContainsFunc(reports, func(r *doctor.Report) bool { return !r.Guarded() }) {
 				return exitStatus(1)
@@ -56,6 +58,19 @@ The exit status is 1 if a command was not stopped or its output not marked.`,
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one object for each agent")
 	cmd.Flags().StringVar(&enforce, "enforce", string(launch.Auto), "auto, kernel or portable")
 	return cmd
+}
+
+// printLayers names the rule files that count here, and those that do not.
+func printLayers() {
+	engine, err := rules.Open(rules.Options{})
+	if err != nil {
+		say("%v", err)
+		return
+	}
+	for _, layer := range engine.Policy().Layers() {
+		fmt.Println("Rules in " + describeLayer(layer))
+	}
+	sayEach(engine.Policy().Notices)
 }
 
 func printReports(reports []*doctor.Report) {

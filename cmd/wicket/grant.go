@@ -154,6 +154,8 @@ func grantProject(options rules.Options, id string) (string, error) {
 	case id == ledger.LendRule, id == guard.RaisedRule:
 	case i < 0:
 		return "", fmt.Errorf("there is no rule %q; `wicket check COMMAND` names the one that asks, and --rules adds a file", id)
+	case slices.ContainsFunc(inForce, func(r policy.Summary) bool { return r.ID == id && r.Administrator }):
+		return "", fmt.Errorf("%s is the administrator's, and no grant covers it; each such command needs its own approval", id)
 	case inForce[i].Block || inForce[i].Level > action.L2:
 		return "", fmt.Errorf("%s is %s, and only L2 can be granted; each such command needs its own approval", id, inForce[i].Level)
 	}

@@ -37,6 +37,10 @@ func newMode() *cobra.Command {
 			return fmt.Errorf("%q is not a mode; use one of %s", args[0], strings.Join(cmd.ValidArgs, ", "))
 		}
 		mode := action.Mode(args[0])
+		floor, _ := administrators() // with a broken file, each session still holds to its last good rules
+		if !floor.Settings.Allows(mode) {
+			return fmt.Errorf("the administrator's rules allow no mode looser than %s", floor.Settings.LoosestMode)
+		}
 		if mode == action.Relaxed && length == 0 {
 			length = usualRelaxation
 		}
@@ -76,8 +80,12 @@ func listSessions(book *ledger.Ledger, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	floor, _ := administrators()
 	rows := [][]string{{"SESSION", "AGE", "AGENT", "MODE", "FOLDER"}}
 	for _, s := range live {
+		if !floor.Settings.Allows(s.ModeAt(time.Now())) {
+			s.Mode, s.ModeUntil = floor.Settings.LoosestMode, time.Time{}
+		}
 		if asJSON {
 			s.Mode = s.ModeAt(time.Now())
 			err = errors.Join(err, writeJSONLine(os.Stdout, s))

@@ -19,7 +19,7 @@ import (
 	"wicket/rules/policy"
 )
 
-func init() { register(rulesCommand, trustCommand) }
+func init() { register(rulesCommand) }
 
 // rulesVerbs are the verbs under `wicket rules`. Another file may add to them from its init.
 var rulesVerbs = []func() *cobra.Command{rulesInitCommand, rulesCheckCommand, rulesListCommand}
@@ -82,12 +82,9 @@ func rulesCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			sayEach(engine.Policy().Notices)
 			for _, layer := range engine.Policy().Layers() {
-				note := ""
-				if !layer.Trusted {
-					note = "; it can only tighten until you run `wicket trust`"
-				}
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %d of its own%s\n", plain.Line(layer.Path), layer.Rules, note)
+				fmt.Fprintln(cmd.OutOrStdout(), describeLayer(layer))
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Rules in force: %d. Examples of yours that hold: %d.\n", len(engine.Policy().Summaries()), examples)
 			return err
@@ -107,6 +104,7 @@ func rulesListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			sayEach(engine.Policy().Notices)
 			list := slices.DeleteFunc(engine.Policy().Summaries(), func(r policy.Summary) bool {
 				return !strings.Contains(r.ID+" "+strings.Join(r.On, " "), strings.Join(args, ""))
 			})
@@ -121,7 +119,7 @@ func rulesListCommand() *cobra.Command {
 				if r.Block {
 					level = "block"
 				}
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plain.Line(r.ID), level, plain.Line(filepath.Base(r.File)), plain.Line(r.Reason))
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plain.Line(r.ID), level, originOf(r), plain.Line(r.Reason))
 			}
 			return errors.Join(err, table.Flush())
 		},
@@ -131,26 +129,28 @@ func rulesListCommand() *cobra.Command {
 	return cmd
 }
 
-func trustCommand() *cobra.Command {
-	var revoke bool
-	cmd := &cobra.Command{
-		Use: "trust", GroupID: groupSetUp, Args: cobra.NoArgs, PreRunE: personOnly,
-		Short: "Let this project's " + policy.ProjectFile + " loosen rules, as it is now",
-		RunE: func(*cobra.Command, []string) error {
-			sources, err := rules.Locate(rules.Options{})
-			if err != nil {
-				return err
-			}
-			change, message := sources.Trust, "%s is trusted until it changes."
-			if revoke {
-				change, message = sources.Distrust, "%s can now only tighten the rules."
-			}
-			if err = change(); err == nil {
-				say(message, sources.ProjectFile())
-			}
-			return err
-		},
+// originOf says whose a rule is, and in which file.
+func originOf(r policy.Summary) string {
+	layer := string(r.Layer)
+	if r.Administrator && r.Layer == policy.BuiltIn {
+		layer = "locked"
 	}
-	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting it")
-	return cmd
+	return layer + "\t" + plain.Line(filepath.Base(r.File))
 }
+
+// describeLayer says what a file in use is, and how far it counts.
+func describeLayer(layer policy.Layer) string {
+	text := fmt.Sprintf("%s: %d of its own", layer.Path, layer.Rules)
+	switch {
+	case layer.Origin == policy.Administrator:
+		text += "; the administrator's, so nothing loosens it"
+	case layer.SignedBy != "":
+		text += "; trusted, as signed by " + layer.SignedBy
+	case !layer.Trusted:
+		text += "; it can only tighten until you run `wicket trust`"
+	}
+	return plain.Line(text)
+}
+
+// administrators returns the administrator's rules alone, which with an error are none.
+func administrators() (*policy.Policy, error) { return policy.Sources{Env: os.Environ()}.LoadFloor() }

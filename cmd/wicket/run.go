@@ -103,6 +103,16 @@ func complete(options *launch.Options, isScript bool) (err error) {
 	if !slices.Contains([]launch.Enforcement{launch.Auto, launch.Kernel, launch.Portable}, options.Enforce) {
 		return fmt.Errorf("--enforce %q is not one of auto, kernel and portable", options.Enforce)
 	}
+	if options.Enforce == launch.Portable {
+		floor, err := administrators()
+		if err != nil {
+			return err
+		}
+		if !floor.AllowsPortable() {
+			say("--enforce portable is left out: the administrator's rules need kernel enforcement wherever it works.")
+			options.Enforce = launch.Auto
+		}
+	}
 	for _, paths := range [][]string{options.RuleFiles, options.Workspaces} {
 		for i := range paths {
 			paths[i], err = filepath.Abs(paths[i])

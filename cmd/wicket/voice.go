@@ -23,6 +23,12 @@ func say(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "wicket: "+plain.Text(fmt.Sprintf(format, args...)))
 }
 
+func sayEach(notices []string) {
+	for _, notice := range notices {
+		say("%s", notice)
+	}
+}
+
 // report prints err, unless it is only a status, and returns the exit status.
 func report(err error) int {
 	if err == nil {

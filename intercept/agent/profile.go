@@ -16,6 +16,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"wicket/internal/admin"
 	"wicket/internal/files"
 	"wicket/internal/places"
 )
@@ -56,18 +57,24 @@ func For(words []string) (*Profile, error) {
 
 var loaded sync.Map
 
-// Named returns the user's own profile of that name, else the built-in one, else nil.
-// The user's keeps the built-in hooks unless it has some itself.
+// Named returns the administrator's or the user's profile of that name, else the built-in one, else nil.
+// Theirs keeps the built-in hooks unless it has some itself.
 func Named(name string) (*Profile, error) {
-	file := filepath.Join(userFolder(), name+".toml")
-	if p, ok := loaded.Load(file); ok {
+	key := filepath.Join(userFolder(), name)
+	if p, ok := loaded.Load(key); ok {
 		return p.(*Profile), nil
 	}
+	file := fileOf(name + ".toml")
 	var p *Profile
 	builtInText, _ := builtIn.ReadFile("agents/" + name + ".toml")
 	userText, err := files.ReadText(file)
 	if err != nil && !files.Missing(err) && !errors.Is(err, fs.ErrPermission) {
 		return nil, err
+	}
+	if err == nil {
+		if fault := checkKeeper(file); fault != nil {
+			return nil, fault
+		}
 	}
 	if builtInText != nil {
 		p, _ = decode(name, string(builtInText), nil) // the tests read them all
@@ -79,19 +86,43 @@ func Named(name string) (*Profile, error) {
 		}
 	}
 	if p != nil {
-		loaded.Store(file, p)
+		loaded.Store(key, p)
 	}
 	return p, nil
 }
 
 func userFolder() string { return filepath.Join(places.Config(), "agents") }
 
+// fileOf returns where a profile or a plugin is, if it is not built in. The administrator's comes before the user's.
+func fileOf(name string) string {
+	path := filepath.Join(admin.System.Agents(), name)
+	if _, exists := files.Stat(path); exists {
+		return path
+	}
+	return filepath.Join(userFolder(), name)
+}
+
+// checkKeeper refuses a profile that could get round an administrator's rules, since a profile says what is never judged.
+func checkKeeper(file string) error {
+	if files.Within(file, admin.System.Agents()) {
+		doubt, err := admin.Doubt(file)
+		if doubt != "" {
+			err = fmt.Errorf("%s cannot be used: %s", file, doubt)
+		}
+		return err
+	}
+	if admin.System.InForce() {
+		return fmt.Errorf("%s cannot be used under the administrator's rules. Remove it, or ask for it to be put in %s", file, admin.System.Agents())
+	}
+	return nil
+}
+
 // ReadFile returns a file that goes with a profile, such as its plugin.
 func ReadFile(name string) ([]byte, error) {
 	if text, err := builtIn.ReadFile("agents/" + name); err == nil {
 		return text, nil
 	}
-	return os.ReadFile(filepath.Join(userFolder(), name))
+	return os.ReadFile(fileOf(name))
 }
 
 func decode(name, text string, replaced *Profile) (*Profile, error) {
@@ -132,11 +163,12 @@ func candidates(words []string) []string {
 
 var launchers = []string{"npx", "bunx", "pnpx", "uvx", "env", "node", "bun"}
 
-// Names lists the profiles, the user's too.
+// Names lists the profiles, the administrator's and the user's too.
 func Names() (names []string) {
 	own, _ := os.ReadDir(userFolder())
+	admins, _ := os.ReadDir(admin.System.Agents())
 	shipped, _ := builtIn.ReadDir("agents")
-	for _, file := range append(shipped, own...) {
+	for _, file := range slices.Concat(shipped, admins, own) {
 		if name, ok := strings.CutSuffix(file.Name(), ".toml"); ok && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

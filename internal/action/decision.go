@@ -1,6 +1,9 @@
 package action
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Mode is how a session treats each level.
 type Mode string
@@ -93,6 +96,15 @@ type Answer struct {
 	Word   Word          `json:"word"`
 	Reason string        `json:"reason,omitempty"` // with No and Stop
 	For    time.Duration `json:"for,omitempty"`    // with Allow
+}
+
+// NoLooserThan returns m, or bound if m lets more run. An empty bound is none.
+func (m Mode) NoLooserThan(bound Mode) Mode {
+	order := []Mode{Relaxed, Interactive, Unattended, Background}
+	if bound != "" && slices.Index(order, m) < slices.Index(order, bound) {
+		return bound
+	}
+	return m
 }
 
 // Modes lists them all.

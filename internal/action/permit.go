@@ -27,11 +27,12 @@ const (
 
 // A Reach is one thing that may be done. As part of a permit, a field that is empty sets no bound.
 type Reach struct {
-	Level   Level
-	Blocked bool
-	Rule    string
-	Command string
-	Ops     []Op
+	Level         Level
+	Blocked       bool
+	Administrator bool // it is, or it answers, a finding of the administrator's
+	Rule          string
+	Command       string
+	Ops           []Op
 
 	Kind    TargetKind
 	Target  string
@@ -45,7 +46,7 @@ type Reach struct {
 func (r *Reach) includes(claim *Reach) bool {
 	unbound := func(bound, value string) bool { return bound == "" || bound == value }
 	return r.extendsTo(claim.Target) && !files.WithinAny(claim.Target, r.Except) &&
-		claim.Level <= r.Level && (r.Blocked || !claim.Blocked) && claim.Backing >= r.Backing &&
+		claim.Level <= r.Level && (r.Blocked || !claim.Blocked) && (r.Administrator || !claim.Administrator) && claim.Backing >= r.Backing &&
 		unbound(string(r.Kind), string(claim.Kind)) && unbound(r.Rule, claim.Rule) && unbound(r.Command, claim.Command) && unbound(r.State, claim.State) &&
 		(r.Ops == nil || claim.Ops != nil && !slices.ContainsFunc(claim.Ops, func(op Op) bool { return !slices.Contains(r.Ops, op) }))
 }
@@ -69,7 +70,7 @@ func (r *Reach) extendsTo(target string) bool {
 
 // Claims returns what a finding would do, exactly: one Reach for each of its targets.
 func (f *Finding) Claims() []Reach {
-	common := Reach{Level: f.Level, Blocked: f.Block, Rule: f.Rule}
+	common := Reach{Level: f.Level, Blocked: f.Block, Administrator: f.Administrator, Rule: f.Rule}
 	how := fnv.New64a()
 	fmt.Fprint(how, f.Reveals, f.Elevates)
 	for _, e := range f.Effects {

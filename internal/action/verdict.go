@@ -36,6 +36,8 @@ type Finding struct {
 	Block    bool   `json:"block,omitempty"` // never runs, whoever approves
 	Rule     string `json:"rule"`
 	RuleFile string `json:"rule_file,omitempty"`
+	// Administrator says that the finding is the administrator's, so only a person's answer to it lets it run.
+	Administrator bool `json:"administrator,omitempty"`
 
 	Title     string   `json:"title,omitempty"` // completes "claude wants to": "delete files"
 	Reason    string   `json:"reason,omitempty"`
@@ -131,6 +133,11 @@ func (v Verdict) Asking() []Finding {
 		}
 	}
 	return asking
+}
+
+// Waivable reports whether a grant, a mode or the reviewer may stand in for a person's answer.
+func (v Verdict) Waivable() bool {
+	return v.Level() == L2 && !slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Administrator && f.Level == L2 })
 }
 
 // Undoable reports whether kept copies can take back all that needs a person.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
+	"wicket/internal/plain"
 	"wicket/internal/session"
 	"wicket/internal/timeline"
 	"wicket/internal/ui/card"
@@ -47,6 +49,9 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 		return hook.Answer{}, err
 	}
 	defer s.Close()
+	for _, notice := range s.Rules.Policy().Notices {
+		fmt.Fprintln(os.Stderr, "wicket: "+plain.Line(notice)) // for the agent's log of its hooks, which is all that there is
+	}
 	g := New(s)
 	var suspect session.Suspicion
 	var suspended string
@@ -83,12 +88,12 @@ func Alone(options session.Options, e *hook.Event, deadline time.Time) (hook.Ans
 	return answer, nil
 }
 
-// handOver leaves a queued request to the agent's own prompt, which asks only once and so
-// will not do for L3. wicket never hears the answer, so it begins the step now.
+// handOver leaves a queued request to the agent's own prompt, which asks only once and can be told to stop asking, and so
+// will not do for L3 or an administrator's rule. wicket never hears the answer, so it begins the step now.
 func (g *Guard) handOver(e *hook.Event, request *action.Request) bool {
 	s := g.session
 	verdict := s.Rules.Judge(*e.Action)
-	if request.Verdict.Level() != action.L2 || verdict.Level() != action.L2 {
+	if !request.Verdict.Waivable() || !verdict.Waivable() {
 		return false
 	}
 	step := s.Timeline.Begin(func() timeline.Label { return timeline.Label{ID: request.ID, Command: request.Command} })

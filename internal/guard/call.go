@@ -87,7 +87,7 @@ func (c *toolCall) End() {
 
 // rememberRefusal keeps a loop from putting the same question for each of its turns.
 func (c *toolCall) rememberRefusal(asked action.Verdict, exit int) {
-	reach, top := action.Reach{Level: action.L3, Extent: action.Anywhere}, asked.Top()
+	reach, top := action.Reach{Level: action.L3, Administrator: true, Extent: action.Anywhere}, asked.Top()
 	if exit == action.ExitDenied {
 		reach.Rule = top.Rule
 	}

@@ -59,6 +59,7 @@ type Preview struct {
 	Verdict action.Verdict
 	Step    Step
 	Grants  []string `json:",omitempty"` // those that release it
+	Notices []string `json:",omitempty"` // of rule files that do not count
 }
 
 // Preview plans a script as a tool call with a person to ask, and nothing deeper to see it. It leaves no trace.
@@ -73,7 +74,7 @@ func (g *Guard) Preview(script action.Action, explain bool) Preview {
 	if state.Mode != action.Relaxed && state.Mode != action.Background {
 		state.Mode = action.Interactive
 	}
-	preview := Preview{Verdict: verdict, Step: plan(verdict, state).Step}
+	preview := Preview{Verdict: verdict, Step: plan(verdict, state).Step, Notices: s.Rules.Policy().Notices}
 	if preview.Step != Ask || !state.routine(verdict) || !s.Ledger.Exists() {
 		return preview
 	}

@@ -97,7 +97,7 @@ func reachOf(f *action.Finding, depth action.Depth) (reach []action.Reach) {
 		}
 		reach = append(reach, same)
 		if same.Kind == action.Host {
-			reach = append(reach, action.Reach{Level: f.Level, Ops: []action.Op{action.Connect}, Target: address.Host(same.Target)})
+			reach = append(reach, action.Reach{Level: f.Level, Administrator: f.Administrator, Ops: []action.Op{action.Connect}, Target: address.Host(same.Target)})
 		}
 		if same.Kind == action.Path && steps != nil {
 			same.Ops = steps
@@ -113,14 +113,14 @@ func reachOf(f *action.Finding, depth action.Depth) (reach []action.Reach) {
 // reachWhileRunning returns what the card of an approved program spoke of as a whole, since the command names none of it.
 func (g *Guard) reachWhileRunning(f *action.Finding) (reach []action.Reach) {
 	if f.Elevates {
-		return []action.Reach{{Level: action.L3, Extent: action.Anywhere}}
+		return []action.Reach{{Level: action.L3, Administrator: f.Administrator, Extent: action.Anywhere}}
 	}
 	if !f.Reveals {
-		reach = append(reach, action.Reach{Level: f.Level, Ops: []action.Op{action.Connect}, Extent: action.Anywhere})
+		reach = append(reach, action.Reach{Level: f.Level, Administrator: f.Administrator, Ops: []action.Op{action.Connect}, Extent: action.Anywhere})
 	}
 	if f.Effects == nil { // a package manager or a service command, at work on the system's own files
 		facts := g.session.Rules.Facts()
-		reach = append(reach, action.Reach{Level: action.L2, Kind: action.Path, Extent: action.Anywhere, Except: append(facts.Workspaces(), facts.Home())})
+		reach = append(reach, action.Reach{Level: action.L2, Administrator: f.Administrator, Kind: action.Path, Extent: action.Anywhere, Except: append(facts.Workspaces(), facts.Home())})
 	}
 	return reach
 }
@@ -219,7 +219,7 @@ func (g *Guard) permitRepeats(asked action.Verdict, given *approval) {
 	for _, f := range asked.Asking() {
 		for _, target := range f.Targets {
 			if stamp, _ := files.Lstat(target.Identity); f.Repeats && target.Kind == action.Path && !stamp.IsDir() {
-				p.Reach = append(p.Reach, action.Reach{Level: f.Level, Rule: f.Rule, Ops: edits, Target: target.Identity})
+				p.Reach = append(p.Reach, action.Reach{Level: f.Level, Administrator: f.Administrator, Rule: f.Rule, Ops: edits, Target: target.Identity})
 			}
 		}
 	}

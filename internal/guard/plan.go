@@ -99,7 +99,7 @@ func (s *State) admits(f *action.Finding) bool {
 }
 
 // routine reports whether a grant, the mode or the reviewer may release a verdict.
-func (s *State) routine(v action.Verdict) bool { return v.Level() == action.L2 && !s.Cautious }
+func (s *State) routine(v action.Verdict) bool { return v.Waivable() && !s.Cautious }
 
 func without(findings []action.Finding, dropped []int) []action.Finding {
 	if dropped == nil {

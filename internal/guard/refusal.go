@@ -57,6 +57,9 @@ func (h *hearing) compose(headline string, findings []action.Finding, advice ...
 	for _, f := range findings[:min(len(findings), maxFindings)] {
 		line("Command", h.quote(cmp.Or(f.Command, h.command)))
 		line("Rule", strings.TrimSpace(fmt.Sprintf("%s (%s). %s", f.Rule, f.Level, f.Reason)))
+		if f.Administrator {
+			line("Set by", "the administrator of this machine")
+		}
 		line("Impact", f.Impact)
 		for _, option := range f.Safer {
 			if !slices.Contains(safer, option) {

@@ -141,6 +141,9 @@ func (t *txn) grantLike(r *Record) error {
 	if r.Verdict.Level() > action.L2 {
 		return fmt.Errorf("%s is L3, and only L2 can be granted; approve it once instead", r.ID)
 	}
+	if slices.ContainsFunc(r.Verdict.Asking(), func(f action.Finding) bool { return f.Administrator }) {
+		return fmt.Errorf("%s is asked by the administrator's rules, which no grant covers; approve it once instead", r.ID)
+	}
 	targets, periods := map[string][]string{}, map[string]time.Duration{}
 	for _, finding := range grantable(r.Request) {
 		if finding.Lasting {

@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,6 +74,7 @@ type Session struct {
 	probe         atomic.Pointer[probe.Probe]
 	state         atomic.Pointer[ledger.Session] // the mode, as the person last set it
 	withheld      []string                       // the lent variables, which the agent was started without
+	told          []string                       // the notices of the rules in force
 	ran, marked   atomic.Int64
 	saidUncovered atomic.Bool
 	exposure      exposure
@@ -90,6 +93,10 @@ func Open(options Options, person Person) (*Session, error) {
 		return nil, err
 	}
 	s.Rules.Facts().Begin()
+	s.tellNotices()
+	if mode := s.CurrentMode(); mode != s.Mode && !s.ModeIsDefault {
+		s.Person.Notice(fmt.Sprintf("this session is %s: the administrator's rules do not allow %s mode", mode, s.Mode))
+	}
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.Rules.Watch(ctx, s.reloaded)
@@ -168,8 +175,20 @@ func (s *Session) loadProbe() error {
 	return err
 }
 
+// tellNotices passes on what the rules have to say of their files, each thing once.
+func (s *Session) tellNotices() {
+	notices := s.Rules.Policy().Notices
+	for _, notice := range notices {
+		if !slices.Contains(s.told, notice) {
+			s.Person.Notice(notice)
+		}
+	}
+	s.told = notices
+}
+
 func (s *Session) reloaded(err error) {
 	if err == nil {
+		s.tellNotices()
 		s.Ledger.Retain(s.Rules.Settings().LogDays)
 		err = errors.Join(s.loadProbe(), s.loadReviewer())
 	}
@@ -204,6 +223,7 @@ func (s *Session) CurrentMode() action.Mode {
 	if !state.ModeUntil.IsZero() {
 		mode = state.ModeAt(time.Now())
 	}
+	mode = mode.NoLooserThan(s.Rules.Policy().Settings.LoosestMode)
 	if mode != action.Background && s.AgentRuns.Err() != nil {
 		return action.Unattended
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/internal/address"
 	"wicket/rules/argv"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -199,4 +200,31 @@ func (k *Knowledge) Tightening() Knowledge {
 		}
 	}
 	return strict
+}
+
+// Without returns k as if it did not know the protective names and paths of another, also where it has them itself.
+func (k Knowledge) Without(other Knowledge) Knowledge {
+	drop := func(list, unwanted []string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(name string) bool { return slices.Contains(unwanted, name) })
+	}
+	k.Production.Except = slices.Concat(k.Production.Except, other.Production.Patterns)
+	for _, host := range other.Production.Hosts {
+		k.Production.Except = append(k.Production.Except, address.Host(host))
+	}
+	k.Production.Branches = drop(k.Production.Branches, other.Production.Branches)
+	k.Paths = slices.Clone(k.Paths)
+	for i, kind := range k.Paths {
+		for _, unwanted := range other.Paths {
+			if unwanted.Kind == kind.Kind {
+				k.Paths[i].Except = slices.Concat(k.Paths[i].Except, unwanted.Match)
+			}
+		}
+	}
+	builtIn := k.BuiltInNetwork
+	k.BuiltInNetwork = func() Network {
+		network := builtIn()
+		network.Collectors = drop(network.Collectors, other.Network.Collectors)
+		return network
+	}
+	return k
 }

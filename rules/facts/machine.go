@@ -39,7 +39,7 @@ type Machine struct {
 	home     func() string
 	roots    func() []string
 	known    atomic.Pointer[func() *compiled]
-	memory   memory
+	memory   *memory
 	secrets  *secrets.Finder
 	searches atomic.Bool
 	trees    sync.Map // "commit:folder" to the hashes of its files, which never change
@@ -63,7 +63,7 @@ func New(config Config) *Machine {
 		config.Env = os.Environ()
 	}
 	m := &Machine{config: config, started: time.Now(), repos: repo.NewReader(config.Env)}
-	m.memory.topics = map[string]map[string]any{}
+	m.memory = &memory{topics: map[string]map[string]any{}}
 	m.ignoresCase = sync.OnceValue(m.findIgnoresCase)
 	m.home = sync.OnceValue(func() string {
 		if home := action.Getenv(config.Env, "HOME"); filepath.IsAbs(home) && home != "/" {
@@ -78,6 +78,17 @@ func New(config Config) *Machine {
 	m.secrets.Committed = func(path string) string { return m.View(&action.Action{}, false).committedText(path) }
 	m.Learn(func() Knowledge { return config.Knowledge })
 	return m
+}
+
+// Twin returns a Machine for the same session, with other knowledge and no further workspaces.
+func (m *Machine) Twin(knowledge func() Knowledge) *Machine {
+	config := m.config
+	config.Workspaces = nil
+	twin := New(config)
+	twin.started, twin.repos, twin.memory, twin.secrets = m.started, m.repos, m.memory, m.secrets
+	twin.ignoresCase, twin.firstCommits = m.ignoresCase, m.firstCommits
+	twin.Learn(knowledge)
+	return twin
 }
 
 // Learn replaces the knowledge, which is asked for when it is first needed.

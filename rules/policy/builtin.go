@@ -61,7 +61,7 @@ func (t *builtInTable) decoded() *file {
 
 // outline returns as much of an effect rule as says that it does not apply, which is the usual case.
 func (t *builtInTable) outline() *Rule {
-	r := &Rule{ID: t.ID, Effect: strings.Fields(t.Subjects), outlineOf: t}
+	r := &Rule{ID: t.ID, file: t.Pack, Effect: strings.Fields(t.Subjects), outlineOf: t}
 	r.when, _ = r.conditions(strings.Fields(t.When), "|") // decoding reports a fault
 	return r
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,6 +27,8 @@ type file struct {
 	facts.Knowledge
 	Version  int          `toml:"version"`
 	Disable  words        `toml:"disable"`
+	Lock     words        `toml:"lock"`
+	Trust    trustSpec    `toml:"trust"`
 	Settings settingsSpec `toml:"settings"`
 	Reviewer *Reviewer    `toml:"reviewer"`
 	Lend     []Loan       `toml:"lend"`
@@ -34,8 +37,11 @@ type file struct {
 	Programs []*program   `toml:"program"`
 
 	path, text       string
-	trusted, project bool
-	disabled         []argv.Glob
+	origin           Origin
+	trusted          bool
+	signedBy         string // of a project's file that a listed key signed
+	disabled, locked []argv.Glob
+	signers          []signer
 }
 
 // words is a list of single words, several of which may share a string.
@@ -57,9 +63,9 @@ func readFile(path string) ([]byte, error) {
 }
 
 // decode reads a rules file. An error names the file, the line and the cause.
-func decode(path string, content []byte) (*file, error) {
+func decode(path string, origin Origin, content []byte) (*file, error) {
 	// Text pasted from a web page has no-break spaces.
-	f := &file{path: path, text: strings.ReplaceAll(strings.ToValidUTF8(files.Text(content), "\ufffd"), "\u00a0", " ")}
+	f := &file{path: path, origin: origin, trusted: origin != Project, text: strings.ReplaceAll(strings.ToValidUTF8(files.Text(content), "\ufffd"), "\u00a0", " ")}
 	meta, err := toml.Decode(f.text, f)
 	if broken, ok := errors.AsType[toml.ParseError](err); ok {
 		return nil, f.errorAt(broken.Position.Line, errors.New(broken.Message))
@@ -82,13 +88,34 @@ func (f *file) compile() error {
 	}
 	var err error
 	f.disabled, err = argv.CompileEach(f.Disable, argv.CompileGlob)
-	if err == nil {
-		err = errors.Join(f.Check(), f.checkSettings(), f.checkContexts())
-	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", f.path, err)
+		return f.faultIn("disable", err)
 	}
-	return nil
+	f.locked, err = argv.CompileEach(f.Lock, argv.CompileGlob)
+	return cmp.Or(f.faultIn("lock", err), f.checkLock(), f.compileSigners(), f.checkKnowledge(), f.checkSettings(), f.checkContexts())
+}
+
+// faultIn places an error, if there is one, at a key or a table.
+func (f *file) faultIn(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return f.errorAt(f.lineOf(key, ""), err)
+}
+
+// checkKnowledge checks each table alone, so that a fault has its line.
+func (f *file) checkKnowledge() error {
+	for i := range f.Contexts {
+		if err := (&facts.Knowledge{Contexts: f.Contexts[i : i+1]}).Check(); err != nil {
+			return f.errorAt(f.tableLine("context", i), err)
+		}
+	}
+	for i := range f.Paths {
+		if err := (&facts.Knowledge{Paths: f.Paths[i : i+1]}).Check(); err != nil {
+			return f.errorAt(f.tableLine("paths", i), err)
+		}
+	}
+	return f.faultIn("network", (&facts.Knowledge{Network: f.Network}).Check())
 }
 
 func (f *file) compileTables() error {
@@ -155,7 +182,7 @@ func (f *file) errorAt(line int, err error) error {
 
 // checkContexts makes sure that each target which names a context names one that this file or wicket describes.
 func (f *file) checkContexts() error {
-	for _, p := range f.Programs {
+	for i, p := range f.Programs {
 		for _, form := range append([]*Form{&p.Form}, p.Forms...) {
 			for _, s := range slices.Concat(form.Target, form.Hints) {
 				if s.Source != FromState {
@@ -164,7 +191,7 @@ func (f *file) checkContexts() error {
 				known := builtInKnowledge()
 				known.Add(f.Knowledge)
 				if names := known.ContextNames(); !slices.Contains(names, s.Name) {
-					return fmt.Errorf("state.%s names no context; use one of %s, or add a [[context]]", s.Name, strings.Join(names, ", "))
+					return f.errorAt(f.tableLine("program", i), fmt.Errorf("state.%s names no context; use one of %s, or add a [[context]]", s.Name, strings.Join(names, ", ")))
 				}
 			}
 		}

@@ -19,6 +19,9 @@ type Policy struct {
 	layers   []*file
 	Settings Settings
 	Version  string
+	// Notices tell of files that are there, and do not count as their authors meant.
+	Notices []string
+	unknown facts.Knowledge // left out of the built-in knowledge
 
 	EffectRules func() map[action.Op][]*Rule
 	ToolRules   func() []*Rule
@@ -27,12 +30,15 @@ type Policy struct {
 }
 
 func newPolicy(layers []*file) *Policy {
-	p := &Policy{layers: layers, Settings: DefaultSettings()}
+	p := &Policy{layers: layers}
+	p.Settings = p.settle()
 	sum := sha256.New()
 	_, packsSum := builtIn()
 	fmt.Fprint(sum, packsSum)
 	for _, layer := range layers {
-		p.Settings.add(layer)
+		if layer.origin == Administrator {
+			fmt.Fprint(sum, layer.origin)
+		}
 		fmt.Fprintln(sum, layer.trusted, len(layer.text), layer.text)
 	}
 	p.Version = fmt.Sprintf("%x", sum.Sum(nil)[:6])
@@ -55,7 +61,7 @@ func newPolicy(layers []*file) *Policy {
 
 // Knowledge returns what all layers say of paths, programs and names.
 func (p *Policy) Knowledge() facts.Knowledge {
-	all := builtInKnowledge()
+	all := builtInKnowledge().Without(p.unknown)
 	for _, layer := range p.layers {
 		if layer.trusted {
 			all.Add(layer.Knowledge)
@@ -76,7 +82,7 @@ func (p *Policy) Rules(kinds ...string) []*Rule {
 }
 
 // layered applies the layers to some built-in rules. Later layers come first,
-// so that their words are the ones shown where levels tie.
+// so that their words are the ones shown where levels tie. Only an administrator's file can remove an administrator's rule.
 func (p *Policy) layered(list []*Rule) []*Rule {
 	for _, layer := range p.layers {
 		if !layer.trusted {
@@ -87,7 +93,9 @@ func (p *Policy) layered(list []*Rule) []*Rule {
 		for _, r := range layer.Rules {
 			replaced[r.ID] = true
 		}
-		list = slices.Concat(layer.Rules, slices.DeleteFunc(list, func(r *Rule) bool { return replaced[r.ID] || argv.MatchAny(layer.disabled, r.ID) }))
+		list = slices.Concat(layer.Rules, slices.DeleteFunc(list, func(r *Rule) bool {
+			return (replaced[r.ID] || argv.MatchAny(layer.disabled, r.ID)) && (layer.origin == Administrator || !p.HoldsRule(r))
+		}))
 	}
 	return list
 }
@@ -209,16 +217,18 @@ func order(later bool) int {
 
 // A Layer is a rules file in use.
 type Layer struct {
-	Path    string
-	Rules   int
-	Trusted bool // if not, it can only tighten
+	Path     string
+	Rules    int
+	Origin   Origin
+	Trusted  bool   // if not, it can only tighten
+	SignedBy string // the listed key that signed a project's file
 }
 
 // Layers lists the rule files in use, the last on top.
 func (p *Policy) Layers() []Layer {
 	var list []Layer
 	for _, layer := range p.layers {
-		list = append(list, Layer{layer.path, len(layer.Rules), layer.trusted})
+		list = append(list, Layer{layer.path, len(layer.Rules), layer.origin, layer.trusted, layer.signedBy})
 	}
 	return list
 }
@@ -227,7 +237,9 @@ func (p *Policy) Layers() []Layer {
 func (p *Policy) Summaries() []Summary {
 	var list []Summary
 	for _, r := range p.Rules("match", "effect", "tool") {
-		list = append(list, r.summary())
+		s := r.summary()
+		s.Layer, s.Administrator = p.originOf(r.file), p.HoldsRule(r)
+		list = append(list, s)
 	}
 	return list
 }

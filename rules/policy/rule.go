@@ -197,6 +197,9 @@ type Summary struct {
 	On     []string     `json:"on"`   // its patterns, effects or tools
 	Reason string       `json:"reason"`
 	File   string       `json:"file"`
+	Layer  Origin       `json:"layer"`
+	// Administrator says that nobody else can loosen it: it is theirs, or they lock it.
+	Administrator bool `json:"administrator,omitempty"`
 }
 
 func (r *Rule) summary() Summary {
@@ -206,5 +209,5 @@ func (r *Rule) summary() Summary {
 	} else if r.Tool != nil {
 		kind = "tool"
 	}
-	return Summary{r.ID, r.Level, r.Block, kind, slices.Concat([]string(r.MatchText), r.Effect, r.Tool), r.Reason, r.file}
+	return Summary{ID: r.ID, Level: r.Level, Block: r.Block, Kind: kind, On: slices.Concat([]string(r.MatchText), r.Effect, r.Tool), Reason: r.Reason, File: r.file}
 }

@@ -17,6 +17,7 @@ import (
 // loosen anything come only from trusted files.
 type Settings struct {
 	Mode            action.Mode // of a session that is given none; empty goes by whether there is a terminal
+	LoosestMode     action.Mode // that the administrator allows, if they set one
 	Statement       string      // "known", "always" or "never"
 	EveryDeleteAsks bool
 	WatchReads      bool
@@ -59,6 +60,7 @@ func DefaultSettings() Settings {
 // settingsSpec is the [settings] table. A key that a file leaves out is nil.
 type settingsSpec struct {
 	Mode            *action.Mode `toml:"mode"`
+	AllowPortable   *bool        `toml:"allow_portable"`
 	Statement       *string      `toml:"statement"`
 	EveryDeleteAsks *bool        `toml:"every_delete_asks"`
 	WatchReads      *bool        `toml:"watch_reads"`
@@ -113,21 +115,25 @@ func (f *file) checkSettings() error {
 		*s.Statement = strings.ToLower(*s.Statement)
 	}
 	switch {
-	case s.Statement != nil && !slices.Contains([]string{"known", "always", "never"}, *s.Statement):
-		return fmt.Errorf(`statement %q is not one of "known", "always" and "never"`, *s.Statement)
+	case s.Statement != nil && !slices.Contains(statements, *s.Statement):
+		return f.faultIn("statement", fmt.Errorf(`statement %q is not one of "known", "always" and "never"`, *s.Statement))
 	case s.Mode != nil && !slices.Contains(action.Modes, *s.Mode):
-		return fmt.Errorf(`mode %q is not one of "interactive", "relaxed", "unattended" and "background"`, *s.Mode)
-	case s.LogDays != nil && *s.LogDays < 1, s.UndoDays != nil && *s.UndoDays < 1:
-		return errors.New("log_days and undo_days must be 1 or more")
+		return f.faultIn("mode", fmt.Errorf(`mode %q is not one of "interactive", "relaxed", "unattended" and "background"`, *s.Mode))
+	case s.LogDays != nil && *s.LogDays < 1:
+		return f.faultIn("log_days", errors.New("log_days must be 1 or more"))
+	case s.UndoDays != nil && *s.UndoDays < 1:
+		return f.faultIn("undo_days", errors.New("undo_days must be 1 or more"))
 	case slices.ContainsFunc(f.Lend, func(loan Loan) bool { return loan.Variable == "" || len(loan.Programs) == 0 }):
-		return errors.New("each [[lend]] needs a variable and its programs")
+		return f.faultIn("lend", errors.New("each [[lend]] needs a variable and its programs"))
 	case f.Reviewer != nil && f.Reviewer.Timeout != 0 && f.Reviewer.Timeout < time.Millisecond:
-		return errors.New(`the reviewer's timeout needs a unit, as in "20s"`)
+		return f.faultIn("timeout", errors.New(`the reviewer's timeout needs a unit, as in "20s"`))
 	case f.Reviewer != nil && (f.Reviewer.API != "openai" && f.Reviewer.API != "anthropic" || f.Reviewer.Model == ""):
-		return errors.New(`[reviewer] needs a model, and an api of "openai" or "anthropic"`)
-	case len(f.Probe) > 0:
-		_, err := probe.New(f.Probe)
-		return err
+		return f.faultIn("reviewer", errors.New(`[reviewer] needs a model, and an api of "openai" or "anthropic"`))
+	}
+	for i, rule := range f.Probe {
+		if err := rule.Check(); err != nil {
+			return f.errorAt(f.tableLine("probe", i), err)
+		}
 	}
 	return nil
 }
@@ -155,7 +161,7 @@ func (s *Settings) add(f *file) {
 	override(&s.UndoBytes, (*int64)(spec.UndoBytes))
 	override(&s.UndoFileBytes, (*int64)(spec.UndoFileBytes))
 	override(&s.UndoDays, spec.UndoDays)
-	if !f.project { // a reviewer is sent commands and a key, which is the user's own choice
+	if f.origin != Project { // a reviewer is sent commands and a key, which is the user's own choice
 		override(&s.Reviewer, f.Reviewer)
 	}
 	s.Lend = append(s.Lend, f.Lend...)

@@ -17,7 +17,7 @@ func (p *Policy) WithPattern(pattern string) (*Policy, *Rule, error) {
 	if err := r.compile(); err != nil {
 		return nil, nil, err
 	}
-	return newPolicy(append(slices.Clone(p.layers), &file{Rules: []*Rule{r}, trusted: true})), r, nil
+	return newPolicy(append(slices.Clone(p.layers), &file{Rules: []*Rule{r}, origin: CommandLine, trusted: true})), r, nil
 }
 
 // CheckExamples tries the examples of the layers' wanted rules, and returns how many there are.

@@ -11,7 +11,7 @@ import (
 	"wicket/internal/places"
 )
 
-// trustFile holds the hash of the project file that the person trusted.
+// trustFile holds the hash of the project file that the person trusted, or their refusal of its signer's word.
 func (s Sources) trustFile() string {
 	return filepath.Join(places.StateIn(s.Env), "trust", fmt.Sprintf("%x", sha256.Sum256([]byte(s.ProjectFile()))))
 }
@@ -20,9 +20,31 @@ func (s Sources) trustRecord(content []byte) string {
 	return fmt.Sprintf("v1 %x %s\n", sha256.Sum256(content), s.ProjectFile())
 }
 
-func (s Sources) trusts(content []byte) bool {
-	record, err := os.ReadFile(s.trustFile())
-	return err == nil && string(record) == s.trustRecord(content)
+func (s Sources) revokedRecord() string { return "v1 revoked " + s.ProjectFile() + "\n" }
+
+// weighTrust decides whether a project's file is trusted, and returns what the person should hear of that.
+func (s Sources) weighTrust(project *file, content []byte, below []*file) (notices []string) {
+	record, _ := os.ReadFile(s.trustFile())
+	if string(record) == s.revokedRecord() {
+		return nil
+	}
+	var listed []signer
+	for _, layer := range below {
+		listed = append(listed, layer.signers...)
+	}
+	var err error
+	project.signedBy, err = s.signerOf(content, listed)
+	project.trusted = err == nil || string(record) == s.trustRecord(content)
+	if project.trusted {
+		return nil
+	}
+	if !errors.Is(err, errUnsigned) {
+		notices = append(notices, fmt.Sprintf("%s can only tighten the rules: %v", project.path, err))
+	}
+	if project.signers != nil {
+		notices = append(notices, project.path+" lists signers, but only those in your own rules or the administrator's count")
+	}
+	return notices
 }
 
 // Trust lets the project's rules file, as it is now, loosen rules and name commands.
@@ -34,14 +56,27 @@ func (s Sources) Trust() error {
 	} else if err != nil {
 		return err
 	}
-	if _, err := decode(path, content); err != nil {
+	if _, err := decode(path, Project, content); err != nil {
 		return err
 	}
+	return s.record(s.trustRecord(content))
+}
+
+// Distrust undoes Trust. If the file is signed, no signature counts in this project until the next Trust.
+func (s Sources) Distrust() error {
+	_, err := os.Lstat(s.signatureFile())
+	if err == nil {
+		return s.record(s.revokedRecord())
+	}
+	return s.Forget()
+}
+
+// Forget drops what Trust or Distrust recorded, so that a signature alone decides.
+func (s Sources) Forget() error { return os.RemoveAll(s.trustFile()) }
+
+func (s Sources) record(text string) error {
 	if err := os.MkdirAll(filepath.Dir(s.trustFile()), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(s.trustFile(), []byte(s.trustRecord(content)), 0o600)
+	return os.WriteFile(s.trustFile(), []byte(text), 0o600)
 }
-
-// Distrust undoes Trust.
-func (s Sources) Distrust() error { return os.RemoveAll(s.trustFile()) }

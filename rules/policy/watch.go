@@ -33,7 +33,7 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err err
 			case <-ctx.Done():
 				return
 			case event := <-watcher.Events:
-				if slices.ContainsFunc(watched, func(path string) bool { return files.Within(path, event.Name) }) {
+				if slices.ContainsFunc(watched, func(path string) bool { return files.Within(path, event.Name) }) || files.Within(event.Name, string(s.admin())) {
 					settled.Reset(settleTime)
 				}
 			case <-watcher.Errors: //nolint:errcheck // events were lost, whatever the cause
@@ -53,9 +53,11 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err err
 // watchFolders watches the nearest existing folder of each file, since a save
 // may replace the file itself, and returns the files.
 func (s Sources) watchFolders(watcher *fsnotify.Watcher) []string {
-	paths := append(s.paths(), s.trustFile())
+	admins, _, _ := s.admin().RuleFiles() // a reload reports the fault
+	anyDropIn := filepath.Join(s.admin().DropIns(), "*")
+	paths := slices.Concat(admins, []string{s.admin().MainFile(), anyDropIn, s.UserFile(), s.ProjectFile(), s.signatureFile(), s.trustFile()}, s.Files)
 	for _, path := range paths {
-		if actual, err := filepath.EvalSymlinks(path); err == nil && actual != path {
+		if actual := files.Real(path); actual != path {
 			paths = append(paths, actual)
 		}
 	}

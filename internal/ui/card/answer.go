@@ -18,7 +18,7 @@ const (
 func choices(verdict action.Verdict) string {
 	const always = "confirm | no [reason] | stop | why"
 	switch {
-	case verdict.Level() != action.L2:
+	case !verdict.Waivable():
 		return always
 	case lasts(verdict):
 		return always + " | allow (for this project)"
@@ -32,7 +32,7 @@ func lasts(verdict action.Verdict) bool {
 }
 
 // Parse reads a typed line. If that is no answer, it returns what to tell the person.
-func Parse(line string, level action.Level) (answer action.Answer, hint string) {
+func Parse(line string, verdict action.Verdict) (answer action.Answer, hint string) {
 	word, rest := line, ""
 	if end := strings.IndexFunc(line, endsWord); end >= 0 {
 		word, rest = line[:end], strings.TrimLeftFunc(line[end:], endsWord)
@@ -46,8 +46,10 @@ func Parse(line string, level action.Level) (answer action.Answer, hint string) 
 	case action.No, action.Stop, action.Why:
 		return action.Answer{Word: word, Reason: rest}, ""
 	case action.Allow:
-		if level != action.L2 {
+		if verdict.Level() != action.L2 {
 			return answer, "allow is for L2 only. Type confirm to run this once."
+		} else if !verdict.Waivable() {
+			return answer, "The administrator's rule asks each time. Type confirm to run this once."
 		}
 		if length := grantLength(rest); rest == "" || length > 0 && length <= longestGrant { // with no time, the ledger knows how long
 			return action.Answer{Word: word, For: length}, ""

@@ -53,7 +53,7 @@ func Ask(ctx context.Context, terminal Terminal, request action.Request) (action
 // Review is Ask for a request that the person opened themselves.
 // It rings no bell, and Ctrl-C returns ErrLeft.
 func Review(ctx context.Context, terminal Terminal, request action.Request) (action.Answer, error) {
-	d := &dialogue{view: newView(terminal, request), level: request.Verdict.Level(), rested: time.NewTimer(quiet)}
+	d := &dialogue{view: newView(terminal, request), verdict: request.Verdict, rested: time.NewTimer(quiet)}
 	defer d.rested.Stop()
 	for d.answer.Word == "" {
 		if err := d.draw(); err != nil {
@@ -111,13 +111,13 @@ func pasted(keys []string) bool {
 
 // A dialogue is the state of one card's questioning.
 type dialogue struct {
-	view   *view
-	level  action.Level
-	rested *time.Timer
-	line   *editor // nil until the keyboard has been quiet
-	name   string  // what to type in L3's second step, once that has begun
-	hint   string
-	answer action.Answer
+	view    *view
+	verdict action.Verdict
+	rested  *time.Timer
+	line    *editor // nil until the keyboard has been quiet
+	name    string  // what to type in L3's second step, once that has begun
+	hint    string
+	answer  action.Answer
 }
 
 func (d *dialogue) draw() error {
@@ -164,11 +164,11 @@ func (d *dialogue) enter(line string) {
 		d.answer = action.Answer{Word: action.Confirm}
 		return
 	}
-	answer, hint := Parse(line, d.level)
+	answer, hint := Parse(line, d.verdict)
 	switch approves := answer.Word == action.Confirm; {
 	case d.name != "" && (approves || hint != ""):
 		d.hint = "That is not the target's name."
-	case approves && d.level == action.L3:
+	case approves && d.verdict.Level() == action.L3:
 		d.name, d.hint = TargetName(d.view.request), ""
 	default:
 		d.answer, d.hint = answer, hint

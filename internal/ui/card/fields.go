@@ -77,6 +77,7 @@ func measured(request action.Request, findings []action.Finding) []field {
 		{"Impact", impact, bold},
 		{"Target", gather(findings, targets), bold},
 		{"Reason", gather(findings, func(f action.Finding) []string { return []string{f.Reason} }), bold},
+		{"Rule from", gather(findings, origin), bold},
 		{"Reversible", reversible(request.ID, findings), bold},
 		{"Safer", firstOr(safer, mostSafer, "Answer no, and say what to do instead."), bold},
 		{"Check", firstOr(questions, mostQuestions, "Is this what you asked for?"), bold},
@@ -130,6 +131,19 @@ func enclosingCall(request action.Request) string {
 		return ""
 	}
 	return clip(call, longest)
+}
+
+// origin says whose rule asks, unless it is wicket's own.
+func origin(f action.Finding) []string {
+	switch ownFile := path.IsAbs(f.RuleFile); {
+	case f.Administrator && ownFile:
+		return []string{"Your administrator, in " + f.RuleFile}
+	case f.Administrator:
+		return []string{"Your administrator, through the built-in " + f.Rule}
+	case ownFile:
+		return []string{f.RuleFile}
+	}
+	return nil
 }
 
 func title(f action.Finding) string { return cmp.Or(f.Title, "run this") }

@@ -91,7 +91,7 @@ func (s *Server) answerCard(record *ledger.Record, r *http.Request) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	answer, hint := card.Parse(strings.TrimSpace(typed.Line), record.Verdict.Level())
+	answer, hint := card.Parse(strings.TrimSpace(typed.Line), record.Verdict)
 	if hint != "" {
 		return nil, errors.New(hint)
 	}
