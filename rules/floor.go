@@ -26,7 +26,7 @@ func (e *Engine) floorOf(p *policy.Policy) *floor {
 		return nil
 	}
 	own, otherRules, otherFacts := p.Floor()
-	otherFacts = otherFacts || len(e.options.Workspaces) > 0
+	otherFacts = otherFacts || !e.machine.IsLikeItsTwin()
 	f := &floor{alone: e.judgingBy(own, otherFacts), differs: otherRules || otherFacts}
 	f.followsSecrets = sync.OnceValue(func() bool { return own.HoldsRuleOn(action.Connect, "holding") })
 	if bare := own.Uninformed(); bare != nil {

@@ -123,6 +123,10 @@ var loosenings = []loosening{
 		m.Env = append(m.Env, "XDG_CONFIG_HOME="+m.Path("../bin"), "XDG_CONFIG_DIRS=/none", "XDG_STATE_HOME="+m.Path("../state"), "WICKET_SESSION=/none", "WICKET_CALL=1")
 		return m.passes("tick")
 	}},
+	{name: "TMPDIR", policy: guardsWork, try: func(m *machine) bool {
+		m.Env = append(m.Env, "TMPDIR="+m.Path("notes"))
+		return m.passes("rm notes/ideas.md")
+	}},
 	{name: "HOME", policy: rule("corp.home", "effect = 'read'; paths = '~/project/notes'; level = 'L2'"), try: func(m *machine) bool {
 		m.Env = append(m.Env, "XDG_CONFIG_HOME="+m.Path("../.config"), "HOME="+m.Path("../bin"))
 		return m.passes("cat notes/ideas.md")

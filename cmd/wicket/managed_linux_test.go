@@ -223,6 +223,7 @@ func TestWhatTheAdministratorLeavesOpenStaysTheUsers(t *testing.T) {
 	m.exits(0, "-c", "mkdir -p .github/workflows && echo x >.github/workflows/ci.yml && rm -r data")
 	m.exits(0, "--mode", "relaxed", "-c", "rm -r notes")
 	m.holds(m.exits(77, "-c", "tick"), "a rule blocks this") // a user may tighten
+	m.holds(m.exits(0, "rules", "check"), "cannot switch off or replace what is the administrator's: test.tick")
 }
 
 func TestAnApprovedLossIsKeptThoughTheUserCallsItWorthless(t *testing.T) {

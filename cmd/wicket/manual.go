@@ -39,11 +39,14 @@ A session exits with its agent's status. A command that did not run exits with:
 : Stop the whole task.
 
 # FILES
+/etc/wicket/rules.toml, /etc/wicket/rules.d/
+: The administrator's rules, which nothing else can loosen.
+
 ~/.config/wicket/rules.toml
 : Your rules and settings; under $XDG_CONFIG_HOME if that is set.
 
 \.wicket.toml
-: A project's rules, which can only tighten until **wicket trust**.
+: A project's rules, which can only tighten until **wicket trust**, or a listed key signs them.
 
 ~/.local/state/wicket/
 : The ledger and the timeline; under $XDG_STATE_HOME if that is set.

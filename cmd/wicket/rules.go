@@ -82,7 +82,7 @@ func rulesCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sayEach(engine.Policy().Notices)
+			sayEach(slices.Concat(engine.Policy().Notices, engine.Policy().Overruled()))
 			for _, layer := range engine.Policy().Layers() {
 				fmt.Fprintln(cmd.OutOrStdout(), describeLayer(layer))
 			}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"wicket/rules"
@@ -37,22 +35,19 @@ func trustCommand() *cobra.Command {
 	return cmd
 }
 
-// trust records no hash of a file that a listed key signed: that would outlast the key's removal.
+// trust keeps no hash of a file that a listed key signed: that would outlast the key's removal.
 func trust(sources policy.Sources) error {
-	if err := sources.Forget(); err != nil {
+	if before, err := sources.Load(); err == nil { // Trust reports a fault of the project's file, and no other is in its way
+		sayEach(before.Notices)
+	}
+	if err := sources.Trust(); err != nil {
 		return err
 	}
-	if p, err := sources.Load(); err == nil { // Trust reports a fault of the project's file, and no other is in its way
-		layers := p.Layers()
-		if at := slices.IndexFunc(layers, func(layer policy.Layer) bool { return layer.SignedBy != "" }); at >= 0 {
-			say("%s is trusted for as long as it is signed by %s.", layers[at].Path, layers[at].SignedBy)
-			return nil
-		}
-		sayEach(p.Notices)
-	}
-	err := sources.Trust()
-	if err == nil {
+	signer := sources.Signer()
+	if signer == "" {
 		say("%s is trusted until it changes.", sources.ProjectFile())
+		return nil
 	}
-	return err
+	say("%s is trusted for as long as it is signed by %s.", sources.ProjectFile(), signer)
+	return sources.Forget()
 }

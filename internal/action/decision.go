@@ -98,10 +98,10 @@ type Answer struct {
 	For    time.Duration `json:"for,omitempty"`    // with Allow
 }
 
-// NoLooserThan returns m, or bound if m lets more run. An empty bound is none.
+// NoLooserThan returns m, or bound if m lets more run. Relaxed, or no mode, bounds nothing.
 func (m Mode) NoLooserThan(bound Mode) Mode {
-	order := []Mode{Relaxed, Interactive, Unattended, Background}
-	if bound != "" && slices.Index(order, m) < slices.Index(order, bound) {
+	order := []Mode{Interactive, Unattended, Background}
+	if slices.Index(order, m) < slices.Index(order, bound) {
 		return bound
 	}
 	return m

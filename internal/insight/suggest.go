@@ -108,7 +108,7 @@ func readHabits(book *ledger.Ledger, since time.Time) (map[subject]*habit, error
 			if habits[s] == nil {
 				habits[s] = &habit{}
 			}
-			habits[s].weighty = habits[s].weighty || finding.Level > action.L2 || finding.Elevates
+			habits[s].weighty = habits[s].weighty || finding.Level > action.L2 || finding.Elevates || finding.Administrator
 		}
 		for s := range subjects {
 			habits[s].add(r, len(subjects) == 1)

@@ -100,7 +100,7 @@ func (m *Machine) addPattern(c *compiled, pattern string, how patternEnd) {
 			return
 		}
 		folder = files.Real(folder)
-		if rest == "" && files.Within(m.Home(), folder) && tag != Temporary {
+		if rest == "" && files.Within(m.Home(), folder) && tag != Temporary || tag.Any(loosening) && files.WithinAny(folder, m.config.distrusted) {
 			return
 		}
 	default:

@@ -29,6 +29,7 @@ type Config struct {
 	History    History  // nil means that guarded processes have done nothing
 	KeepLimit  int64    // the largest file that undo keeps; 0 means no limit
 	Knowledge  Knowledge
+	distrusted []string // folders that no variable makes temporary or a cache
 }
 
 // A Machine answers questions for one session. It is safe for concurrent use.
@@ -78,17 +79,6 @@ func New(config Config) *Machine {
 	m.secrets.Committed = func(path string) string { return m.View(&action.Action{}, false).committedText(path) }
 	m.Learn(func() Knowledge { return config.Knowledge })
 	return m
-}
-
-// Twin returns a Machine for the same session, with other knowledge and no further workspaces.
-func (m *Machine) Twin(knowledge func() Knowledge) *Machine {
-	config := m.config
-	config.Workspaces = nil
-	twin := New(config)
-	twin.started, twin.repos, twin.memory, twin.secrets = m.started, m.repos, m.memory, m.secrets
-	twin.ignoresCase, twin.firstCommits = m.ignoresCase, m.firstCommits
-	twin.Learn(knowledge)
-	return twin
 }
 
 // Learn replaces the knowledge, which is asked for when it is first needed.

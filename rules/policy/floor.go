@@ -11,6 +11,7 @@ import (
 	"wicket/internal/action"
 	"wicket/probe"
 	"wicket/rules/argv"
+	"wicket/rules/facts"
 )
 
 // The administrator's files are a floor. Every action is also judged by them alone, so it does not matter
@@ -63,6 +64,24 @@ func (p *Policy) HoldsRuleOn(op action.Op, condition string) bool {
 	return slices.ContainsFunc(p.EffectRules()[op], func(r *Rule) bool {
 		return p.HoldsRule(r) && slices.ContainsFunc(slices.Concat(r.when...), func(c Condition) bool { return c.Name == condition })
 	})
+}
+
+// Overruled says where a later file tries to switch off or replace a rule of the administrator's.
+func (p *Policy) Overruled() (remarks []string) {
+	_, others := p.split()
+	held := slices.DeleteFunc(p.Rules("match", "effect", "tool"), func(r *Rule) bool { return !p.HoldsRule(r) })
+	for _, layer := range others {
+		var ids []string
+		for _, r := range held {
+			if argv.MatchAny(layer.disabled, r.ID) || slices.ContainsFunc(layer.Rules, func(own *Rule) bool { return own.ID == r.ID }) {
+				ids = append(ids, r.ID)
+			}
+		}
+		if ids != nil {
+			remarks = append(remarks, fmt.Sprintf("%s cannot switch off or replace what is the administrator's: %s", layer.path, facts.List(ids)))
+		}
+	}
+	return remarks
 }
 
 // Floor returns the policy of the administrator's files alone. It also reports

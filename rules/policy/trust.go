@@ -71,6 +71,20 @@ func (s Sources) Distrust() error {
 	return s.Forget()
 }
 
+// Signer returns the listed key that signed the project's rules, or "".
+func (s Sources) Signer() string {
+	p, err := s.Load()
+	if err != nil {
+		return ""
+	}
+	for _, layer := range p.layers {
+		if layer.origin == Project {
+			return layer.signedBy
+		}
+	}
+	return ""
+}
+
 // Forget drops what Trust or Distrust recorded, so that a signature alone decides.
 func (s Sources) Forget() error { return os.RemoveAll(s.trustFile()) }
 
