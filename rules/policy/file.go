@@ -74,14 +74,14 @@ func decode(path string, origin Origin, content []byte) (*file, error) {
 	}
 	if unknown := meta.Undecoded(); len(unknown) > 0 {
 		key := unknown[0]
-		return nil, f.errorAt(f.lineOf(key[len(key)-1], ""), fmt.Errorf("unknown key %q; docs/rules.md lists the keys", key.String()))
+		return nil, f.errorAt(f.lineOf(key[len(key)-1]), fmt.Errorf("unknown key %q; docs/rules.md lists the keys", key.String()))
 	}
 	return f, f.compile()
 }
 
 func (f *file) compile() error {
 	if f.Version > formatVersion {
-		return f.errorAt(f.lineOf("version", ""), fmt.Errorf("version %d is newer than this wicket reads; upgrade wicket", f.Version))
+		return f.errorAt(f.lineOf("version"), fmt.Errorf("version %d is newer than this wicket reads; upgrade wicket", f.Version))
 	}
 	if err := f.compileTables(); err != nil {
 		return err
@@ -100,7 +100,7 @@ func (f *file) faultIn(key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return f.errorAt(f.lineOf(key, ""), err)
+	return f.errorAt(f.lineOf(key), err)
 }
 
 // checkKnowledge checks each table alone, so that a fault has its line.
@@ -143,8 +143,8 @@ func (f *file) compileTables() error {
 
 func (f *file) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }
 
-func (f *file) lineOf(key, value string) int {
-	pattern := regexp.MustCompile(`(?m)^([^#\n]*[\s{,.\["'])?` + regexp.QuoteMeta(key) + `["']?\s*[=\].].*` + regexp.QuoteMeta(value))
+func (f *file) lineOf(key string) int {
+	pattern := regexp.MustCompile(`(?m)^([^#\n]*[\s{,.\["'])?` + regexp.QuoteMeta(key) + `["']?\s*[=\].]`)
 	if at := pattern.FindStringIndex(f.text); at != nil {
 		return f.lineAt(at[1])
 	}
@@ -154,7 +154,7 @@ func (f *file) lineOf(key, value string) int {
 func (f *file) tableLine(table string, index int) int {
 	headers := regexp.MustCompile(`(?m)^[ \t]*\[\[\s*`+table+`\s*\]\]`).FindAllStringIndex(f.text, index+1)
 	if len(headers) <= index {
-		return f.lineOf(table, "")
+		return f.lineOf(table)
 	}
 	return f.lineAt(headers[index][0])
 }

@@ -37,7 +37,7 @@ func (f *file) compileSigners() error {
 		_, isCertificate := key.(*ssh.Certificate)
 		if err != nil || len(options)+len(bytes.TrimSpace(rest)) > 0 || isCertificate {
 			// The text is not repeated: it may be a private key.
-			return f.errorAt(f.lineOf("signers", ""), fmt.Errorf(`signer %d is not one public key; give the line of its .pub file, as in "ssh-ed25519 AAAA… name"`, i+1))
+			return f.errorAt(f.lineOf("signers"), fmt.Errorf(`signer %d is not one public key; give the line of its .pub file, as in "ssh-ed25519 AAAA… name"`, i+1))
 		}
 		f.signers = append(f.signers, signer{key, strings.TrimSpace(comment+" "+ssh.FingerprintSHA256(key)) + ", which " + f.path + " lists"})
 	}
