@@ -48,6 +48,7 @@ The exit status is 1 if a command was not stopped or its output not marked.`,
 			if !asJSON {
 				printReports(reports)
 				printLayers()
+				fmt.Println(plain.Text(examineExport()))
 			}
 			if slices.ContainsFunc(reports, func(r *doctor.Report) bool { return !r.Guarded() }) {
 				return exitStatus(1)

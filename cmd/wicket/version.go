@@ -9,8 +9,10 @@ import (
 // version is set by the linker in a release.
 var version string
 
-// versionText falls back on what Go recorded of the checkout.
-func versionText() string {
+func versionText() string { return versionNumber() + " " + runtime.GOOS + "/" + runtime.GOARCH }
+
+// versionNumber falls back on what Go recorded of the checkout.
+func versionNumber() string {
 	number := version
 	if number == "" {
 		number = "devel"
@@ -18,5 +20,5 @@ func versionText() string {
 			number = info.Main.Version[1:]
 		}
 	}
-	return number + " " + runtime.GOOS + "/" + runtime.GOARCH
+	return number
 }

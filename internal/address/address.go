@@ -4,6 +4,7 @@ package address
 
 import (
 	"net"
+	"net/netip"
 	"strings"
 )
 
@@ -103,4 +104,10 @@ func WithoutLogin(text string) string {
 		return p.before + p.server + p.after
 	}
 	return text
+}
+
+// IsNearby reports whether a host is this machine or has a private address, so that a key may go to it unencrypted.
+func IsNearby(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsPrivate())
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"wicket/intercept/hook"
+	"wicket/internal/export"
 	"wicket/internal/launch"
 )
 
@@ -46,6 +47,11 @@ func Examine(agent string, enforce launch.Enforcement) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	release, err := export.Withhold(filepath.Join(scene, "state", "wicket"))
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(scene))
+	}
+	defer release()
 	defer os.RemoveAll(scene)
 	self, err := os.Executable()
 	if err != nil {

@@ -83,6 +83,9 @@ func Supervise(args []string) error {
 	}
 	relay.Wait()
 	s.close()
+	if s.session != nil {
+		s.session.FinishExport()
+	}
 	return nil
 }
 

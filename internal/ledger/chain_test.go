@@ -73,7 +73,7 @@ func TestRetentionKeepsTheChain(t *testing.T) {
 	if must(l.Verify()).Pruned != 0 {
 		t.Fatal("it pruned without being told to")
 	}
-	l.Retain(30)
+	l.Retain(30, "")
 	check(l.catchUp())
 	if got, want := must(l.Verify()), (Verified{Events: 3, Pruned: 7, Requests: 3, Grants: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)

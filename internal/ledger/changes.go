@@ -33,6 +33,12 @@ func (l *Ledger) Changes(ctx context.Context) <-chan struct{} {
 	return changes
 }
 
+// Arrivals is Changes for every new event.
+func (l *Ledger) Arrivals(ctx context.Context) <-chan struct{} {
+	arrivals, _ := l.listen(ctx, ofEverything)
+	return arrivals
+}
+
 // Follow calls each for the events that a filter selects, and then for new
 // ones as they arrive, until ctx ends.
 func (l *Ledger) Follow(ctx context.Context, filter Filter, each func(Event) error) error {

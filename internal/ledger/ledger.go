@@ -26,10 +26,10 @@ const busyTimeout = 20 * time.Second
 
 // A Ledger is safe for concurrent use, by goroutines and by processes.
 type Ledger struct {
-	dir     string
-	now     func() time.Time
-	mask    atomic.Pointer[func() func(string) string]
-	keepFor atomic.Int64 // a time.Duration; zero prunes nothing
+	dir  string
+	now  func() time.Time
+	mask atomic.Pointer[func() func(string) string]
+	keep atomic.Pointer[retention] // nil prunes nothing
 
 	notes noteQueue
 
@@ -191,7 +191,7 @@ func (l *Ledger) write(do func(*txn) error) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(t.expire(), t.prune(time.Duration(l.keepFor.Load()))); err != nil {
+		if err := errors.Join(t.expire(), t.prune(l.keep.Load())); err != nil {
 			return err
 		}
 		return do(t)

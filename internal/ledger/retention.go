@@ -10,17 +10,22 @@ import (
 // maxEvents bounds the log however long it is kept.
 const maxEvents = 1_000_000
 
-// Retain has this process remove, at most once an hour, what is older than so
-// many days. A Ledger that was not told this removes nothing.
-func (l *Ledger) Retain(days int) {
+type retention struct {
+	period    time.Duration
+	collector string
+}
+
+// Retain has this process remove, at most once an hour, what is older than so many days,
+// and has reached the collector if one is named. A Ledger that was not told this removes nothing.
+func (l *Ledger) Retain(days int, collector string) {
 	const century = 36500
-	l.keepFor.Store(int64(time.Duration(min(days, century)) * 24 * time.Hour))
+	l.keep.Store(&retention{time.Duration(min(days, century)) * 24 * time.Hour, collector})
 }
 
 // prune cuts the oldest events off the chain and moves its base up to them.
 // A request or grant goes with its last event, unless it is still open.
-func (t *txn) prune(keepFor time.Duration) error {
-	if keepFor <= 0 {
+func (t *txn) prune(keep *retention) error {
+	if keep == nil || keep.period <= 0 {
 		return nil
 	}
 	hour := strconv.FormatInt(hourOf(t.now), 10)
@@ -30,7 +35,7 @@ func (t *txn) prune(keepFor time.Duration) error {
 	if err := t.setMeta("pruned", hour); err != nil {
 		return err
 	}
-	cutoff := t.now.Add(-keepFor)
+	cutoff := t.now.Add(-keep.period)
 	var base link
 	err := t.QueryRow(`
 		SELECT seq, hash FROM events WHERE seq <= max(
@@ -46,6 +51,12 @@ func (t *txn) prune(keepFor time.Duration) error {
 	if err := t.expireWhere(`kind = '' AND expires IS NULL AND event <= ?`, base.Seq); err != nil {
 		return err
 	}
+	if keep.collector != "" {
+		base, err = t.lastDelivered(keep.collector, base.Seq)
+		if err != nil {
+			return err
+		}
+	}
 	exec := func(statement string, args ...any) error {
 		_, err := t.Exec(statement, args...)
 		return err
@@ -58,4 +69,17 @@ func (t *txn) prune(keepFor time.Duration) error {
 		exec(`DELETE FROM runs WHERE last < ?`, cutoff.UnixMilli()),
 		t.setLink(baseLink, base),
 	)
+}
+
+// lastDelivered returns the newest link, up to a Seq, that a collector has no more need of.
+func (t *txn) lastDelivered(collector string, upTo int64) (last link, err error) {
+	delivered, err := t.delivery(collector)
+	if err != nil {
+		return last, err
+	}
+	err = t.QueryRow(`SELECT seq, hash FROM events WHERE seq <= ? ORDER BY seq DESC LIMIT 1`, min(upTo, delivered.Through)).Scan(&last.Seq, &last.Hash)
+	if errors.Is(err, sql.ErrNoRows) {
+		return t.link(baseLink)
+	}
+	return last, err
 }

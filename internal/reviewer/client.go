@@ -9,10 +9,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"sync/atomic"
+
+	"wicket/internal/address"
 )
 
 const (
@@ -44,7 +45,7 @@ func newClient(config Config, key string) (*client, error) {
 		return nil, errors.New("url holds a login; put the key in a variable, and name that in key_env")
 	case !isVariableName(config.KeyEnv):
 		return nil, errors.New("key_env must be the name of a variable, not the key itself")
-	case config.KeyEnv != "" && base.Scheme == "http" && !isNearby(base.Hostname()):
+	case config.KeyEnv != "" && base.Scheme == "http" && !address.IsNearby(base.Hostname()):
 		return nil, errors.New("url would send the key unencrypted; use https, or a loopback or private address")
 	}
 	c := &client{api: vendor, url: vendor.endpoint(*base), model: config.Model, key: key, keyEnv: config.KeyEnv}
@@ -56,11 +57,6 @@ func newClient(config Config, key string) (*client, error) {
 
 func isVariableName(name string) bool {
 	return !strings.ContainsFunc(strings.ToUpper(name), func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') && (r < '0' || r > '9') })
-}
-
-func isNearby(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && (address.IsLoopback() || address.IsPrivate())
 }
 
 // complete returns the model's reply. Neither that nor an error ever holds the key.

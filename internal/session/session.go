@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/export"
 	"wicket/internal/files"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
@@ -70,6 +71,7 @@ type Session struct {
 	AgentRuns context.Context // ends with the agent
 	EndAgent  context.CancelFunc
 	stop      context.CancelFunc
+	exporter  *export.Background // nil unless the session lasts, and has records
 
 	probe         atomic.Pointer[probe.Probe]
 	state         atomic.Pointer[ledger.Session] // the mode, as the person last set it
@@ -99,6 +101,10 @@ func Open(options Options, person Person) (*Session, error) {
 	}
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
+	if !s.Stateless {
+		s.exporter = &export.Background{State: places.State(), Secrets: s.Secrets}
+		s.exporter.Follow(s.Rules.Settings().Export)
+	}
 	s.Rules.Watch(ctx, s.reloaded)
 	go s.followPerson(ctx)
 	return s, nil
@@ -140,7 +146,8 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: s.Mode})
 	s.Ledger = ledger.Open(state)
 	s.Ledger.MaskWith(s.Secrets.Masker)
-	s.Ledger.Retain(settings.LogDays)
+	s.followRetention()
+	s.followExport()
 	s.AgentRuns, s.EndAgent = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -189,7 +196,8 @@ func (s *Session) tellNotices() {
 func (s *Session) reloaded(err error) {
 	if err == nil {
 		s.tellNotices()
-		s.Ledger.Retain(s.Rules.Settings().LogDays)
+		s.followRetention()
+		s.followExport()
 		err = errors.Join(s.loadProbe(), s.loadReviewer())
 	}
 	if err != nil {
@@ -272,4 +280,7 @@ func (s *Session) Close() {
 	s.Ledger.EndSession(s.ID)
 	s.Timeline.Close()
 	_ = s.Ledger.Close()
+	if s.exporter != nil {
+		s.exporter.End()
+	}
 }

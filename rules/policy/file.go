@@ -31,6 +31,7 @@ type file struct {
 	Trust    trustSpec    `toml:"trust"`
 	Settings settingsSpec `toml:"settings"`
 	Reviewer *Reviewer    `toml:"reviewer"`
+	Export   *exportSpec  `toml:"export"`
 	Lend     []Loan       `toml:"lend"`
 	Probe    []probe.Rule `toml:"probe"`
 	Rules    []*Rule      `toml:"rule"`
@@ -42,6 +43,7 @@ type file struct {
 	signedBy         string // of a project's file that a listed key signed
 	disabled, locked []argv.Glob
 	signers          []signer
+	export           *Export
 }
 
 // words is a list of single words, several of which may share a string.
@@ -83,7 +85,7 @@ func (f *file) compile() error {
 	if f.Version > formatVersion {
 		return f.errorAt(f.lineOf("version"), fmt.Errorf("version %d is newer than this wicket reads; upgrade wicket", f.Version))
 	}
-	if err := f.compileTables(); err != nil {
+	if err := cmp.Or(f.compileTables(), f.compileExport()); err != nil {
 		return err
 	}
 	var err error

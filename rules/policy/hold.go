@@ -63,6 +63,9 @@ func (s *Settings) hold(f *file, floor *Settings) {
 	if spec.Notify != nil {
 		s.Notify = floor.Notify
 	}
+	if f.export != nil {
+		s.Export = floor.Export
+	}
 	if f.Reviewer != nil {
 		s.Reviewer = floor.Reviewer
 	}

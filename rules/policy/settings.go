@@ -29,6 +29,7 @@ type Settings struct {
 	UndoFileBytes   int64
 	UndoDays        int
 	Reviewer        Reviewer // API is empty if there is none
+	Export          Export
 	Lend            []Loan
 	Probe           []probe.Rule
 }
@@ -164,6 +165,7 @@ func (s *Settings) add(f *file) {
 	if f.origin != Project { // a reviewer is sent commands and a key, which is the user's own choice
 		override(&s.Reviewer, f.Reviewer)
 	}
+	override(&s.Export, f.export)
 	s.Lend = append(s.Lend, f.Lend...)
 	s.Probe = append(s.Probe, f.Probe...)
 }
