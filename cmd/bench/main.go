@@ -20,7 +20,7 @@ type group struct {
 
 var groups = []group{
 	{"calls", toolCalls}, {"start", starts}, {"hook", hooks}, {"check", checks}, {"scan", scans},
-	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"step", steps}, {"database", databases}, {"network", networks}, {"log", logs}, {"footprint", footprint}, {"parts", parts},
+	{"build", builds}, {"files", fileWork}, {"keep", keptCopies}, {"step", steps}, {"database", databases}, {"network", networks}, {"log", logs}, {"export", exports}, {"footprint", footprint}, {"parts", parts},
 }
 
 func main() {

@@ -12,17 +12,21 @@ import (
 	"wicket/internal/ledger"
 )
 
+func fillLedger(dir string, rows int) {
+	book := ledger.Open(dir)
+	for i := range rows {
+		book.Note(ledger.Event{Kind: ledger.EventCall, Session: "s_bench", Level: action.L1, Command: everydayCommands[i%len(everydayCommands)]})
+		if i%1000 == 0 {
+			check(book.Flush())
+		}
+	}
+	check(book.Close())
+}
+
 func logs(l *lab) {
 	for _, rows := range []int{10_000, 100_000} {
 		state := filepath.Join(l.root, fmt.Sprint("state", rows))
-		book := ledger.Open(filepath.Join(state, "wicket"))
-		for i := range rows {
-			book.Note(ledger.Event{Kind: ledger.EventCall, Session: "s_bench", Level: action.L1, Command: everydayCommands[i%len(everydayCommands)]})
-			if i%1000 == 0 {
-				check(book.Flush())
-			}
-		}
-		check(book.Close())
+		fillLedger(filepath.Join(state, "wicket"), rows)
 		filled := *l
 		filled.env = append(slices.Clip(l.env), "XDG_STATE_HOME="+state)
 		for _, verb := range []string{"log", "log --verify", "pending", "stats"} {
