@@ -185,10 +185,11 @@ func (l *Ledger) transact(readOnly bool, do func(*txn) error) error {
 // Notes and expiries go first, so that the log keeps the order of events.
 func (l *Ledger) write(do func(*txn) error) error {
 	_, _ = l.spoolNotes() // lost notes must not stop a decision
-	var spooled []byte
-	err := l.transact(false, func(t *txn) (err error) {
-		spooled, err = l.drainSpool(t)
-		if err != nil {
+	var spooled drain
+	committed := false
+	defer func() { spooled.end(committed) }() // also after a panic, since it may hold a lock
+	err := l.transact(false, func(t *txn) error {
+		if err := l.drainSpool(t, &spooled); err != nil {
 			return err
 		}
 		if err := errors.Join(t.expire(), t.prune(l.keep.Load())); err != nil {
@@ -196,9 +197,7 @@ func (l *Ledger) write(do func(*txn) error) error {
 		}
 		return do(t)
 	})
-	if err == nil {
-		l.emptySpool(spooled)
-	}
+	committed = err == nil
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -283,5 +284,27 @@ func TestHistoryPages(t *testing.T) {
 	}
 	if strings.Join(got, "") != "43210" || len(must(l.History(Query{Reviews: true, State: Pending}))) != 5 || len(must(l.History(Query{Commands: true, State: Pending}))) != 0 {
 		t.Fatal(got)
+	}
+}
+
+func TestASpoolThatGainsANoteDuringEachCommitIsStillEmptied(t *testing.T) {
+	l := fresh(t)
+	const rounds = 100
+	for range rounds {
+		l.call(strings.Repeat("x", maxEventText))
+		check(l.write(func(*txn) error {
+			spool := must(os.OpenFile(filepath.Join(l.dir, spoolName), os.O_WRONLY|os.O_APPEND, 0))
+			defer spool.Close()
+			if syscall.Flock(int(spool.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil { // as another session would
+				must(spool.WriteString("\n"))
+			}
+			return nil
+		}))
+		if size := l.spoolSize(); size > 2*spoolBatch {
+			t.Fatalf("the spool has %d bytes", size)
+		}
+	}
+	if got := len(l.events(Filter{})); got != rounds {
+		t.Errorf("%d events", got)
 	}
 }

@@ -118,26 +118,36 @@ func (l *Ledger) lockSpool(flags int) (*os.File, error) {
 	return spool, nil
 }
 
-// drainSpool moves the spool's notes into the chain and returns its content.
+// A drain is what one transaction took from the spool.
+type drain struct {
+	content []byte
+	spool   *os.File
+}
+
+// drainSpool moves the spool's notes into the chain.
 // The spool is emptied only after the commit, so the transaction records what it
 // took: a crash in between then repeats nothing.
-func (l *Ledger) drainSpool(t *txn) ([]byte, error) {
+func (l *Ledger) drainSpool(t *txn, d *drain) (err error) {
 	if l.spoolSize() == 0 {
-		return nil, nil
+		return nil
 	}
-	spool, err := l.lockSpool(0)
+	d.spool, err = l.lockSpool(0)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	content, err := io.ReadAll(spool)
-	spool.Close()
+	content, err := io.ReadAll(d.spool)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	// A large spool stays locked. Among busy sessions it would else gain a note during every commit, and never be emptied.
+	if len(content) <= spoolBatch {
+		_ = syscall.Flock(int(d.spool.Fd()), syscall.LOCK_UN)
+	}
+	d.content = content
 	marker := func(taken []byte) string { return fmt.Sprint(len(taken), " ", t.key.seal(spoolMarker, string(taken))) }
 	last, err := t.meta(spoolMarker)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var taken int
 	_, _ = fmt.Sscan(last, &taken)
@@ -145,9 +155,9 @@ func (l *Ledger) drainSpool(t *txn) ([]byte, error) {
 		taken = 0
 	}
 	if err := t.logNotes(content[taken:]); err != nil {
-		return nil, err
+		return err
 	}
-	return content, t.setMeta(spoolMarker, marker(content))
+	return t.setMeta(spoolMarker, marker(content))
 }
 
 func (t *txn) logNotes(lines []byte) error {
@@ -177,18 +187,18 @@ func (t *txn) logNotes(lines []byte) error {
 	return nil
 }
 
-// emptySpool truncates the spool if it holds exactly what was committed.
+// end truncates the spool if it holds exactly what was committed.
 // Otherwise a later drain will.
-func (l *Ledger) emptySpool(committed []byte) {
-	if len(committed) == 0 {
+func (d *drain) end(committed bool) {
+	if d.spool == nil {
 		return
 	}
-	spool, err := l.lockSpool(0)
-	if err != nil {
+	defer d.spool.Close()
+	if !committed || syscall.Flock(int(d.spool.Fd()), syscall.LOCK_EX) != nil {
 		return
 	}
-	defer spool.Close()
-	if content, err := io.ReadAll(spool); err == nil && bytes.Equal(content, committed) {
-		_ = spool.Truncate(0)
+	content, err := io.ReadAll(io.NewSectionReader(d.spool, 0, int64(len(d.content))+1))
+	if err == nil && bytes.Equal(content, d.content) {
+		_ = d.spool.Truncate(0)
 	}
 }
