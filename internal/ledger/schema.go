@@ -61,9 +61,9 @@ CREATE TABLE sessions (id TEXT PRIMARY KEY, body TEXT NOT NULL);
 
 CREATE TABLE calls (hour INTEGER PRIMARY KEY, count INTEGER NOT NULL);
 `, `
-ALTER TABLE events ADD COLUMN session TEXT AS (iif(json_valid(body), body ->> 'session'));
-ALTER TABLE events ADD COLUMN kind TEXT AS (iif(json_valid(body), body ->> 'kind'));
-ALTER TABLE events ADD COLUMN id TEXT AS (iif(json_valid(body), body ->> 'id'));
+ALTER TABLE events ADD COLUMN session TEXT AS (iif(json_valid(body), body ->> 'session', NULL));
+ALTER TABLE events ADD COLUMN kind TEXT AS (iif(json_valid(body), body ->> 'kind', NULL));
+ALTER TABLE events ADD COLUMN id TEXT AS (iif(json_valid(body), body ->> 'id', NULL));
 CREATE INDEX events_by_session ON events (session, kind);
 CREATE INDEX events_by_id ON events (id);
 
