@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	gathering      = time.Second           // how long events collect before a session sends them
-	betweenBatches = 50 * time.Millisecond // a backlog leaves the processor to the agent
+	gathering        = time.Second           // how long events collect before a session sends them
+	betweenBatches   = 50 * time.Millisecond // a backlog leaves the processor to the agent
+	afterLedgerFault = 15 * time.Second
 )
 
 // A Background sends for one session. With no collector set it opens and starts nothing.
@@ -83,16 +84,20 @@ func (s *Sender) takeTurn(ctx context.Context) bool {
 		return false
 	}
 	defer release()
-	return s.attemptIfDue(ctx)
+	return s.attemptIfDue(ctx, gathering/2) // many sessions send little more often than one
 }
 
 // attemptIfDue tells nobody of a failure: `wicket doctor` and `wicket export` do.
-func (s *Sender) attemptIfDue(ctx context.Context) (sentAll bool) {
-	if time.Since(s.ledgerFailed) < longestBackOff {
+func (s *Sender) attemptIfDue(ctx context.Context, spacing time.Duration) (sentAll bool) {
+	if time.Since(s.ledgerFailed) < afterLedgerFault {
 		return false
 	}
-	o, err := s.Status()
-	if err == nil && s.isDue(o.Delivery.Failure) {
+	last, err := s.Ledger.LastDelivery(s.Config.URL)
+	if err == nil && (!s.isDue(last.Failure) || time.Since(last.At).Abs() < spacing) {
+		return false
+	}
+	var o Outcome
+	if err == nil {
 		err = s.attempt(ctx, &o)
 	}
 	if err != nil { // on a full disk, the same batch would go out every second
@@ -129,7 +134,7 @@ func (b *Background) Finish() {
 		} else if release != nil {
 			defer release()
 			b.giveWay()
-			s.attemptIfDue(context.Background())
+			s.attemptIfDue(context.Background(), 0)
 			return
 		}
 	}

@@ -19,18 +19,21 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"wicket/internal/action"
+	"wicket/internal/ledger"
 	"wicket/internal/testkit"
 )
 
-const sessions = 20
+const sessions, total = 20, 100_000
 
-var callsEach = flag.Int("calls", 5000, "tool calls in each of the 20 sessions")
+var callsEach = flag.Int("calls", 250, "tool calls in each of the 20 sessions; the test itself adds what is lacking to 100,000 events")
 
 // Secrets from .env, from the environment, of the collector, and two that wicket knows only by their shape.
 var planted = []string{"fW8qLz3Nc6Vb1XmK9sRd", "Tg5Hy2Ju7Ki4Lo9PaQ3z", token, "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8", "Wq7Er4Ty1Ui8Op"}
@@ -53,6 +56,21 @@ var caller = testkit.NewRole("caller", func(args []string) error {
 	}
 	return nil
 })
+
+// fill logs calls as one more session would, faster than a shell can be started. After three fifths it waits for a gate.
+func fill(scene *testkit.Scene, count int, gate <-chan struct{}) {
+	book := ledger.Open(filepath.Join(scene.Home, ".local/state/wicket"))
+	for i := range count {
+		if i == count*3/5 {
+			<-gate
+		}
+		book.Note(ledger.Event{Kind: ledger.EventCall, Level: action.L1, Command: fmt.Sprint("true || tool filler-", i), Exit: new(0)})
+		if i%500 == 0 {
+			_ = book.Flush() // what it cannot move into the chain stays in the spool
+		}
+	}
+	check(book.Close())
+}
 
 // isolated reports whether this process has a network with no way out. If not, it runs the test again in one.
 func isolated(t *testing.T) bool {
@@ -108,6 +126,7 @@ func (c *collector) start(program string) {
 	var said bytes.Buffer
 	process := exec.Command(program, "--config", filepath.Join(c.dir, "config.yaml"))
 	process.Stderr, c.process = &said, process
+	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that times out runs no clean-up
 	check(process.Start())
 	c.t.Cleanup(func() {
 		_, _ = process.Process.Kill(), process.Wait()
@@ -126,7 +145,7 @@ func (c *collector) stop() {
 	check(c.process.Wait())
 }
 
-// await waits for a state of export, for as long as the sessions get on.
+// await waits for a state of export, for as long as events are logged or sent.
 func await(t *testing.T, scene *testkit.Scene, what string, holds func(Outcome) bool) {
 	for last := int64(-1); ; {
 		var o Outcome
@@ -149,7 +168,7 @@ func TestARealCollectorGetsEverything(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
-	c, total := newCollector(t), int64(sessions**callsEach)
+	c := newCollector(t)
 	c.start(program)
 	scene := exportingScene(t, "https://127.0.0.1:4318")
 	scene.Write(".env", "DB_PASSWORD="+planted[0]+"\n")
@@ -170,8 +189,12 @@ func TestARealCollectorGetsEverything(t *testing.T) {
 		check(agent.Start())
 		t.Cleanup(func() { _ = agent.Process.Kill() })
 	}
+	var filling sync.WaitGroup
+	stopped := make(chan struct{})
+	filling.Go(func() { fill(scene, total-sessions**callsEach, stopped) })
 	await(t, scene, "half have arrived", func(o Outcome) bool { return o.Delivery.Through >= total/2 })
 	c.stop()
+	close(stopped)
 	for _, gate := range gates {
 		gate.Close()
 	}
@@ -182,14 +205,15 @@ func TestARealCollectorGetsEverything(t *testing.T) {
 			t.Fatal(err, agent.Stderr)
 		}
 	}
+	filling.Wait()
 	last := scene.Wicket("export", "--retry", "2m")
 	expect(t, last, 0, "Sent")
 	c.stop()
 	t.Log("At the end: ", last.Stdout)
-	compareWithLog(t, scene, filepath.Join(c.dir, "wicket.jsonl"), int(total))
+	compareWithLog(t, scene, filepath.Join(c.dir, "wicket.jsonl"))
 }
 
-func compareWithLog(t *testing.T, scene *testkit.Scene, output string, total int) {
+func compareWithLog(t *testing.T, scene *testkit.Scene, output string) {
 	file := must(os.Open(output))
 	defer file.Close()
 	lines := bufio.NewScanner(file)
@@ -216,6 +240,7 @@ func compareWithLog(t *testing.T, scene *testkit.Scene, output string, total int
 			t.Fatalf("%+v arrived as %q", event, got)
 		}
 	}
+	delete(agents, "")
 	t.Logf("%d events of %d sessions arrived, with %d repeats", len(ids), len(agents), received-len(ids))
 	if len(calls) != total || len(agents) != sessions || len(ids) != len(logged) || received-len(ids) > 2*batchSize {
 		t.Errorf("%d of %d calls arrived, and %d events were logged", len(calls), total, len(logged))

@@ -58,6 +58,15 @@ func (l *Ledger) Delivery(collector string) (d Delivery, waiting int64, err erro
 	return d, waiting, err
 }
 
+// LastDelivery is Delivery without the count, and so without a write.
+func (l *Ledger) LastDelivery(collector string) (d Delivery, err error) {
+	err = l.transact(true, func(t *txn) error {
+		d, err = t.delivery(collector)
+		return err
+	})
+	return d, err
+}
+
 // SaveDelivery stores how far the log has reached a collector.
 func (l *Ledger) SaveDelivery(collector string, d Delivery) error {
 	value, _ := json.Marshal(d)
