@@ -52,7 +52,7 @@ The exit status is 0 if the collector has them all, 1 if some still wait or it t
 		}
 		busy := errors.Is(err, export.ErrBusy)
 		switch {
-		case err != nil && !busy:
+		case err != nil && (!busy || *again):
 			return err
 		case *asJSON:
 			_ = writeJSONLine(os.Stdout, struct {

@@ -61,7 +61,10 @@ func (s *Sender) SendAll(ctx context.Context, patience time.Duration, again bool
 	}
 	defer release()
 	if again {
-		err = s.Ledger.SaveDelivery(s.Config.URL, ledger.Delivery{Failure: o.Delivery.Failure})
+		if err := s.Ledger.SaveDelivery(s.Config.URL, ledger.Delivery{Failure: o.Delivery.Failure}); err != nil {
+			return o, err
+		}
+		o, err = s.Status()
 	}
 	// Whoever runs this may have mended something, so only a wait that the collector asked for holds back the first attempt.
 	f := o.Delivery.Failure

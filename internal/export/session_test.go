@@ -146,6 +146,18 @@ func TestTheDoctorSendsNothingOfItsCanary(t *testing.T) {
 	to.hasInOrder(t, 1)
 }
 
+func TestAWicketInsideASessionLeavesTheTokenAlone(t *testing.T) {
+	t.Parallel()
+	scene := exportingScene(t, newServer(t).URL)
+	scene.Write("more.toml", "")
+	expect(t, scene.Wicket("--fail-on-refusal", "-c", "wicket check ls; wicket check --rules more.toml ls; wicket rules list >/dev/null; wicket scan README.md; wicket -c 'echo inner'"), 0, "inner")
+	for _, event := range logOf(scene) {
+		if event.Kind != ledger.EventCall {
+			t.Errorf("%+v", event)
+		}
+	}
+}
+
 func TestTheTokenReachesNoAgent(t *testing.T) {
 	t.Parallel()
 	for _, enforce := range []string{"auto", "portable"} {

@@ -10,6 +10,9 @@ func (s *Session) followRetention() {
 
 // followExport has the collector's token masked, and in a session that lasts sends the log.
 func (s *Session) followExport() {
+	if s.Stateless { // the enclosing session does both, and would refuse the token's file
+		return
+	}
 	config := s.Rules.Settings().Export
 	export.MaskTokens(config, s.Secrets)
 	if s.exporter != nil {

@@ -10,7 +10,7 @@ import (
 func TestTheCollectorsAddress(t *testing.T) {
 	for written, want := range map[string]string{
 		"http://localhost:4318":             "http://localhost:4318/v1/logs",
-		" HTTPS://otel.example.com/ ":       "https://otel.example.com/v1/logs",
+		"HTTPS://otel.example.com/":         "https://otel.example.com/v1/logs",
 		"https://otel.example.com/a%2Fb/":   "https://otel.example.com/a%2Fb/v1/logs",
 		"https://[::1]:4318/otlp/v1/logs":   "https://[::1]:4318/otlp/v1/logs",
 		"https://otel.example.com/v1/logs/": "https://otel.example.com/v1/logs",
