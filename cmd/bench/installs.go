@@ -21,7 +21,7 @@ func installs(shared *lab) {
 		}
 	}
 	l.shell(`printf '%s\n' .venv/ target/ >>.gitignore; mkdir web; cd web; echo '{"private": true}' >package.json
-		npm install --no-audit --no-fund express@4 eslint@8 typescript@5 lodash@4 jest@29; cd ..
+		npm install --no-audit --no-fund --omit-lockfile-registry-resolved=false express@4 eslint@8 typescript@5 lodash@4 jest@29; cd ..
 		uv init -q --bare service-py; (cd service-py; uv add -q 'django<6' requests pytest rich)
 		cargo new -q --vcs none tool; (cd tool; cargo add -q serde_json@1 regex@1; cargo fetch -q)
 		git add -A; git commit -qm Packages`)

@@ -26,10 +26,10 @@ const busyTimeout = 20 * time.Second
 
 // A Ledger is safe for concurrent use, by goroutines and by processes.
 type Ledger struct {
-	dir     string
-	now     func() time.Time
-	mask    atomic.Pointer[func() func(string) string]
-	keepFor atomic.Int64 // a time.Duration; zero prunes nothing
+	dir  string
+	now  func() time.Time
+	mask atomic.Pointer[func() func(string) string]
+	keep atomic.Pointer[retention] // nil prunes nothing
 
 	notes noteQueue
 
@@ -185,20 +185,19 @@ func (l *Ledger) transact(readOnly bool, do func(*txn) error) error {
 // Notes and expiries go first, so that the log keeps the order of events.
 func (l *Ledger) write(do func(*txn) error) error {
 	_, _ = l.spoolNotes() // lost notes must not stop a decision
-	var spooled []byte
-	err := l.transact(false, func(t *txn) (err error) {
-		spooled, err = l.drainSpool(t)
-		if err != nil {
+	var spooled drain
+	committed := false
+	defer func() { spooled.end(committed) }() // also after a panic, since it may hold a lock
+	err := l.transact(false, func(t *txn) error {
+		if err := l.drainSpool(t, &spooled); err != nil {
 			return err
 		}
-		if err := errors.Join(t.expire(), t.prune(time.Duration(l.keepFor.Load()))); err != nil {
+		if err := errors.Join(t.expire(), t.prune(l.keep.Load())); err != nil {
 			return err
 		}
 		return do(t)
 	})
-	if err == nil {
-		l.emptySpool(spooled)
-	}
+	committed = err == nil
 	return err
 }
 

@@ -6,12 +6,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/export"
 	"wicket/internal/files"
 	"wicket/internal/ledger"
 	"wicket/internal/places"
@@ -68,10 +71,12 @@ type Session struct {
 	AgentRuns context.Context // ends with the agent
 	EndAgent  context.CancelFunc
 	stop      context.CancelFunc
+	exporter  *export.Background // nil unless the session lasts, and has records
 
 	probe         atomic.Pointer[probe.Probe]
 	state         atomic.Pointer[ledger.Session] // the mode, as the person last set it
 	withheld      []string                       // the lent variables, which the agent was started without
+	told          []string                       // the notices of the rules in force
 	ran, marked   atomic.Int64
 	saidUncovered atomic.Bool
 	exposure      exposure
@@ -90,8 +95,16 @@ func Open(options Options, person Person) (*Session, error) {
 		return nil, err
 	}
 	s.Rules.Facts().Begin()
+	s.tellNotices()
+	if mode := s.CurrentMode(); mode != s.Mode && !s.ModeIsDefault {
+		s.Person.Notice(fmt.Sprintf("this session is %s: the administrator's rules do not allow %s mode", mode, s.Mode))
+	}
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
+	if !s.Stateless {
+		s.exporter = &export.Background{State: places.State(), Secrets: s.Secrets}
+		s.exporter.Follow(s.Rules.Settings().Export)
+	}
 	s.Rules.Watch(ctx, s.reloaded)
 	go s.followPerson(ctx)
 	return s, nil
@@ -133,7 +146,8 @@ func Load(options Options, person Person, id string) (*Session, error) {
 	s.state.Store(&ledger.Session{ID: s.ID, Agent: s.Agent, Dir: s.Dir, PID: os.Getpid(), Mode: s.Mode})
 	s.Ledger = ledger.Open(state)
 	s.Ledger.MaskWith(s.Secrets.Masker)
-	s.Ledger.Retain(settings.LogDays)
+	s.followRetention()
+	s.followExport()
 	s.AgentRuns, s.EndAgent = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -168,9 +182,22 @@ func (s *Session) loadProbe() error {
 	return err
 }
 
+// tellNotices passes on what the rules have to say of their files, each thing once.
+func (s *Session) tellNotices() {
+	notices := s.Rules.Policy().Notices
+	for _, notice := range notices {
+		if !slices.Contains(s.told, notice) {
+			s.Person.Notice(notice)
+		}
+	}
+	s.told = notices
+}
+
 func (s *Session) reloaded(err error) {
 	if err == nil {
-		s.Ledger.Retain(s.Rules.Settings().LogDays)
+		s.tellNotices()
+		s.followRetention()
+		s.followExport()
 		err = errors.Join(s.loadProbe(), s.loadReviewer())
 	}
 	if err != nil {
@@ -204,6 +231,7 @@ func (s *Session) CurrentMode() action.Mode {
 	if !state.ModeUntil.IsZero() {
 		mode = state.ModeAt(time.Now())
 	}
+	mode = mode.NoLooserThan(s.Rules.Policy().Settings.LoosestMode)
 	if mode != action.Background && s.AgentRuns.Err() != nil {
 		return action.Unattended
 	}
@@ -252,4 +280,7 @@ func (s *Session) Close() {
 	s.Ledger.EndSession(s.ID)
 	s.Timeline.Close()
 	_ = s.Ledger.Close()
+	if s.exporter != nil {
+		s.exporter.End()
+	}
 }

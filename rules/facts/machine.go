@@ -29,6 +29,7 @@ type Config struct {
 	History    History  // nil means that guarded processes have done nothing
 	KeepLimit  int64    // the largest file that undo keeps; 0 means no limit
 	Knowledge  Knowledge
+	distrusted []string // folders that no variable makes temporary or a cache
 }
 
 // A Machine answers questions for one session. It is safe for concurrent use.
@@ -39,7 +40,7 @@ type Machine struct {
 	home     func() string
 	roots    func() []string
 	known    atomic.Pointer[func() *compiled]
-	memory   memory
+	memory   *memory
 	secrets  *secrets.Finder
 	searches atomic.Bool
 	trees    sync.Map // "commit:folder" to the hashes of its files, which never change
@@ -63,7 +64,7 @@ func New(config Config) *Machine {
 		config.Env = os.Environ()
 	}
 	m := &Machine{config: config, started: time.Now(), repos: repo.NewReader(config.Env)}
-	m.memory.topics = map[string]map[string]any{}
+	m.memory = &memory{topics: map[string]map[string]any{}}
 	m.ignoresCase = sync.OnceValue(m.findIgnoresCase)
 	m.home = sync.OnceValue(func() string {
 		if home := action.Getenv(config.Env, "HOME"); filepath.IsAbs(home) && home != "/" {
