@@ -71,11 +71,13 @@ func (l *Ledger) spoolNotes() (int64, error) {
 	// The newline ends any line that a full disk cut short.
 	batch := bytes.NewBufferString("\n")
 	encoder := json.NewEncoder(batch)
-	for _, event := range events {
+	for i, event := range events {
 		if onlyCounted(event) {
-			event = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Shallow: event.Shallow}
+			events[i] = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Shallow: event.Shallow}
 		}
-		if err := encoder.Encode(Masked(l, event).clipped()); err != nil {
+	}
+	for _, event := range Masked(l, events) { // all at once, since masking begins with a look at every secret file
+		if err := encoder.Encode(event.clipped()); err != nil {
 			return 0, err
 		}
 	}

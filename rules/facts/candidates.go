@@ -39,8 +39,9 @@ func (m *Machine) secretCandidates(dir string, marked Tags) (paths []string) {
 	if dir != "/" {
 		folders = append(folders, dir)
 	}
+	mayExist := m.existenceInHome()
 	for _, mark := range m.knowledge().landmarks {
-		if mark.tag.Any(marked) && files.Within(mark.pattern, dir) && !files.Within(mark.pattern, "/proc") {
+		if mark.tag.Any(marked) && files.Within(mark.pattern, dir) && !files.Within(mark.pattern, "/proc") && mayExist(mark.pattern) {
 			found, _ := filepath.Glob(mark.pattern)
 			paths, folders = append(paths, found...), append(folders, found...)
 		}
@@ -53,6 +54,43 @@ func (m *Machine) secretCandidates(dir string, marked Tags) (paths []string) {
 	paths = slices.Concat(paths, m.subjects(openedSecrets), m.subjects(secretCopies))
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == dir || !files.Within(path, dir) })
+}
+
+// existenceInHome returns a test that rules out the files of tools that the user does not have, by one look at each folder on the way.
+func (m *Machine) existenceInHome() func(pattern string) bool {
+	looked := map[string]map[string]bool{}
+	return func(pattern string) bool {
+		rest, inHome := strings.CutPrefix(pattern, m.Home()+"/")
+		for folder := m.Home(); inHome; {
+			var name string
+			name, rest, inHome = strings.Cut(rest, "/")
+			names, isKnown := looked[folder]
+			if !isKnown {
+				names = m.namesIn.Get(folder, foldedNames)
+				looked[folder] = names
+			}
+			if names == nil || strings.ContainsAny(name, `*?[\`) {
+				return true
+			} else if !names[strings.ToLower(name)] {
+				return false
+			}
+			folder = pattern[:len(folder)+1+len(name)]
+		}
+		return true
+	}
+}
+
+// foldedNames is nil for a folder that cannot be listed.
+func foldedNames(folder string) map[string]bool {
+	entries, err := files.ReadDir(folder)
+	if err != nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, entry := range entries {
+		names[strings.ToLower(entry.Name())] = true
+	}
+	return names
 }
 
 // A listing is what matters of a folder when looking for secrets.

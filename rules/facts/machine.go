@@ -46,6 +46,7 @@ type Machine struct {
 	trees    sync.Map // "commit:folder" to the hashes of its files, which never change
 
 	lately      moment
+	namesIn     files.Cache[map[string]bool]
 	listings    files.Cache[listing]
 	dotenvs     files.Cache[dotenv.File]
 	kubeconfigs files.Cache[*kubeconfig]
