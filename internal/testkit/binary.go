@@ -26,6 +26,9 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := errors.Join(os.Chmod(buildDir, 0o777|os.ModeSticky), copySelf(filepath.Join(buildDir, "actor"))); err != nil {
 		return "", err
 	}
+	if prebuilt := os.Getenv("WICKET_TEST_BINARY"); prebuilt != "" {
+		return binary, exec.Command("cp", prebuilt, binary).Run()
+	}
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", fmt.Sprint("-race=", UnderRaceDetector()), "-o", binary, "wicket/cmd/wicket")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building wicket: %w\n%s", err, out)
@@ -47,7 +50,8 @@ func raceEnv() []string {
 	return []string{"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(buildDir, "race")}
 }
 
-// Binary builds wicket, once a test process, and returns its path.
+// Binary builds wicket, once a test process, and returns its path. Where there is
+// no Go, as in an emulated machine, WICKET_TEST_BINARY names one that is built already.
 // The package's TestMain must call Main.
 func Binary(t testing.TB) string {
 	t.Helper()
