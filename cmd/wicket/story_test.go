@@ -31,7 +31,7 @@ func TestStories(t *testing.T) {
 			for _, enforce := range []string{"kernel", "portable"} {
 				other := map[string]string{"kernel": "(portable)", "portable": "(kernel)"}[enforce]
 				onIsland := strings.Contains(title, "(network)")
-				if strings.Contains(title, other) || onIsland && enforce == "portable" || enforce == "kernel" && runtime.GOOS != "linux" {
+				if strings.Contains(title, other) || onIsland && enforce == "portable" || enforce == "kernel" && (runtime.GOOS != "linux" || yamaScope() >= 2) {
 					continue
 				}
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".txt")+"/"+title+"/"+enforce, func(t *testing.T) {
@@ -39,6 +39,9 @@ func TestStories(t *testing.T) {
 					testkit.Needs(t, optionalPrograms.FindAllString(steps, -1)...)
 					s := &story{player: newPlayer(t, newShop(t), enforce)}
 					s.island = onIsland
+					if yamaScope() >= 2 {
+						s.enforce = "auto" // wicket must find the way by itself
+					}
 					if onIsland {
 						testkit.Needs(t, "ip", "mount")
 					}
@@ -47,6 +50,13 @@ func TestStories(t *testing.T) {
 			}
 		}
 	}
+}
+
+// yamaScope is 0 where there is no Yama. From 2 on, an ordinary user has no kernel enforcement.
+func yamaScope() int {
+	text, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	scope, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return scope
 }
 
 const storySecret = "Zq8vK2mXw9Lp4Rt7Yb3Nc6Hd" // made up

@@ -82,11 +82,18 @@ func canReadCallers() error {
 	if err := own.read(uint64(uintptr(unsafe.Pointer(&probeWord))), word); err != nil {
 		return fmt.Errorf("process_vm_readv: %w", err)
 	}
-	// At these levels Yama lets nobody but root read even its own children.
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && (scope[0] == '3' || scope[0] == '2' && os.Geteuid() != 0) {
-		return fmt.Errorf("kernel.yama.ptrace_scope is %c", scope[0])
+	// At 2 Yama lets a process read even its own children only with a capability, and at 3 never.
+	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && (scope[0] == '3' || scope[0] == '2' && !mayTraceAny()) {
+		return fmt.Errorf("kernel.yama.ptrace_scope is %c, and it needs 0 or 1", scope[0])
 	}
 	return nil
+}
+
+// mayTraceAny is not true of every root: Docker's lacks the capability.
+func mayTraceAny() bool {
+	var sets [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+	return err == nil && sets[0].Effective&(1<<unix.CAP_SYS_PTRACE) != 0
 }
 
 var probeWord uint64

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -104,6 +105,8 @@ func (r *Report) explain(said string, asked launch.Enforcement) {
 	case r.Effects:
 	case r.Enforcement == launch.Portable && asked == launch.Portable:
 		gap("What a program does by itself is not seen. Leave out --enforce portable.")
+	case r.Enforcement == launch.Portable && runtime.GOOS == "linux":
+		gap("What a program does by itself is not seen, since kernel enforcement is not available (%s).", why)
 	case r.Enforcement == launch.Portable:
 		gap("What a program does by itself is not seen, since kernel enforcement is not available (%s). A Linux machine or dev container has it.", why)
 	default:
