@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"wicket/internal/action"
-	"wicket/internal/files"
 )
 
 // settle closes an entry with what its path holds now.
@@ -13,7 +12,7 @@ func (r *Recorder) settle(e *record) {
 		delete(r.open, path) // as after a crash, what became of it is not known
 		return
 	}
-	if old, _ := files.Lstat(e.oldName); now.Kind == Absent && e.oldName != "" && old.Inode == before.Inode {
+	if now.Kind == Absent && e.stayed() {
 		now = before.withContentOf(before)
 	}
 	switch {
@@ -56,6 +55,9 @@ func isVoid(before, after *version) bool {
 
 func (r *Recorder) finish(e *record, now *version) {
 	delete(r.open, e.path())
+	if r.carried[e.oldName] == e {
+		delete(r.carried, e.oldName)
+	}
 	e.After, e.Void = now, isVoid(e.Before, now)
 	if e.Void {
 		e.owner.write(entry{N: e.N, Void: true})

@@ -158,6 +158,8 @@ func (b *recording) touch(c *action.Change) *record {
 		}
 		return nil
 	}
+	b.checkCarried(b.carried[path])
+	b.checkCarried(b.open[path])
 	e := b.open[path]
 	if b.timing == Ahead && (e != nil || s.latest[path] != nil) {
 		return nil

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"wicket/internal/action"
 	"wicket/internal/files"
 )
@@ -17,15 +19,35 @@ func (b *recording) moveAway(from, to *action.Change) {
 	case now.Kind != Folder && now.Size <= smallFile || isDraft || now.Kind == File && to.Worth == action.Unrecorded:
 		b.file(from)
 	case b.timing == Ahead:
-	case to.Worth == action.Unrecorded || b.timing == Named && !b.watch.covers(from.Path, to.Path):
+	case to.Worth == action.Unrecorded || b.timing == Named && !b.watch.covers(from.Path, to.Path), b.mayFailToReplace(from.Path, to.Path):
 		b.tree(from)
 	case b.timing != Named: // or else the comparison finds it by its inode
 		b.move(from, to)
 	}
 }
 
+// mayFailToReplace is true where only copies are a right record, since a move says that what had the new name is gone.
+func (b *recording) mayFailToReplace(from, to string) bool {
+	if b.isAbsent(to) || b.mustFail(from, to) {
+		return false
+	}
+	var folders [2]unix.Stat_t
+	for i, folder := range []string{files.Parent(from), files.Parent(to)} {
+		if unix.Stat(folder, &folders[i]) != nil || unix.Access(folder, unix.W_OK) != nil {
+			return true
+		}
+	}
+	return folders[0].Dev != folders[1].Dev
+}
+
+func (b *recording) mustFail(from, to string) bool {
+	source, _ := files.Lstat(from)
+	target, taken := files.Lstat(to)
+	return taken && target.IsDir() != source.IsDir() || len(entriesOf(to)) > 0 || files.Within(to, from) || b.isAbsent(files.Parent(to)) && !b.step.undoing
+}
+
 func (b *recording) move(from, to *action.Change) {
-	if len(entriesOf(to.Path)) > 0 || files.Within(to.Path, from.Path) || b.isAbsent(files.Parent(to.Path)) && !b.step.undoing { // the call will fail
+	if b.mustFail(from.Path, to.Path) {
 		b.moved = to.Path
 		return
 	}
@@ -43,6 +65,8 @@ func (b *recording) move(from, to *action.Change) {
 			carried = append(carried, e)
 		} else if files.Within(path, to.Path) { // it has gone, and what arrives is another file
 			b.settle(e)
+		} else if files.Within(e.oldName, from.Path) {
+			b.checkCarried(e)
 		}
 	}
 	s.add(entry{Path: raw(from.Path), MovedTo: raw(to.Path), Worth: max(from.Worth, to.Worth)})
@@ -55,8 +79,29 @@ func (b *recording) move(from, to *action.Change) {
 		failure := b.keep(e.path(), &before, e.Worth)
 		again := s.add(entry{Path: raw(path), Worth: e.Worth, Before: &before})
 		again.named, again.failure, again.oldName = e.named, failure, e.path()
-		b.open[path], s.latest[path] = again, again
+		b.open[path], s.latest[path], b.carried[e.path()] = again, again, again
 	}
+}
+
+// checkCarried finds out whether a move took a file along, before a change under either name takes away the proof.
+func (b *recording) checkCarried(e *record) {
+	switch {
+	case e == nil || e.oldName == "":
+	case e.stayed():
+		b.settle(e)
+	default:
+		delete(b.carried, e.oldName)
+		e.oldName = ""
+	}
+}
+
+// stayed is true of a file that a move was to carry along, and that still has its old name: the call failed.
+func (e *record) stayed() bool {
+	if e.oldName == "" {
+		return false
+	}
+	old, _ := files.Lstat(e.oldName)
+	return old.Inode == e.Before.Inode
 }
 
 // arrive records the new name of a rename or a hard link.
@@ -74,6 +119,9 @@ func (b *recording) arrive(c *action.Change) {
 		}
 	}
 	b.owners.check(c.From, source)
+	if !b.owners.markOf(c.From).whole {
+		b.owners.setAside(c.Path)
+	}
 	if e := b.file(c); e != nil {
 		b.owners.inherit(c.Path, c.From, e.Before.Kind == Absent && b.isAbsent(c.Path))
 		b.step.noteOrigin(c.Path, b.owners.markOf(c.Path), true)

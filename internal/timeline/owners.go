@@ -27,6 +27,7 @@ type owners struct {
 
 	mu      sync.Mutex
 	marks   map[string]mark
+	aside   map[string]mark // what renames and links took from paths, since those calls may fail
 	drafts  map[string]bool // temporary files and folders that guarded processes made
 	pending []slot
 }
@@ -44,6 +45,10 @@ func (r *Recorder) Origin(path string, stamp files.Stamp) (whole bool, bases []a
 func (o *owners) valid(path string, now identity, isLink bool) mark {
 	m, marked := o.marks[path]
 	switch {
+	case now.inode != 0 && o.aside[path].as == now:
+		was := o.aside[path]
+		was.open = m.open
+		return was
 	case marked && (m.open || m.as == now):
 		return m
 	case now.inode == 0:
@@ -98,7 +103,30 @@ func (o *owners) update(path string, change func(*mark)) {
 	o.set(path, m)
 }
 
-func (o *owners) forget(path string) { o.update(path, func(m *mark) { *m = mark{open: m.open} }) }
+func (o *owners) forget(path string) {
+	o.update(path, func(m *mark) {
+		*m = mark{open: m.open}
+		delete(o.aside, path)
+	})
+}
+
+// mostAside bounds the marks that are kept from earlier calls.
+const mostAside = 1 << 12
+
+// setAside keeps the mark of a file that is about to be replaced. It holds for as long as that very file is still there.
+func (o *owners) setAside(path string) {
+	stamp, _ := files.Lstat(path)
+	now := identity{stamp.Inode, stamp.Size, stamp.Mtime}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.aside) > mostAside {
+		clear(o.aside)
+	}
+	if m := o.valid(path, now, stamp.IsLink()); m.isOwn() && now.inode != 0 {
+		m.as = now
+		o.aside[path] = m
+	}
+}
 
 // markTouched carries a file's mark through a change by a guarded process.
 func (b *recording) markTouched(e *record, c *action.Change) {
@@ -168,7 +196,7 @@ func (o *owners) move(from, to string) {
 	moved := map[string]mark{}
 	for path, m := range o.marks {
 		if files.Within(path, from) {
-			moved[to+path[len(from):]] = m
+			moved[to+path[len(from):]], o.aside[path] = m, m
 			delete(o.marks, path)
 		}
 	}

@@ -32,6 +32,7 @@ type Recorder struct {
 	packer   packer
 	clock    int64
 	open     map[string]*record  // paths that may be changing now
+	carried  map[string]*record  // those of them that a move took along, by their old names
 	last     map[string]*version // the latest stored content of each path
 	held     map[string]*heldFile
 	links    map[string]string // hard links that the session made, and the other name of each
@@ -50,10 +51,10 @@ type Recorder struct {
 
 // Record starts following a session. It touches no disk.
 func (s *Store) Record(options Options) *Recorder {
-	r := &Recorder{Options: options, store: s, started: time.Now(), open: map[string]*record{}, last: map[string]*version{}, held: map[string]*heldFile{}, links: map[string]string{}}
+	r := &Recorder{Options: options, store: s, started: time.Now(), open: map[string]*record{}, carried: map[string]*record{}, last: map[string]*version{}, held: map[string]*heldFile{}, links: map[string]string{}}
 	r.gitDone = sync.NewCond(&r.mu)
 	r.packer = packer{store: s, hints: table{path: s.dir + "/hints"}, fresh: map[uint64]slot{}, shared: map[action.Worth]*pack{}}
-	r.owners = owners{made: table{path: s.state + "/made.v1"}, marks: map[string]mark{}, drafts: map[string]bool{}}
+	r.owners = owners{made: table{path: s.state + "/made.v1"}, marks: map[string]mark{}, aside: map[string]mark{}, drafts: map[string]bool{}}
 	return r
 }
 
