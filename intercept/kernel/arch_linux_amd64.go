@@ -15,7 +15,7 @@ var legacyShapes = []syscallShape{
 	{number: unix.SYS_MKDIR, kind: mkdirKind, from: pathArguments{0, 1}},
 	{number: unix.SYS_MKNOD, kind: createKind, from: pathArguments{0, 1}},
 	{number: unix.SYS_UNLINK, kind: deleteKind, from: pathArguments{0, 1}},
-	{number: unix.SYS_RMDIR, kind: deleteKind, from: pathArguments{0, 1}},
+	{number: unix.SYS_RMDIR, kind: deleteKind, from: pathArguments{0, 1}, onlyFolders: true},
 	{number: unix.SYS_RENAME, kind: renameKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},
 	{number: unix.SYS_LINK, kind: linkKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},
 	{number: unix.SYS_SYMLINK, kind: symlinkKind, from: pathArguments{0, 1}, to: pathArguments{0, 2}},

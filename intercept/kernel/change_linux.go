@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"wicket/internal/action"
+	"wicket/internal/files"
 )
 
 // change answers the calls that alter a file without opening it.
@@ -21,7 +22,7 @@ func (c *trap) change() error {
 	case mkdirKind:
 		return c.changeOne(action.Effect{Op: action.Create, Recursive: true}, false)
 	case deleteKind:
-		return c.changeOne(action.Effect{Op: action.Delete}, false)
+		return c.remove(c.shape.onlyFolders || flags&unix.AT_REMOVEDIR != 0)
 	case truncateKind:
 		if value == 0 {
 			return c.changeOne(action.Effect{Op: action.Overwrite}, true)
@@ -59,6 +60,20 @@ func (c *trap) changeOne(effect action.Effect, follow bool) (err error) {
 		return err
 	}
 	return c.judge(effect)
+}
+
+// remove passes an rmdir of what is no folder, which fails by itself, as `rmdir *` expects.
+func (c *trap) remove(onlyFolders bool) error {
+	path, err := c.pathOf(c.shape.from, false)
+	if err != nil {
+		return err
+	}
+	if onlyFolders {
+		if stamp, exists := files.Lstat(path); exists && !stamp.IsDir() {
+			return c.proceed()
+		}
+	}
+	return c.judge(action.Effect{Op: action.Delete, Target: path})
 }
 
 // chown passes a call that changes nothing, as tar and cp -p make for every file.

@@ -47,6 +47,8 @@ type syscallShape struct {
 	flags    argument
 	value    argument // a mode, length, process id or address
 	noFollow bool
+
+	onlyFolders bool // as if it had AT_REMOVEDIR
 }
 
 var commonShapes = []syscallShape{
@@ -56,7 +58,7 @@ var commonShapes = []syscallShape{
 	{number: unix.SYS_EXECVEAT, kind: execKind, from: pathArguments{1, 2}, value: 3},
 	{number: unix.SYS_MKDIRAT, kind: mkdirKind, from: pathArguments{1, 2}},
 	{number: unix.SYS_MKNODAT, kind: createKind, from: pathArguments{1, 2}},
-	{number: unix.SYS_UNLINKAT, kind: deleteKind, from: pathArguments{1, 2}},
+	{number: unix.SYS_UNLINKAT, kind: deleteKind, from: pathArguments{1, 2}, flags: 3},
 	{number: unix.SYS_RENAMEAT, kind: renameKind, from: pathArguments{1, 2}, to: pathArguments{3, 4}},
 	{number: unix.SYS_RENAMEAT2, kind: renameKind, from: pathArguments{1, 2}, to: pathArguments{3, 4}, flags: 5},
 	{number: unix.SYS_LINKAT, kind: linkKind, from: pathArguments{1, 2}, to: pathArguments{3, 4}, flags: 5},
