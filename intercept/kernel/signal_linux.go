@@ -40,7 +40,15 @@ func (c *trap) signal() (err error) {
 }
 
 // processOf returns the id, as wicket sees it, of the process behind one of the caller's descriptors.
-func (c *trap) processOf(fd int) (int, error) {
+func (c *trap) processOf(fd int) (pid int, err error) {
+	if fd < 0 {
+		return 0, errNoFile // none, or the kernel's name for the caller itself
+	}
+	defer func() {
+		if errors.Is(err, strconv.ErrSyntax) { // the descriptor stands for no process
+			err = unix.EBADF
+		}
+	}()
 	link, err := c.link("fd/" + strconv.Itoa(fd))
 	if err != nil {
 		return 0, err
