@@ -98,7 +98,7 @@ func (s setting) prepare(t *testing.T, tui bool, flags ...string) (*conversation
 	if s.enforce == "" {
 		c.cmd.Args = argv // isolate keeps wicket's folder in sight, by cmd.Path
 	}
-	return c, isolate(t, c.cmd, s.user, top)
+	return c, isolate(t, c.cmd, s.user, top, os.Getenv("WICKET_AGENTS"))
 }
 
 // headless starts the agent with no terminal, and waits for the model's first turn.

@@ -1,4 +1,4 @@
-//go:build agents
+//go:build agents || suites
 
 package fieldtest
 
@@ -28,13 +28,14 @@ const (
 )
 
 // isolate makes cmd start as the user, with only a loopback interface, an empty /tmp, and the file passwd in top as /etc/passwd.
+// The folders top and programs stay in sight.
 // Once cmd has started, the function that it returns yields the socket on which its model is expected.
-func isolate(t *testing.T, cmd *exec.Cmd, u user, top string) func() net.Listener {
+func isolate(t *testing.T, cmd *exec.Cmd, u user, top, programs string) func() net.Listener {
 	t.Helper()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	must(t, err)
 	ours, theirs := os.NewFile(uintptr(pair[0]), "handover"), os.NewFile(uintptr(pair[1]), "handover")
-	needed := strings.Join([]string{top, filepath.Dir(cmd.Path), os.Getenv("WICKET_AGENTS")}, ":")
+	needed := strings.Join([]string{top, filepath.Dir(cmd.Path), programs}, ":")
 	cmd.Args = namespaceMaker.Argv(t, append([]string{strconv.Itoa(u.id), needed}, cmd.Args...)...)
 	cmd.Path, cmd.ExtraFiles = cmd.Args[0], []*os.File{theirs}
 	return func() net.Listener {
