@@ -113,6 +113,10 @@ func (b *recording) arrive(c *action.Change) {
 		return
 	}
 	source, _ := look(c.From)
+	if source.Kind == Absent && b.timing != Named { // the call will fail
+		b.file(c)
+		return
+	}
 	if b.timing == Named && b.watch.covers(c.From, c.Path) && (source.Kind == Folder || source.Size > smallFile) {
 		if replaced, _ := look(c.Path); replaced.Kind == Absent {
 			return
