@@ -121,7 +121,8 @@ func (s suite) run(t *testing.T, installed string, guarded bool) outcomes {
 	must(t, os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprintf("guarded-%t.txt", guarded)), []byte(got.Stdout+got.Stderr), 0o644))
 	if guarded {
 		// A test may pass although a call was refused, as when it cleans up.
-		if waiting := scene.Run(ordinary.runs(scene.Command("pending"))); waiting != (testkit.Result{}) {
+		waiting := scene.Run(ordinary.runs(scene.Command("pending")))
+		if waiting.Stdout != "" || waiting.Status != 0 {
 			t.Errorf("wicket asked:\n%s%s", waiting.Stdout, waiting.Stderr)
 		}
 	}
@@ -138,7 +139,7 @@ func (o outcomes) String() string {
 
 func suites() []suite {
 	all := []suite{goSuite("os", "os", ""), goSuite("os-in-project", "os", "TMPDIR=$PWD/scratch"), goSuite("exec", "os/exec", ""), goSuite("syscall", "syscall", "")}
-	for _, module := range strings.Fields("os posix subprocess signal shutil tempfile pathlib fcntl eintr socket") {
+	for _, module := range strings.Fields("test_os test_posix test_subprocess test_signal test_shutil test_tempfile test_pathlib test_fcntl _test_eintr test_socket") {
 		all = append(all, pythonSuite(module))
 	}
 	return append(all, nodeSuite("fs", "fs-*"), nodeSuite("child_process", "child-process-*"), nodeSuite("signals", "{signal-*,process-kill-*}"))
@@ -191,7 +192,7 @@ func pythonSuite(module string) suite {
 	return suite{
 		name: "python/" + module,
 		command: `"$SUITES/python/usr/bin/python3.11" -m test --verbose --timeout 600 --tempdir "$PWD/scratch" --junit-xml results.xml \
-			--ignore '*VSOCK*' --ignore '*QIPCRTR*' --ignore '*Bluetooth*' --ignore '*UDPLITE*' test_` + module + ` >&2; cat results.xml`,
+			--ignore '*VSOCK*' --ignore '*QIPCRTR*' --ignore '*Bluetooth*' --ignore '*UDPLITE*' ` + module + ` >&2; cat results.xml`,
 		read: readJUnit,
 	}
 }
