@@ -15,6 +15,7 @@ func TestA32BitProgramRunsAndIsJudged(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("only i386 is followed")
 	}
+	testkit.Needs(t, "go")
 	scene := testkit.NewScene(t)
 	build := exec.Command("go", "build", "-o", scene.Path("dist/narrow"), "./testdata/narrow")
 	build.Env = append(os.Environ(), "GOARCH=386", "CGO_ENABLED=0")
