@@ -171,3 +171,11 @@ func (s *site) strictestHeld(o *facts.Outcome, top *policy.Rule, level action.Le
 	}
 	return s.decideAmong(o, s.policy.HoldsRule)
 }
+
+// Processes returns what is known of them. It decides what runs unwatched, so under an administrator no other layer adds to it.
+func (e *Engine) Processes() *facts.Processes {
+	if f := e.floor.Load(); f != nil {
+		return f.alone.machine.Processes()
+	}
+	return e.machine.Processes()
+}

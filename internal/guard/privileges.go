@@ -12,7 +12,7 @@ import (
 // settlePrivileges says how a program runs that the filter would keep from its privileges. With them it is
 // unwatched, so it gets them only if it can do no harm, or was approved as a program that acts as another user.
 func (sc *scope) settlePrivileges(j *judged, ruling *intercept.Ruling) {
-	known, name, level := sc.guard.session.Rules.Facts().Processes(), files.Base(j.Program), j.verdict.Level()
+	known, name, level := sc.guard.session.Rules.Processes(), files.Base(j.Program), j.verdict.Level()
 	approved := level >= action.L2 && (j.Gains == action.OtherID || slices.ContainsFunc(j.verdict.Findings, func(f action.Finding) bool { return f.Elevates }))
 	ruling.Detour = known.Detour(j.Argv)
 	if ruling.Detour != nil || slices.Contains(known.Unprivileged, name) {

@@ -33,7 +33,7 @@ func (s *supervisor) withPrivateDaemons(env []string) []string {
 		_, exists := files.Lstat(filepath.Join(s.session.Project(), name))
 		return exists
 	}
-	for _, daemon := range s.session.Rules.Facts().Processes().Private {
+	for _, daemon := range s.session.Rules.Processes().Private {
 		if !slices.ContainsFunc(daemon.Markers, isMarker) {
 			continue
 		}
@@ -63,7 +63,7 @@ func (s *supervisor) dismissDaemons() {
 
 func (s *supervisor) dismissIdle() (dismissed []int, busy bool) {
 	for _, orphan := range job.Orphans(os.Getpid()) {
-		if !s.session.Rules.Facts().Processes().StartsOnDemand(orphan.Argv) {
+		if !s.session.Rules.Processes().StartsOnDemand(orphan.Argv) {
 			continue
 		}
 		workers := job.Children(orphan.PID)

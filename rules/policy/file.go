@@ -117,7 +117,7 @@ func (f *file) checkKnowledge() error {
 			return f.errorAt(f.tableLine("paths", i), err)
 		}
 	}
-	return f.faultIn("network", (&facts.Knowledge{Network: f.Network}).Check())
+	return cmp.Or(f.faultIn("network", (&facts.Knowledge{Network: f.Network}).Check()), f.faultIn("processes", (&facts.Knowledge{Processes: f.Processes}).Check()))
 }
 
 func (f *file) compileTables() error {
