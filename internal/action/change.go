@@ -37,6 +37,8 @@ type Change struct {
 	Worth Worth
 	From  string // the file whose content arrives here, by a rename or a hard link
 	Blob  string // git's hash of what is there now, if the index holds it
+
+	Creates bool // the call fails if the path exists
 }
 
 // A Base is committed content that a file held once, and that only guarded processes have changed since.

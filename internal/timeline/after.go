@@ -6,12 +6,16 @@ import (
 
 // settle closes an entry with what its path holds now.
 func (r *Recorder) settle(e *record) {
-	path, before := e.path(), e.Before
-	now, err := r.lookAtAny(path, true)
+	now, err := r.lookAtAny(e.path(), true)
 	if err != nil {
-		delete(r.open, path) // as after a crash, what became of it is not known
+		delete(r.open, e.path()) // as after a crash, what became of it is not known
 		return
 	}
+	r.settleAs(e, now)
+}
+
+func (r *Recorder) settleAs(e *record, now *version) {
+	path, before := e.path(), e.Before
 	if now.Kind == Absent && e.stayed() {
 		now = before.withContentOf(before)
 	}
@@ -30,6 +34,10 @@ func (r *Recorder) settle(e *record) {
 			now = now.withContentOf(before)
 		}
 	}
+	if now.Kind == File {
+		now.data = nil
+	}
+	e.idle = nil
 	r.finish(e, now)
 	if e.named && !e.owner.undoing && before.Kind == Absent && now.Kind == Folder && !r.watch.covers(path) {
 		r.addNewTree(e)

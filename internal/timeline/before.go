@@ -175,6 +175,7 @@ func (b *recording) touch(c *action.Change) *record {
 	if e == nil {
 		return nil
 	}
+	e.created = c.Creates
 	e.toucher, e.named, b.touched = c.PID, e.named || b.timing == Named, append(b.touched, e)
 	if c.Kind != action.ToAttributes {
 		b.keepBefore(e)

@@ -235,6 +235,9 @@ func (r *Recorder) settleListings(within string) {
 
 // isLocked reports whether git has yet to finish the change to a listing that it was last seen to start.
 func (e *record) isLocked() bool {
+	if e.lock == "" {
+		return false
+	}
 	_, locked := files.Lstat(e.lock)
-	return e.lock != "" && locked && time.Since(e.touched) < time.Minute
+	return locked && time.Since(e.touched) < time.Minute
 }

@@ -1,10 +1,7 @@
 package timeline
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/rand"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -160,94 +157,6 @@ func (r *Recorder) end(s *Step) {
 		r.mu.Unlock()
 		r.store.tidy()
 	})
-}
-
-// tick is how often open entries are looked at. Within three, a change to a file that a guarded process has closed counts as someone else's.
-const tick = 40 * time.Millisecond
-
-// tickSoon has the open entries looked at. Files that are only held need that seldom, but must not put off the look at a new entry.
-func (r *Recorder) tickSoon() {
-	wait := tick
-	if len(r.open) == 0 && r.between == nil && time.Since(r.lastEnd) > daemonGrace {
-		wait = time.Second
-	}
-	due := time.Now().Add(wait)
-	if r.closed || !r.nextTick.IsZero() && r.nextTick.Before(due) {
-		return
-	}
-	r.nextTick = due
-	if r.ticker == nil {
-		r.ticker = time.AfterFunc(wait, r.tick)
-	} else {
-		r.ticker.Reset(wait)
-	}
-}
-
-func (r *Recorder) tick() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.nextTick = time.Time{}
-	if !r.closed && r.settleIdle() {
-		r.tickSoon()
-	}
-}
-
-// settleIdle closes the entries whose writers are done, and reports whether anything is left to look at later.
-func (r *Recorder) settleIdle() (more bool) {
-	writers, busy := sync.OnceValue(guardedWriters), map[*Step]bool{}
-	for path, e := range r.open {
-		switch {
-		case e.named:
-			continue
-		case time.Since(e.touched) < tick || e.isLocked() || writers()[path] != notWritten:
-			e.idle = nil
-		case e.isDone():
-			r.settle(e)
-			_ = e.owner.commit()
-			continue
-		}
-		busy[e.owner] = true
-	}
-	for s := range busy {
-		now := time.Now()
-		_ = os.Chtimes(s.file.Name(), now, now) // a sign of life, should wicket be killed
-	}
-	r.owners.publish()
-	r.lookAtHeld(nil, false)
-	if between := r.between; between != nil && (!busy[between] || between.isQuiet()) {
-		r.endBetween()
-	}
-	return len(busy) > 0 || len(r.held) > 0 || r.between != nil
-}
-
-// isDone is for an entry whose file nobody seems to have open. The look at a process's descriptors
-// can miss one that is being opened or moved, so it must say so twice, of a file that has not changed in between.
-func (e *record) isDone() bool {
-	earlier := e.idle
-	e.idle, _ = look(e.path())
-	if earlier == nil || !earlier.untouchedIn(e.idle) {
-		return false
-	}
-	// Its last call may be still to come. A change shows otherwise only if no earlier call can have made it.
-	isMade := e.hasChanged() && (e.touches == 1 || e.idle.Kind == Absent) // as a listing's path always is
-	return isMade || time.Since(e.touched) > 20*tick && !isRunnable(e.toucher)
-}
-
-// isQuiet is true of a step that has touched no file for a while. An agent's transcript does not keep the step of an edit going.
-func (s *Step) isQuiet() bool {
-	last := cmp.Or(s.worked, s.touched)
-	return !last.IsZero() && time.Since(last) >= 4*tick
-}
-
-func (e *record) hasChanged() bool {
-	now := e.idle
-	if e.Before.isListing() {
-		now, _ = e.owner.recorder.lookAtAny(e.path(), true)
-	}
-	if now.Kind == Refs {
-		return !bytes.Equal(now.data, e.Before.data)
-	}
-	return !e.Before.untouchedIn(now)
 }
 
 // Flush ends the time between calls, so that all that has happened is in the store.

@@ -48,6 +48,7 @@ type record struct {
 	owner       *Step
 	touched     time.Time
 	touches     int
+	created     bool     // its last call makes the file, or fails because that exists
 	toucher     int      // the process, or 0
 	idle        *version // as it was when it was last found closed
 	named       bool     // no system call will be seen, so it stays open until the step ends

@@ -20,6 +20,8 @@ type table struct {
 	path string
 	mu   sync.Mutex
 	file *os.File
+
+	missing time.Time // when it was last found not to exist
 }
 
 const (
@@ -83,6 +85,9 @@ func (t *table) open(create bool) (_ *os.File, err error) {
 	if t.file != nil {
 		return t.file, nil
 	}
+	if !create && time.Since(t.missing) < time.Millisecond {
+		return nil, os.ErrNotExist
+	}
 	flags := os.O_RDWR
 	if create {
 		flags |= os.O_CREATE
@@ -91,6 +96,9 @@ func (t *table) open(create bool) (_ *os.File, err error) {
 		}
 	}
 	t.file, err = os.OpenFile(t.path, flags, 0o600)
+	if err != nil {
+		t.missing = time.Now()
+	}
 	return t.file, err
 }
 

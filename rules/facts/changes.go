@@ -34,7 +34,7 @@ func (v *View) noteChanges(e action.Effect, by *knownActor) (first int) {
 	case action.Delete:
 		v.noteChange(action.Change{Path: v.resolve(e.Target, false), Kind: v.extentOf(e.Target, e.Recursive)}, e.Op, by)
 	case action.Create, action.Edit, action.Append, action.Overwrite:
-		v.noteChange(action.Change{Path: v.resolve(e.Target, !v.observed())}, e.Op, by)
+		v.noteChange(action.Change{Path: v.resolve(e.Target, !v.observed()), Creates: e.Op == action.Create && v.observed()}, e.Op, by)
 	}
 	return first
 }
