@@ -161,7 +161,7 @@ func (v *View) worthOf(p *namedPath, isFolder bool, by *knownActor) action.Worth
 		if !p.tags.Any(Hook | Startup) {
 			return action.ToolState
 		}
-	case p.root != "" && strings.Contains(path, "/site-packages/") && !v.isTracked(path):
+	case p.root != "" && v.isInstalledPackage(p):
 		return action.Unrecorded
 	case !v.isJunk(p, isFolder):
 	case p.tags.Any(Rebuildable):
@@ -173,4 +173,15 @@ func (v *View) worthOf(p *namedPath, isFolder bool, by *knownActor) action.Worth
 		return action.Output
 	}
 	return action.Personal
+}
+
+// isInstalledPackage is true of what pip and its like put in a virtual environment of any name.
+func (v *View) isInstalledPackage(p *namedPath) bool {
+	at := strings.Index(p.path, "/site-packages/")
+	if at < len(p.root) {
+		return at >= 0 && !v.isTracked(p.path)
+	}
+	g := v.surroundingsOf(p.path[:at], p.root)
+	rel, _ := g.repo.Rel(p.path)
+	return g.index.Find(rel) == nil
 }

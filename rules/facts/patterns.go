@@ -9,8 +9,9 @@ import (
 // A trie matches a path against hundreds of patterns, one name at a time.
 type trie struct {
 	literal map[string]*trie
-	globs   []globEdge
-	anyDeep *trie // "**"
+	globs   []globEdge          // that end in a wildcard
+	byEnd   map[byte][]globEdge // the others, by their last byte
+	anyDeep *trie               // "**"
 	marks   []patternEnd
 	anyCase *trie // at the root, the patterns that ignore case
 	folds   bool
@@ -64,7 +65,15 @@ func (t *trie) glob(pattern string) *trie {
 	if inner := strings.Trim(pattern[first:last+1], "*"); !strings.ContainsAny(inner, globCharacters) {
 		edge.inner = inner
 	}
-	t.globs = append(t.globs, edge)
+	if edge.suffix == "" {
+		t.globs = append(t.globs, edge)
+		return edge.next
+	}
+	if t.byEnd == nil {
+		t.byEnd = map[byte][]globEdge{}
+	}
+	end := pattern[len(pattern)-1]
+	t.byEnd[end] = append(t.byEnd[end], edge)
 	return edge.next
 }
 
@@ -88,10 +97,6 @@ func (t *trie) add(folder, pattern string, m patternEnd) {
 }
 
 func (e *globEdge) matches(name string) bool {
-	// One byte turns away nearly every name.
-	if n := len(e.suffix); n > 0 && e.suffix[n-1] != name[len(name)-1] || e.prefix != "" && e.prefix[0] != name[0] {
-		return false
-	}
 	return strings.HasSuffix(name, e.suffix) && strings.HasPrefix(name, e.prefix) && strings.Contains(name, e.inner) &&
 		doublestar.MatchUnvalidated(e.pattern, name)
 }
@@ -118,9 +123,11 @@ func (t *trie) match(hits []hit, path string, start, at int) []hit {
 	if next := t.literal[name]; next != nil {
 		hits = next.match(hits, path, start, end)
 	}
-	for i := range t.globs {
-		if t.globs[i].matches(name) {
-			hits = t.globs[i].next.match(hits, path, start, end)
+	for _, edges := range [2][]globEdge{t.byEnd[name[len(name)-1]], t.globs} {
+		for i := range edges {
+			if edges[i].matches(name) {
+				hits = edges[i].next.match(hits, path, start, end)
+			}
 		}
 	}
 	for ; t.anyDeep != nil && at < len(path); at = nameEnd(path, at) {

@@ -158,7 +158,7 @@ func (r *Repo) Descend(rules *Ignores, rel string, isDir bool) (*Ignores, bool) 
 // Ignored reports whether git's ignore rules cover rel, tracked or not. The rules of its folder may be a moment old.
 func (r *Repo) Ignored(rel string, isDir bool) bool {
 	dir := rel[:max(strings.LastIndexByte(rel, '/'), 0)]
-	in := r.reader.folders.Get(r.Path(dir), func() folderRules {
+	in := r.reader.folders.rules.Get(r.Path(dir), func() folderRules {
 		rules, ignored := r.Descend(r.Excludes(), dir, true)
 		if ignored {
 			return folderRules{ignored: true}
@@ -173,5 +173,8 @@ type folderRules struct {
 	ignored bool
 }
 
-// Folders holds the ignore rules of the folders that were just asked about.
-type Folders = files.Recent[folderRules]
+// Folders holds what was found out about each a moment ago: its ignore rules, and whether it is a repository's top.
+type Folders struct {
+	rules files.Recent[folderRules]
+	tops  files.Recent[glance]
+}

@@ -16,6 +16,7 @@ type Reader struct {
 	env         []string
 	mayStartGit func() bool
 	folders     *Folders
+	isOfMoment  bool // it serves one judgement
 }
 
 type caches struct {
@@ -31,12 +32,12 @@ type caches struct {
 
 // NewReader returns a Reader that finds the user's own git files through env.
 func NewReader(env []string) *Reader {
-	return &Reader{&caches{}, env, func() bool { return true }, &Folders{}}
+	return &Reader{&caches{}, env, func() bool { return true }, &Folders{}, false}
 }
 
-// Asking returns a Reader with the same caches that starts git only when allowed to, and keeps the ignore rules of folders in its own place.
+// Asking returns a Reader with the same caches that starts git only when allowed to, and keeps what it finds of folders in its own place.
 func (r *Reader) Asking(allowed func() bool, folders *Folders) *Reader {
-	return &Reader{r.caches, r.env, allowed, folders}
+	return &Reader{r.caches, r.env, allowed, folders, true}
 }
 
 // A Repo is one worktree of a repository.
@@ -61,6 +62,21 @@ type glance struct {
 
 // Glance is At, and from the same one stat says if the repository is sure to have no other worktree.
 func (r *Reader) Glance(dir string) (found *Repo, alone bool) {
+	var seen glance
+	if r.isOfMoment {
+		seen = r.folders.tops.Get(dir, func() glance { return r.glanceAt(dir) })
+	} else {
+		seen = r.glanceAt(dir)
+	}
+	if seen.repo == nil {
+		return nil, false
+	}
+	own := *seen.repo
+	own.reader = r
+	return &own, seen.alone
+}
+
+func (r *Reader) glanceAt(dir string) glance {
 	seen := r.glances.Get(files.Join(dir, ".git"), func(gitDir string) glance {
 		if pointer, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
 			return glance{pointer: relativeTo(dir, pointer)}
@@ -75,12 +91,7 @@ func (r *Reader) Glance(dir string) (found *Repo, alone bool) {
 			seen = glance{repo: r.Open(dir, seen.repo.GitDir)}
 		}
 	}
-	if seen.repo == nil {
-		return nil, false
-	}
-	own := *seen.repo
-	own.reader = r
-	return &own, seen.alone
+	return seen
 }
 
 // Open returns the repository with this top level and git folder, or nil if gitDir is not one.
