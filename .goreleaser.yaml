@@ -6,6 +6,10 @@ before:
   hooks:
     - .ci/extras
 
+# The default ends in the commit's hash, so a package manager would take half of all newer builds for older ones.
+snapshot:
+  version_template: '{{ incpatch .Version }}-snapshot.{{ .Now.Format "20060102150405" }}'
+
 builds:
   - main: ./cmd/wicket
     env: [CGO_ENABLED=0]
