@@ -1,7 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
-  build-tags: [agents, browser, collector, manual, suites, work]
+  build-tags: [agents, browser, collector, manual, packages, suites, work]
 linters:
   default: standard
   enable:
