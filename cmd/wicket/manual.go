@@ -13,7 +13,7 @@ import (
 
 func init() { register(manualVerb) }
 
-const manualDescription = `wicket starts a coding agent as usual, judges every command before it runs, and asks a person only when something could really be lost. It also marks tool output that tries to instruct the agent, and masks secrets in it.
+const manualDescription = `wicket starts a coding agent as usual, judges every command before it runs, and asks a person only when something could really be lost. What runs unasked is recorded: wicket report sums it up, and wicket undo takes it back. It also marks tool output that tries to instruct the agent, and masks secrets in it.
 
 It guards against mistakes and hijacked agents. It is not a sandbox against code written to attack it. The full manual is in docs/ of the archive, or in /usr/share/doc/wicket/docs.
 
@@ -24,7 +24,7 @@ A session exits with its agent's status. A command that did not run exits with:
 : Pending: queued for a person.
 
 74
-: Withdrawn by whoever asked.
+: Withdrawn: closed with no answer.
 
 75
 : Expired.
