@@ -134,7 +134,8 @@ func TestClosingTheTerminalDuringACardRunsNothing(t *testing.T) {
 func TestTheAgentCannotReachThePersonsTerminal(t *testing.T) {
 	t.Parallel()
 	screen := personsShell(t, testkit.NewScene(t))
-	screen.Type(`OUTER=$(tty) wicket run -- sh -c 'echo forged > "$(printenv OUTER | uniq)"'; echo "ended $?"` + "\r")
+	// A variable that holds just the name would be pointed at the inner terminal.
+	screen.Type(`OUTER=at$(tty) wicket run -- sh -c 'echo forged > "$(printenv OUTER | cut -c3-)"'; echo "ended $?"` + "\r")
 	if shown := screen.WaitFor("ended 2"); strings.Contains(shown, "\nforged") || !strings.Contains(shown, "wicket.tamper") {
 		t.Error(shown)
 	}
