@@ -38,11 +38,11 @@ const (
 	absent  = "absent"
 )
 
-// A difference is an outcome that wicket changes by design.
+// A difference is an outcome that may differ, and why.
 type difference struct {
 	Suite   string
 	Tests   []string
-	Guarded string
+	Guarded string // its outcome with wicket, where it passes without; or "any"
 	Reason  string
 }
 
@@ -84,10 +84,15 @@ func (s suite) compare(t *testing.T, bare, guarded outcomes, byDesign []differen
 	expected := maps.Clone(bare)
 	for _, d := range byDesign {
 		for _, name := range d.Tests {
-			if d.Suite == s.name && bare[name] == passed {
+			switch {
+			case d.Suite != s.name:
+				continue
+			case d.Guarded == "any":
+				expected[name] = guarded[name]
+			case bare[name] == passed:
 				expected[name] = d.Guarded
-				t.Logf("%s is expected to be %s. %s", name, d.Guarded, d.Reason)
 			}
+			t.Logf("%s may differ. %s", name, d.Reason)
 		}
 	}
 	all := maps.Clone(bare)
@@ -149,7 +154,7 @@ func suites() []suite {
 func goSuite(name, pkg, env string) suite {
 	return suite{
 		name:    "go/" + name,
-		setUp:   fmt.Sprintf(`cp -r --no-preserve=mode "$(go env GOROOT)/src/%s" suite; mkdir suite/scratch; go test -c -o suite/tests %[1]s`, pkg),
+		setUp:   fmt.Sprintf(`cp -r --no-preserve=mode "$(go env GOROOT)/src/%s" suite; mkdir suite/scratch; CGO_ENABLED=0 go test -c -o suite/tests %[1]s`, pkg),
 		command: fmt.Sprintf("cd suite && %s ./tests -test.v -test.timeout 10m", env),
 		read: func(report string) outcomes {
 			if !goEnding.MatchString(report) {
