@@ -60,12 +60,13 @@ func (b *recording) move(from, to *action.Change) {
 	}
 	var carried []*record
 	for path, e := range b.open {
-		if files.Within(path, from.Path) {
+		switch {
+		case files.Within(path, from.Path):
 			b.settle(e)
 			carried = append(carried, e)
-		} else if files.Within(path, to.Path) { // it has gone, and what arrives is another file
+		case files.Within(path, to.Path): // it has gone, and what arrives is another file
 			b.settle(e)
-		} else if files.Within(e.oldName, from.Path) {
+		case files.Within(e.oldName, from.Path):
 			b.checkCarried(e)
 		}
 	}
