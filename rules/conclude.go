@@ -97,6 +97,8 @@ func (c *invocation) holds(cond policy.Condition) bool {
 		return c.scope.where == cond.Name
 	case "private-mounts":
 		return c.scope.privateMounts || c.scope.action.PrivateMounts
+	case "persons-panes":
+		return c.scope.action.PersonsPanes
 	case "piped":
 		return c.Piped
 	case "captured":

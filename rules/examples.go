@@ -35,6 +35,7 @@ func (e *Engine) matches(p *policy.Policy, r *policy.Rule, example string) bool 
 	// An example of a rule for some circumstance is judged in that circumstance.
 	needs := func(name string) bool { return slices.Contains(r.WhenText, name) }
 	a.Suspect, a.Actor.Agent, a.Actor.Helper = needs("suspect"), needs("agent"), needs("helper")
+	a.PersonsPanes = needs("persons-panes")
 	j := e.begin(p, &a, false)
 	j.everyDeleteAsks = j.everyDeleteAsks || needs("every-delete-asks")
 	j.matched = map[string]bool{}

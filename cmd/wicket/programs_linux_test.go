@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -77,6 +78,19 @@ var timedScripts = map[string]string{
 signal.setitimer(signal.ITIMER_REAL, .001, .001)
 for i in range(3000): os.mkdir("dist/x"); os.rmdir("dist/x")
 assert ticks`,
+	"threads": `
+import threading; errors = []; threading.excepthook = errors.append
+def work(name):
+    time.sleep(.1); os.mkdir(name); os.rmdir(name); time.sleep(.3); begun.wait()
+    for i in range(1500): os.mkdir(name); os.rmdir(name)
+signal.setitimer(signal.ITIMER_REAL, 60, 60); begun = threading.Barrier(3)
+threads = [threading.Thread(target=work, args=["dist/x" + n]) for n in "ab"]; [t.start() for t in threads]
+begun.wait(); signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM]); signal.setitimer(signal.ITIMER_REAL, .001, .001); [t.join() for t in threads]
+assert not errors, errors`,
+	"a thread can start another program": `
+import threading
+def work(): os.mkdir("dist/x"); time.sleep(.3); os.execv("/bin/true", ["true"])
+signal.setitimer(signal.ITIMER_REAL, 60, 60); threading.Thread(target=work).start(); time.sleep(50); print("it did not")`,
 	"a timer that its handler sets again": `
 signal.signal(signal.SIGALRM, lambda *a: signal.setitimer(signal.ITIMER_REAL, .001)); signal.setitimer(signal.ITIMER_REAL, .001)
 for i in range(3000): os.mkdir("dist/x"); os.rmdir("dist/x")`,
@@ -119,5 +133,37 @@ func TestAProcessWithATimerIsRefusedLikeAnyOther(t *testing.T) {
 	scene.Write("dist/timed.py", "import os, signal\nsignal.setitimer(signal.ITIMER_REAL, 300, 300)\nos.execv('/bin/' + 'mr'[::-1], ['rm', '-r', 'notes'])\n")
 	if got := scene.Wicket("-c", "python3 dist/timed.py"); got.Status != 73 || !scene.Exists("notes") {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheLastProgramOfACallTakesTheShellsPlace(t *testing.T) {
+	t.Parallel()
+	scene := testkit.NewScene(t)
+	needProgram(t, scene, "python3")
+	session := startLive(t, scene)
+	for script, want := range map[string]string{
+		`ulimit -v 500000; exec python3 -c 'print(1)'`:                                                                         "1\n[0]",
+		`exec python3 -c "import os; print(os.getpid() == $$)"`:                                                                "True\n[0]",
+		`trap '' TERM; exec python3 -c 'import os; os.kill(os.getpid(), 15); print("alive")'`:                                  "alive\n[0]",
+		`sleep .1 & exec python3 -c 'import os; print(os.wait()[1])'`:                                                          "0\n[0]",
+		`exec python3 -c 'import os, threading as t; t.Thread(target=os.execv, args=["/bin/echo", ["echo", "next"]]).start()'`: "next\n[0]",
+		`exec python3 -c 'import ctypes, os; ctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1), 0, 0, 0); os.fork() or os._exit(print(ctypes.CDLL(None).ptrace(0x4206, os.getppid(), 0, 0), flush=True) or 0); os.wait(); __import__("time").sleep(.2)'`: "0\n[0]",
+	} {
+		if got := session.call(script); got != want {
+			t.Errorf("%s: %q", script, got)
+		}
+	}
+}
+
+func TestARequestIsWithdrawnWhenItsTracedCallerIsToldToEnd(t *testing.T) {
+	t.Parallel()
+	scene := testkit.NewScene(t)
+	needProgram(t, scene, "python3")
+	session := startLive(t, scene, "--wait", "10m")
+	fmt.Fprintln(session.input, `echo $$ >dist/pid; exec python3 -c 'import os; getattr(os, "knilnu"[::-1])("dm.saedi/seton"[::-1])'`)
+	eventually(t, "the request waits", func() bool { return strings.Contains(scene.Wicket("pending").Stdout, "python3") })
+	scene.Shell("kill $(cat dist/pid)")
+	if answer, _ := session.output.ReadString(0); !strings.HasSuffix(answer, "[-1]\x00") || !scene.Exists("notes/ideas.md") {
+		t.Errorf("%q", answer)
 	}
 }

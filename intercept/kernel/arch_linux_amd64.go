@@ -31,10 +31,10 @@ var legacyShapes = []syscallShape{
 type registers struct{ unix.PtraceRegs }
 
 func (r *registers) load(tid int) error {
-	return ptraceWith(unix.PTRACE_GETREGS, tid, 0, unsafe.Pointer(r))
+	return ptraceWith(unix.PTRACE_GETREGS, tid, unsafe.Pointer(r))
 }
 func (r *registers) store(tid int) error {
-	return ptraceWith(unix.PTRACE_SETREGS, tid, 0, unsafe.Pointer(r))
+	return ptraceWith(unix.PTRACE_SETREGS, tid, unsafe.Pointer(r))
 }
 
 func (r *registers) is32Bit() bool { return r.Cs == 0x23 }

@@ -11,7 +11,7 @@ const auditArch = unix.AUDIT_ARCH_AARCH64
 var legacyShapes []syscallShape
 
 // 32-bit ARM programs are not followed.
-const compatArch, compatSocketCall = 0, 0
+const compatArch, compatSocketCall, compatWideTimer = 0, 0, 0
 
 var compatCalls map[uint32]compatCall
 

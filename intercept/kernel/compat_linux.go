@@ -48,6 +48,9 @@ func (c *trap) widen() error {
 		return err
 	case c.number < sharedCalls:
 		call := compatCalls[c.number]
+		if c.number == compatWideTimer {
+			c.memory.word = 8
+		}
 		c.number = call.native
 		if call.widen != nil {
 			call.widen(&c.args)

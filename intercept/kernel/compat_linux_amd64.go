@@ -5,6 +5,7 @@ import "golang.org/x/sys/unix"
 const (
 	compatArch       = unix.AUDIT_ARCH_I386
 	compatSocketCall = 102
+	compatWideTimer  = 409 // timer_settime64, whose times have 64 bits
 )
 
 // compatCalls are the calls of i386 that the filter looks at, by their numbers there.

@@ -111,7 +111,7 @@ func (k *contact) release(a *action.Action, allowed func()) {
 		return
 	}
 	go func() {
-		if k.decide(a, func() bool { return k.listener.held(k.id) }) {
+		if k.decide(a, k.waits(k.id, k.pid)) {
 			proceed()
 		} else {
 			k.listener.fail(k.id, unix.EPERM)

@@ -19,8 +19,9 @@ func (c *trap) judge(effects ...action.Effect) error {
 	if a.Actor.Agent && first.Op == action.Read && !running.online.Load() {
 		a.Actor.Agent, a.Actor.Helper = false, true
 	}
+	a.ByPerson = c.isAttended(running)
 	a.Actor.Captured = first.Op == action.Read && c.captured(running)
-	held := heldEffect{c.listener, c.id, caller.pid, running}
+	held := heldEffect{c.Source, c.id, caller.pid, running}
 	if _, runs := running.scope.Try(a); runs {
 		return c.proceed()
 	}
@@ -36,17 +37,17 @@ func (running *image) action(pid int, effects []action.Effect) *action.Action {
 
 // A heldEffect is a call that waits for its decision away from the receiver.
 type heldEffect struct {
-	listener listener
-	id       uint64
-	pid      int
-	running  *image
+	*Source
+	id      uint64
+	pid     int
+	running *image
 }
 
 func (h heldEffect) decide(a *action.Action) {
 	if !h.listener.held(h.id) {
 		return
 	}
-	ctx, stop := wire.While(func() bool { return h.listener.held(h.id) })
+	ctx, stop := wire.While(h.waits(h.id, h.pid))
 	defer stop()
 	ruling := h.running.scope.Decide(ctx, a)
 	h.running.explain(ruling)

@@ -52,12 +52,20 @@ func (c *trap) exec() error {
 	if was.standIn != nil && c.number == unix.SYS_EXECVEAT && was.standIn.arriving() {
 		return c.proceed()
 	}
-	if int(c.tid) == caller.pid {
-		e.held = caller.hold.Load()
-	}
+	e.held = caller.hold.Load()
 	if err := c.readExec(e); err != nil {
 		return err
 	}
+	isFirstThread := int(c.tid) == caller.pid
+	if traced := c.tracerOf(int(c.tid)); traced != nil && !isFirstThread {
+		// The exec would change its id under its tracer. So it is let go, and makes the call again.
+		const restartNoInterrupt = 513
+		caller.timed.Store(nil)
+		traced.giveWay(func() {})
+		c.listener.fail(c.id, restartNoInterrupt)
+		return nil
+	}
+	caller.execsFromThread.Store(!isFirstThread)
 	if released := was.standIn.release(e.action.Argv); released != nil {
 		if was.standIn.task.Relay {
 			released.relayed = outputPipes(caller.pid)
@@ -73,15 +81,14 @@ func (c *trap) exec() error {
 	if err := c.classify(e, was); err != nil {
 		return err
 	}
+	c.describePane(e, was)
 	if e.call == nil {
 		e.action.Actor.Input, e.action.Actor.Output = c.streams(was)
 		e.next.actor.Output = e.action.Actor.Output
-	}
-	if e.call == nil {
 		var level action.Level
 		level, e.allowed = e.next.scope.Try(&e.action)
 		isHarmless := e.allowed && level == action.L0
-		e.mindsHold = e.held != nil && (e.unreadable || !isHarmless && !c.config.MayStayTraced(e.program))
+		e.mindsHold = e.held != nil && (e.unreadable || !isFirstThread || !isHarmless && c.config.MindsTracing(&e.action))
 	}
 	if !e.allowed || e.mindsHold {
 		e.action.Actor.Captured = c.captured(was)
@@ -146,7 +153,7 @@ func (c *trap) readExec(e *heldExec) error {
 func (e *heldExec) decide() {
 	ruling := intercept.Ruling{Decision: action.Decision{Run: e.allowed}}
 	if !e.allowed && e.listener.held(e.id) {
-		ctx, stop := wire.While(func() bool { return e.listener.held(e.id) })
+		ctx, stop := wire.While(e.waits(e.id, e.caller.pid))
 		ruling = e.next.scope.Decide(ctx, &e.action)
 		stop()
 	}

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"errors"
 	"runtime"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -13,7 +15,7 @@ import (
 // holdShell relays a tool call with no stand-in, whose start costs more than the shell's own. The
 // supervisor swaps the shell's output for pipes, and traces it only to keep it from exiting before
 // that output is delivered. Tracing upsets sanitizers and test runners, so if the shell executes
-// anything but a known reader in its own place, a stand-in takes over.
+// a program that may be one in its own place, a stand-in takes over.
 //
 // It runs the call to its end, or reports false at once if that needs a stand-in from the start:
 // for a terminal, under a debugger, or where the kernel will not lend a descriptor, as in Docker.
@@ -31,7 +33,7 @@ func (e *heldExec) holdShell() bool {
 	defer runtime.UnlockOSThread()
 	var traced *tracer
 	if e.listener.held(e.id) {
-		traced = e.trace(e.caller, 0)
+		traced = e.trace(e.caller, e.caller.pid, 0)
 	}
 	if traced == nil {
 		diversion.Close()
@@ -50,7 +52,16 @@ func (e *heldExec) holdShell() bool {
 	diversion.Close()
 	wire.CloseAll(stdio)
 	stdio = nil
-	traced.follow(output.Finish)
+	finish := func(status *syscall.WaitStatus) {
+		if e.caller.hold.Swap(nil) != nil || !e.caller.execsFromThread.Load() {
+			output.Finish(status)
+		}
+	}
+	traced.follow(finish)
+	if e.caller.hold.Load() != nil { // a debugger has taken over, so the exit cannot be held up
+		awaitEnd(traced.tid)
+		finish(nil)
+	}
 	return true
 }
 
@@ -67,4 +78,15 @@ func borrow(pid int, numbers ...int) (fds []int) {
 		}
 	}
 	return fds
+}
+
+func awaitEnd(pid int) {
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(process)
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		_, err = unix.Poll([]unix.PollFd{{Fd: int32(process), Events: unix.POLLIN}}, -1)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"wicket/intercept"
 	"wicket/intercept/agent"
 	"wicket/intercept/wire"
+	"wicket/internal/action"
 )
 
 // Config is what the source needs of its session.
@@ -25,8 +26,8 @@ type Config struct {
 	IsResolver func(socket string) bool
 	// ServesTerminals says whether a program opens terminals for whoever connects to it.
 	ServesTerminals func(program string) bool
-	// MayStayTraced says whether a program is known not to mind that.
-	MayStayTraced func(program string) bool
+	// MindsTracing says whether a program may act otherwise when it is traced.
+	MindsTracing func(*action.Action) bool
 	// Reached hears of each host that a program reaches, and of the bytes that it sends there.
 	Reached func(host, program string, sent int64)
 	// Notice tells the person something.

@@ -55,7 +55,7 @@ func (c *trap) open(flags uint64, inRoot bool) error {
 	case name == "/dev/ptmx" && !c.foreign && c.servesTerminals():
 		go c.openTerminal(c.id, c.thread.process.pid, flags)
 		return nil
-	case path == c.config.Terminal && !c.ended.Load():
+	case path == c.config.Terminal && c.ended.Load() == nil:
 		return c.judge(action.Effect{Op: action.Tamper, Target: "wicket's own terminal"})
 	case c.isWicketsMemory(path):
 		c.listener.fail(c.id, unix.EACCES) // quietly, as for another user's process: ps tries them all

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -12,6 +14,7 @@ import (
 	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/internal/places"
+	"wicket/rules/argv"
 )
 
 // A terminal server that the agent started is guarded, and with it every pane. But the person's own clients find it too.
@@ -23,8 +26,10 @@ func (c *trap) servesTerminals() bool {
 		return false
 	}
 	running := caller.image.Load()
-	running.servesTerminals.Store(c.config.ServesTerminals(running.actor.Program))
-	return running.servesTerminals.Load()
+	if c.config.ServesTerminals(running.actor.Program) {
+		running.asServer.CompareAndSwap(nil, &paneServer{pid: caller.pid})
+	}
+	return running.asServer.Load() != nil
 }
 
 // openTerminal opens a new terminal for a server, so as to know which one it is. Whoever asked for it is still connected.
@@ -60,20 +65,14 @@ func personsEnvironment(clients []int) (env []string) {
 
 // isFiltered is false only of a process that is known to have no more seccomp filters than wicket.
 func isFiltered(pid int) bool {
-	count := func(process string) (int, error) {
-		status, _ := readIn(unix.AT_FDCWD, "/proc/"+process+"/status")
-		_, rest, _ := strings.Cut(status, "\nSeccomp_filters:\t")
-		number, _, _ := strings.Cut(rest, "\n")
-		return strconv.Atoi(number)
-	}
-	theirs, err := count(strconv.Itoa(pid))
-	ours, _ := count("self")
+	theirs, err := strconv.Atoi(statusOf(strconv.Itoa(pid))("Seccomp_filters"))
+	ours, _ := strconv.Atoi(statusOf("self")("Seccomp_filters"))
 	return err != nil || theirs > ours
 }
 
 // clientOfTerminal returns the person's environment, if the caller is a server's fork that is about to start a pane of theirs.
 func (c *trap) clientOfTerminal(was *image) []string {
-	if !was.servesTerminals.Load() {
+	if was.asServer.Load() == nil {
 		return nil
 	}
 	terminal, _ := c.link("fd/0")
@@ -96,4 +95,40 @@ func (e *heldExec) runForPerson(server *image, client []string) {
 	}
 	a.Env, e.next = client, server
 	e.standIn(standin.Task{Program: a.Program, Outside: true, Leads: true})
+}
+
+// A paneServer is a terminal server that was started in the session.
+type paneServer struct {
+	pid int
+
+	mu       sync.Mutex
+	looked   time.Time
+	attended bool
+}
+
+// describePane passes on which server a program descends from, and tells the rules of the person's panes.
+func (c *trap) describePane(e *heldExec, was *image) {
+	e.next.server, e.next.isPaneShell = was.server, argv.ReadsCommands(e.program, e.argv)
+	if own := was.asServer.Load(); own != nil {
+		e.next.server = own
+	}
+	e.action.PersonsPanes, e.action.ByPerson = c.personsPanes.Load() > 0, c.isAttended(was)
+}
+
+// isAttended is true of what the person types in a pane that the agent left: once that has ended, and while their client is attached.
+func (s *Source) isAttended(running *image) bool {
+	ended, server := s.ended.Load(), running.server
+	if ended == nil || server == nil || !running.isPaneShell && running.began.Before(*ended) {
+		return false
+	}
+	return server.isAttended()
+}
+
+func (p *paneServer) isAttended() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.looked) > 100*time.Millisecond { // a look reads all of /proc
+		p.attended, p.looked = personsEnvironment(network.Clients(p.pid)) != nil, time.Now()
+	}
+	return p.attended
 }

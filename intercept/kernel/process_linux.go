@@ -34,8 +34,11 @@ type image struct {
 	// can have asked it for anything, so what it reads is its own settings.
 	online atomic.Bool
 	names  network.Names
-	// servesTerminals is set once it has opened one as a terminal server.
-	servesTerminals atomic.Bool
+
+	asServer    atomic.Pointer[paneServer] // set once it has opened a terminal as a terminal server
+	server      *paneServer                // the one in whose pane it runs
+	isPaneShell bool                       // it reads commands as they are typed
+
 	// standIn is set while the image is wicket's binary in place of another program.
 	standIn *standIn
 	// joined is how the next program is treated, after wicket inside wicket asked to join.
@@ -47,8 +50,11 @@ type process struct {
 	pid       int
 	ancestors []int // the nearest few
 	image     atomic.Pointer[image]
-	tracer    atomic.Pointer[tracer]
+	timed     atomic.Pointer[timing]      // set once it has a timer
 	hold      atomic.Pointer[relay.Relay] // set while it is a tool call's traced shell
+
+	// execsFromThread says that its first thread is about to end, but not the process.
+	execsFromThread atomic.Bool
 }
 
 // lineage returns the ancestors of a process's child.
@@ -203,4 +209,14 @@ func procFields(dir int, name string, labels ...string) ([]int, error) {
 		values[i], err = strconv.Atoi(rest[:max(strings.IndexAny(rest, "\t\n"), 0)])
 	}
 	return values, err
+}
+
+// statusOf returns what finds a field in the whole of a process's status. One that is not there is empty.
+func statusOf(process string) func(label string) string {
+	status, _ := readIn(unix.AT_FDCWD, "/proc/"+process+"/status")
+	return func(label string) string {
+		_, rest, _ := strings.Cut(status, "\n"+label+":\t")
+		value, _, _ := strings.Cut(rest, "\n")
+		return value
+	}
 }

@@ -52,6 +52,10 @@ func (s *standIn) serve(conn *wire.Conn) {
 	case s.task.Relay:
 		standin.ServeRelay(conn, s.exec.call)
 	case s.task.Outside:
+		if s.task.Leads {
+			s.exec.personsPanes.Add(1)
+			defer s.exec.personsPanes.Add(-1)
+		}
 		standin.ServeOutside(conn, s.pid, &s.exec.action, s.task.Leads, finish)
 	case s.task.Wait:
 		standin.ServeWait(conn, finish)
@@ -103,7 +107,8 @@ func (e *heldExec) redirect() error {
 			_ = regs.store(tid)
 		}
 	}
-	if traced := e.caller.tracer.Load(); traced != nil && traced.tid == tid {
+	e.caller.timed.Store(nil)
+	if traced := e.tracerOf(tid); traced != nil {
 		e.caller.hold.Store(nil)
 		traced.giveWay(repeat)
 		e.listener.fail(e.id, unix.EPERM)
@@ -114,6 +119,7 @@ func (e *heldExec) redirect() error {
 	if err := unix.PtraceSeize(tid); err != nil {
 		return fmt.Errorf("ptrace: %w", err)
 	}
+	e.caller.hold.Store(nil)
 	_ = unix.PtraceInterrupt(tid)
 	e.listener.fail(e.id, unix.EPERM)
 	if _, stopped := nextStop(tid); !stopped {

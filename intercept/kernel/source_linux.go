@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -29,15 +30,17 @@ type Source struct {
 	shapes   [512]*syscallShape
 	table    table
 	meter    network.Meter
+	tracers  sync.Map    // by the thread that each traces
 	panes    sync.Map    // the person's environment, by the terminal that a server has just opened for them
 	filtered chan func() // work for the one thread that is under the filter
 
-	starting  atomic.Pointer[image] // the root's image, until its exec
-	remounted bool                  // some process may see other mounts than wicket does
-	warned    atomic.Bool
-	ended     atomic.Bool
-	owing     atomic.Int32   // the traced processes that have a signal put off
-	agent     *agent.Profile // the root's, whose applets tool calls use too
+	starting     atomic.Pointer[image] // the root's image, until its exec
+	remounted    bool                  // some process may see other mounts than wicket does
+	warned       atomic.Bool
+	ended        atomic.Pointer[time.Time] // when the agent did
+	personsPanes atomic.Int32              // that are open
+	owing        atomic.Int32              // the traced processes that have a signal put off
+	agent        *agent.Profile            // the root's, whose applets tool calls use too
 }
 
 // New makes sure that kernel enforcement works here, and prepares it. The error says why it does not.
@@ -138,7 +141,7 @@ func (s *Source) Join(pid int, joining *agent.Profile) error {
 func (s *Source) Settle() { s.meter.Settle() }
 
 // AgentEnded says that the person's terminal shows no more cards, so that a daemon may ask there for a passphrase.
-func (s *Source) AgentEnded() { s.ended.Store(true) }
+func (s *Source) AgentEnded() { s.ended.Store(new(time.Now())) }
 
 // InToolCall reports whether a guarded process is part of a tool call, and so the model's work and not the agent's.
 func (s *Source) InToolCall(pid int) bool {
@@ -170,6 +173,9 @@ func (s *Source) receive() {
 		caller := c.thread
 		if caller == nil {
 			caller = s.table.known(int(c.tid))
+		}
+		if caller != nil && caller.process.timed.Load() != nil && c.shape.kind != execKind && c.shape.kind != timerKind {
+			s.traceForTimer(caller.process, int(c.tid), 0)
 		}
 		if sequential, decided := pace.note(caller, (*process).exists); decided {
 			s.listener.wakeSynchronously(sequential)

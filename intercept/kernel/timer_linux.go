@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -18,8 +17,6 @@ import (
 
 // delays are the signals of one traced process that were put off.
 type delays struct {
-	wanted atomic.Bool
-
 	mu           sync.Mutex
 	owed, resent []unix.Siginfo
 }
@@ -34,41 +31,71 @@ func (c *trap) setTimer() error {
 	if err != nil || times[0]|times[1] == 0 && (times[2] > 0 || times[3] == 0) {
 		return c.proceed()
 	}
-	if traced := caller.tracer.Load(); traced != nil {
-		traced.delays.wanted.Store(true)
+	if !caller.hasTimer() {
+		caller.timed.Store(&timing{image: caller.image.Load()})
+	}
+	if !c.traceForTimer(caller, caller.pid, c.id) {
 		return c.proceed()
 	}
-	go func(s *Source, id uint64) {
+	return nil
+}
+
+// A timing is the tracing of one program for its timer.
+type timing struct {
+	image   *image
+	threads sync.Map // those that are traced, or cannot be
+	count   atomic.Int32
+}
+
+func (p *process) hasTimer() bool {
+	timed := p.timed.Load()
+	return timed != nil && timed.image == p.image.Load()
+}
+
+// traceForTimer starts to trace a thread, and reports whether it does. It then lets the call with that id go on, if there is one.
+func (s *Source) traceForTimer(p *process, tid int, id uint64) bool {
+	const mostThreads = 32 // each takes one of wicket's
+	timed := p.timed.Load()
+	if timed == nil || timed.image != p.image.Load() || s.tracerOf(tid) != nil || timed.count.Load() >= mostThreads {
+		return false
+	} else if _, tried := timed.threads.LoadOrStore(tid, true); tried {
+		return false
+	}
+	timed.count.Add(1)
+	go func() {
+		defer timed.count.Add(-1)
 		runtime.LockOSThread() // a tracer is a thread
 		defer runtime.UnlockOSThread()
-		traced := s.trace(caller, unix.PTRACE_O_TRACEEXEC)
-		s.listener.proceed(id)
-		if traced != nil {
-			traced.delays.wanted.Store(true)
-			traced.follow(func(*syscall.WaitStatus) {})
+		traced := s.trace(p, tid, unix.PTRACE_O_TRACEEXEC)
+		if id != 0 {
+			s.listener.proceed(id)
 		}
-	}(c.Source, c.id)
-	return nil
+		if traced != nil {
+			traced.follow(func(*syscall.WaitStatus) {})
+			timed.threads.Delete(tid) // it is traced again at its next call, as after Ctrl-Z
+		}
+	}()
+	return true
 }
 
 // putsOff is asked at each signal's delivery. With true, the signal is not to be delivered now.
 func (t *tracer) putsOff(signal unix.Signal) bool {
 	const firstQueued = 32
 	d := &t.delays
-	if !d.wanted.Load() || signal == unix.SIGSTOP {
+	if !t.process.hasTimer() || signal == unix.SIGSTOP {
 		return false
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	isIt := func(info unix.Siginfo) bool { return unix.Signal(info.Signo) == signal }
 	if i := slices.IndexFunc(d.resent, isIt); i >= 0 {
-		_ = ptraceWith(unix.PTRACE_SETSIGINFO, t.tid, 0, unsafe.Pointer(&d.resent[i])) // as from its real sender
+		_ = ptraceWith(unix.PTRACE_SETSIGINFO, t.tid, unsafe.Pointer(&d.resent[i])) // as from its real sender
 		d.resent = slices.Delete(d.resent, i, i+1)
 		return false
 	}
 	var regs registers
 	var info unix.Siginfo
-	if regs.load(t.tid) != nil || ptraceWith(unix.PTRACE_GETSIGINFO, t.tid, 0, unsafe.Pointer(&info)) != nil {
+	if regs.load(t.tid) != nil || ptraceWith(unix.PTRACE_GETSIGINFO, t.tid, unsafe.Pointer(&info)) != nil {
 		return false
 	}
 	if call, found := regs.interrupted(t.tid); !found || !traps(t.source.filter, call) {
@@ -85,10 +112,8 @@ func (t *tracer) putsOff(signal unix.Signal) bool {
 
 // resendSignals is for a call that has just been received.
 func (c *trap) resendSignals() {
-	if known := c.table.known(int(c.tid)); known != nil {
-		if traced := known.process.tracer.Load(); traced != nil && traced.tid == int(c.tid) {
-			traced.resend()
-		}
+	if traced := c.tracerOf(int(c.tid)); traced != nil {
+		traced.resend()
 	}
 }
 
@@ -100,29 +125,8 @@ func (t *tracer) resend() {
 		return
 	}
 	for _, info := range d.owed {
-		_ = unix.Tgkill(t.tid, t.tid, unix.Signal(info.Signo))
+		_ = unix.Tgkill(t.process.pid, t.tid, unix.Signal(info.Signo))
 	}
 	d.owed, d.resent = nil, append(d.resent, d.owed...)
 	t.source.owing.Add(-1)
-}
-
-// yieldTo answers a debugger's attachment to a process, once wicket no longer traces that for its timer.
-func (c *trap) yieldTo(target int) error {
-	known := c.table.known(target)
-	if known == nil || known.process.hold.Load() != nil {
-		return c.proceed()
-	}
-	traced := known.process.tracer.Load()
-	if traced == nil {
-		return c.proceed()
-	}
-	traced.giveWay(func() {})
-	go func(l listener, id uint64) {
-		select {
-		case <-traced.done:
-		case <-time.After(time.Second): // it may be waiting for this very caller
-		}
-		l.proceed(id)
-	}(c.listener, c.id)
-	return nil
 }

@@ -16,8 +16,8 @@ func ptrace(request, tid int, data uintptr) error {
 	return nil
 }
 
-func ptraceWith(request, tid int, address uintptr, data unsafe.Pointer) error {
-	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), address, uintptr(data), 0, 0); errno != 0 {
+func ptraceWith(request, tid int, data unsafe.Pointer) error {
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), 0, uintptr(data), 0, 0); errno != 0 {
 		return errno
 	}
 	return nil

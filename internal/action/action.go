@@ -46,6 +46,10 @@ type Action struct {
 	Connected func() bool
 	// PrivateMounts says that its process has mounts of its own.
 	PrivateMounts bool
+	// PersonsPanes says that a terminal server of the session's has a pane of the person's, which is not watched.
+	PersonsPanes bool
+	// ByPerson says that the person typed it, in a pane that the agent left. It is judged, but is no step of the agent's.
+	ByPerson bool
 	// Gains is what the program would gain as it starts, which it can only outside the filter.
 	Gains Privileges
 	// Suspect says that the action follows output that the probe marked.

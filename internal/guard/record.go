@@ -17,6 +17,8 @@ import (
 // timingOf says how the timeline will see an action's changes, if it is to hear of them at this depth.
 func timingOf(j *judged) (timing timeline.Timing, hears bool) {
 	switch {
+	case j.ByPerson && j.verdict.Level() < action.L2: // an approval promises a copy
+		return timeline.Held, false
 	case j.Depth == action.AtEffect:
 		return timeline.Held, j.verdict.Changes != nil
 	case unwatched(j.Action, j.verdict):
@@ -73,7 +75,7 @@ func (sc *scope) record(ctx context.Context, j *judged, decision action.Decision
 	if j.approval != nil && j.approval.request != "" {
 		step.Approved(j.approval.request)
 	}
-	if j.Depth != action.AtScript || j.Shallow {
+	if (j.Depth != action.AtScript || j.Shallow) && !j.ByPerson {
 		sc.noteConsequences(j, step)
 	}
 	return decision

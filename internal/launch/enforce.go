@@ -57,7 +57,7 @@ func (s *supervisor) kernelSource() (*kernel.Source, error) {
 		Server: s.server, Notice: s.person.Notice, Front: os.Getppid(), Terminal: s.Terminal,
 		IsResolver: machine.IsResolver, Reached: s.session.Reached,
 		ServesTerminals: func(program string) bool { return s.session.Rules.Processes().ServesTerminals(program) },
-		MayStayTraced:   func(program string) bool { return s.session.Rules.Processes().MayStayTraced(program) },
+		MindsTracing:    machine.MindsTracing,
 		ReadOnly:        func() bool { return s.session.CurrentMode() == action.Background },
 	}
 	if s.session.Rules.Settings().WatchReads {

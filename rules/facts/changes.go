@@ -155,7 +155,7 @@ func (v *View) worthOf(p *namedPath, isFolder bool, by *knownActor) action.Worth
 		return action.Unrecorded
 	case p.root == "" && (strings.Contains(path, "/node_modules/") || strings.Contains(path, "-packages/")), strings.HasSuffix(path, "-shm") && p.tags.Any(Rebuildable|agentPath):
 		return action.Unrecorded
-	case v.isAgentState(p, by):
+	case v.isAgentState(p, by), v.observed() && p.root == "" && p.ownedBy(by, Credential) && !p.tags.Any(Hook|Startup):
 		return action.ToolState
 	case p.root == "" && v.observed() && (files.Within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]) || p.tags.Any(toolState) && by.owns(v.known().Actors.Build)):
 		if !p.tags.Any(Hook | Startup) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wicket/internal/action"
 	"wicket/internal/files"
 )
 
@@ -16,8 +17,6 @@ type Processes struct {
 	Unprivileged []string `toml:"unprivileged"`
 	// Detours pass over a privileged launcher.
 	Detours []Detour `toml:"detour"`
-	// Traceable programs may stay traced when they take the place of a tool call's shell, which spares the stand-in.
-	Traceable []string `toml:"traceable"`
 	// TerminalServers open terminals for whoever connects to them.
 	TerminalServers []string `toml:"terminal_servers"`
 	// OnDemand daemons are started again by their next client. An entry is a program, and words among its arguments.
@@ -42,7 +41,7 @@ type PrivateDaemon struct {
 func (p *Processes) with(later *Processes) Processes {
 	return Processes{
 		slices.Concat(p.Privileged, later.Privileged), slices.Concat(p.Unprivileged, later.Unprivileged), slices.Concat(p.Detours, later.Detours),
-		slices.Concat(p.Traceable, later.Traceable), slices.Concat(p.TerminalServers, later.TerminalServers), slices.Concat(p.OnDemand, later.OnDemand), slices.Concat(p.Private, later.Private),
+		slices.Concat(p.TerminalServers, later.TerminalServers), slices.Concat(p.OnDemand, later.OnDemand), slices.Concat(p.Private, later.Private),
 	}
 }
 
@@ -59,9 +58,9 @@ func (p *Processes) check() error {
 // Processes returns what the rules say of them.
 func (m *Machine) Processes() *Processes { return &m.knowledge().Processes }
 
-// MayStayTraced reports whether a program is one of Traceable.
-func (p *Processes) MayStayTraced(program string) bool {
-	return files.Base(files.Parent(program)) == "bin" && slices.Contains(p.Traceable, files.Base(program))
+// MindsTracing is true of a program that may have been built here, or has a library preloaded: a test runner breaks into what it takes for a debugger.
+func (m *Machine) MindsTracing(a *action.Action) bool {
+	return a.Getenv("LD_PRELOAD") != "" || !m.View(a, true).IsInstalled(a.Program)
 }
 
 // ServesTerminals reports whether a program is one of TerminalServers.

@@ -157,7 +157,7 @@ func (r *Rule) condition(name string) (c Condition, err error) {
 		c.Name, c.Path, _ = strings.Cut(name, ":")
 	default:
 		err = oneOf("condition", name, "unlisted", "production", "local", "targeted", "sql-write", "sql-loss", "sql-unknown", "changes",
-			"container", "remote", "unwatched", "given-production", "piped", "captured", "secret-input", "runs-download", "runs-unknown", "undescribed", "unknown-operand", "suspect", "shallow", "private-mounts")
+			"container", "remote", "unwatched", "given-production", "piped", "captured", "secret-input", "runs-download", "runs-unknown", "undescribed", "unknown-operand", "suspect", "shallow", "private-mounts", "persons-panes")
 	}
 	return c, err
 }
