@@ -55,7 +55,7 @@ func Open(options Options) (*Engine, error) {
 	e.machine = facts.New(config)
 	e.adopt(p)
 	go e.machine.Prepare() // beside the first command's own rules, which are decoded meanwhile
-	return e, e.checkPatterns(p)
+	return e, p.CheckPatterns(e.matches)
 }
 
 func (e *Engine) adopt(p *policy.Policy) {
@@ -140,20 +140,19 @@ func Locate(options Options) (policy.Sources, error) {
 }
 
 // Watch reloads the rules when a file is saved, until ctx ends. It returns at once.
-// After each reload it calls report with nil, or with the reason that the last good rules stay.
-func (e *Engine) Watch(ctx context.Context, report func(error)) {
+// After each change it calls report, with the faults of the files that stay at their last good version.
+func (e *Engine) Watch(ctx context.Context, report func(faults []error)) {
 	e.Sources().Watch(ctx, e.reload, report)
 }
-func (e *Engine) reload() (changed bool, err error) {
-	p, err := e.Sources().Load()
-	if err != nil || p.Version == e.Version() && slices.Equal(p.Notices, e.Policy().Notices) {
-		return false, err
+
+func (e *Engine) reload() (changed bool, faults []error) {
+	last := e.Policy()
+	p, faults := e.Sources().Reload(last, e.matches)
+	changed = !p.SameAs(last)
+	if changed {
+		e.adopt(p)
 	}
-	if err := e.checkPatterns(p); err != nil {
-		return false, err
-	}
-	e.adopt(p)
-	return true, nil
+	return changed, faults
 }
 
 // Policy returns the rules in force.

@@ -11,19 +11,13 @@ import (
 // CheckExamples judges the examples in the rule files in use, here and now,
 // and returns how many there are. Nothing is run.
 func (e *Engine) CheckExamples() (int, error) {
-	return e.policy.Load().CheckExamples(func(*policy.Rule) bool { return true }, e.matches)
+	return e.policy.Load().CheckExamples(e.matches)
 }
 
 // Matches reports whether a `match` pattern, in a rule of its own, would match a command of the script.
 func (e *Engine) Matches(pattern, script string) (bool, error) {
 	p, r, err := e.policy.Load().WithPattern(pattern)
 	return err == nil && e.matches(p, r, script), err
-}
-
-// checkPatterns judges the examples whose result cannot depend on the machine's state.
-func (e *Engine) checkPatterns(p *policy.Policy) error {
-	_, err := p.CheckExamples(func(r *policy.Rule) bool { return r.Effect == nil && len(r.WhenText)+len(r.UnlessText) == 0 }, e.matches)
-	return err
 }
 
 func (e *Engine) matches(p *policy.Policy, r *policy.Rule, example string) bool {

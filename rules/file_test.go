@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -184,7 +185,7 @@ func TestWatch(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	reports := make(chan error, 8)
-	e.Watch(ctx, func(err error) { reports <- err })
+	e.Watch(ctx, func(faults []error) { reports <- errors.Join(faults...) })
 	replace := func(text string) error {
 		t.Helper()
 		save(t, userFile+".new", text) // the first time, its folder does not exist yet

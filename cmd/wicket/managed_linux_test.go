@@ -109,8 +109,10 @@ func TestTheAdministratorsRulesAreReloaded(t *testing.T) {
 	m.Write(adminFile, "")
 	becomes(true, "tick")
 	m.Shell("chmod o+w ../../etc/wicket/rules.d/50-more.toml")
-	s.hears("50-more.toml is not in force")
-	becomes(true, "launch")
+	s.hears("others than root can write")
+	if s.runs("launch") {
+		t.Error("a wrong mode took the rule away")
+	}
 }
 
 func blocks(pattern string) string {

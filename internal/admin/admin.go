@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"wicket/internal/files"
@@ -25,38 +26,39 @@ func (f Folder) DropIns() string { return filepath.Join(string(f), "rules.d") }
 // Agents returns the folder of agent profiles.
 func (f Folder) Agents() string { return filepath.Join(string(f), "agents") }
 
-// RuleFiles returns the files that count, the last on top, and a sentence on each that is there and does not.
-func (f Folder) RuleFiles() (honoured, ignored []string, err error) {
-	_, err = os.Lstat(string(f))
-	if files.Missing(err) {
-		return nil, nil, nil
-	}
-	paths, err := f.candidates()
-	if err != nil {
-		return nil, nil, Unreadable(err)
-	}
-	for _, path := range paths {
-		doubt, err := Doubt(path)
-		switch {
-		case err != nil:
-			return nil, nil, Unreadable(err)
-		case doubt != "":
-			ignored = append(ignored, path+" is not in force: "+doubt)
-		default:
-			honoured = append(honoured, path)
-		}
-	}
-	return honoured, ignored, nil
+// A File is one of the administrator's rule files. It counts if it has neither a doubt nor an error.
+type File struct {
+	Path  string
+	Doubt string // how someone other than root could have decided what it says
+	Err   error
 }
 
-func (f Folder) candidates() (paths []string, err error) {
-	_, err = os.Lstat(f.MainFile())
-	if !files.Missing(err) {
-		paths = append(paths, f.MainFile())
+// RuleFiles returns the files, the last on top, and why there may be more.
+// A file that counted earlier stays in the list unless root is known to have removed it.
+func (f Folder) RuleFiles(earlier ...string) (list []File, err error) {
+	_, err = os.Lstat(string(f))
+	if files.Missing(err) && earlier == nil {
+		return nil, nil
 	}
+	dropIns, err := f.listDropIns()
+	dropIns = slices.DeleteFunc(append(dropIns, earlier...), func(path string) bool { return path == f.MainFile() })
+	slices.Sort(dropIns)
+	for _, path := range slices.Insert(slices.Compact(dropIns), 0, f.MainFile()) {
+		file, isThere := examine(path)
+		if !isThere && slices.Contains(earlier, path) {
+			file.Doubt = doubtOfRemoval(path)
+		}
+		if isThere || file.Doubt != "" {
+			list = append(list, file)
+		}
+	}
+	return list, err
+}
+
+func (f Folder) listDropIns() (paths []string, err error) {
 	entries, err := os.ReadDir(f.DropIns())
-	if err != nil && !files.Missing(err) {
-		return nil, err
+	if err != nil {
+		return nil, faultAt(f.DropIns(), err)
 	}
 	for _, entry := range entries {
 		// Editors and configuration managers keep their drafts under hidden names.
@@ -67,10 +69,38 @@ func (f Folder) candidates() (paths []string, err error) {
 	return paths, nil
 }
 
+func examine(path string) (file File, isThere bool) {
+	doubt, err := Doubt(path)
+	if err == nil {
+		return File{Path: path, Doubt: doubt}, true
+	}
+	err = faultAt(path, err)
+	return File{Path: path, Err: err}, err != nil
+}
+
+// faultAt words a failed look at a path. It returns nil if nothing is there.
+func faultAt(path string, err error) error {
+	if _, linkErr := os.Lstat(path); files.Missing(linkErr) {
+		return nil
+	}
+	return Unreadable(err)
+}
+
+// doubtOfRemoval says how someone other than root could have removed a file, or returns "".
+func doubtOfRemoval(path string) string {
+	for {
+		path = files.Parent(path)
+		doubt, err := Doubt(path)
+		if !files.Missing(err) {
+			return doubt
+		}
+	}
+}
+
 // InForce reports whether there are rules of an administrator. Those that cannot be read count.
 func (f Folder) InForce() bool {
-	honoured, _, err := f.RuleFiles()
-	return honoured != nil || err != nil
+	list, err := f.RuleFiles()
+	return err != nil || slices.ContainsFunc(list, func(file File) bool { return file.Doubt == "" })
 }
 
 // Unreadable words a failure to read the administrator's rules, without which nothing may start.

@@ -183,26 +183,25 @@ func (s *Session) loadProbe() error {
 }
 
 // tellNotices passes on what the rules have to say of their files, each thing once.
-func (s *Session) tellNotices() {
-	notices := s.Rules.Policy().Notices
-	for _, notice := range notices {
-		if !slices.Contains(s.told, notice) {
+func (s *Session) tellNotices(faults ...error) {
+	notices := slices.Clone(s.Rules.Policy().Notices)
+	for _, fault := range faults {
+		if fault != nil {
+			notices = append(notices, fault.Error()+" (the last good rules stay in force in its place)")
+		}
+	}
+	for i, notice := range notices {
+		if !slices.Contains(s.told, notice) && !slices.Contains(notices[:i], notice) {
 			s.Person.Notice(notice)
 		}
 	}
 	s.told = notices
 }
 
-func (s *Session) reloaded(err error) {
-	if err == nil {
-		s.tellNotices()
-		s.followRetention()
-		s.followExport()
-		err = errors.Join(s.loadProbe(), s.loadReviewer())
-	}
-	if err != nil {
-		s.Person.Notice(err.Error() + " (the last good rules stay in force)")
-	}
+func (s *Session) reloaded(faults []error) {
+	s.followRetention()
+	s.followExport()
+	s.tellNotices(append(slices.Clip(faults), s.loadProbe(), s.loadReviewer())...)
 }
 
 // followPerson applies `wicket mode` and `wicket clear`, which come through the ledger so that no guarded process can send them.

@@ -38,6 +38,8 @@ type file struct {
 	Programs []*program   `toml:"program"`
 
 	path, text       string
+	content          []byte // as it was saved, which is what trust is given to
+	signature        string // that stood beside a project's file
 	origin           Origin
 	trusted          bool
 	signedBy         string // of a project's file that a listed key signed
@@ -67,7 +69,7 @@ func readFile(path string) ([]byte, error) {
 // decode reads a rules file. An error names the file, the line and the cause.
 func decode(path string, origin Origin, content []byte) (*file, error) {
 	// Text pasted from a web page has no-break spaces.
-	f := &file{path: path, origin: origin, trusted: origin != Project, text: strings.ReplaceAll(strings.ToValidUTF8(files.Text(content), "\ufffd"), "\u00a0", " ")}
+	f := &file{path: path, content: content, origin: origin, trusted: origin != Project, text: strings.ReplaceAll(strings.ToValidUTF8(files.Text(content), "\ufffd"), "\u00a0", " ")}
 	meta, err := toml.Decode(f.text, f)
 	if broken, ok := errors.AsType[toml.ParseError](err); ok {
 		return nil, f.errorAt(broken.Position.Line, errors.New(broken.Message))

@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -57,6 +58,13 @@ func newPolicy(layers []*file) *Policy {
 		return byOp
 	})
 	return p
+}
+
+// SameAs reports whether two policies come from the same files, and have the same to say of them.
+func (p *Policy) SameAs(other *Policy) bool {
+	return p.Version == other.Version && slices.Equal(p.Notices, other.Notices) && slices.EqualFunc(p.layers, other.layers, func(a, b *file) bool {
+		return a.path == b.path && a.signature == b.signature && bytes.Equal(a.content, b.content)
+	})
 }
 
 // Knowledge returns what all layers say of paths, programs and names.

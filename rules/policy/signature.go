@@ -49,14 +49,8 @@ func (s Sources) signatureFile() string { return s.ProjectFile() + ".sig" }
 var errUnsigned = errors.New("it is not signed")
 
 // signerOf returns the listed key that signed a project's rules, or why there is none.
-func (s Sources) signerOf(content []byte, listed []signer) (string, error) {
+func (s Sources) signerOf(content []byte, armored string, listed []signer) (string, error) {
 	path := s.signatureFile()
-	armored, err := files.ReadText(path)
-	if files.Missing(err) {
-		return "", errUnsigned
-	} else if err != nil {
-		return "", err
-	}
 	signature, err := sshsig.Unarmor([]byte(armored))
 	if err != nil {
 		return "", fmt.Errorf("%s is not an SSH signature (%w). Sign again with `%s`", path, err, SignCommand)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"wicket/internal/files"
 	"wicket/internal/places"
 )
 
@@ -23,7 +24,9 @@ func (s Sources) trustRecord(content []byte) string {
 func (s Sources) revokedRecord() string { return "v1 revoked " + s.ProjectFile() + "\n" }
 
 // weighTrust decides whether a project's file is trusted, and returns what the person should hear of that.
-func (s Sources) weighTrust(project *file, content []byte, below []*file) (notices []string) {
+// A version that is kept in place of a broken one keeps its signature too: a merge breaks both files.
+func (s Sources) weighTrust(project *file, below []*file, kept bool) (notices []string) {
+	project.trusted, project.signedBy = false, ""
 	record, _ := os.ReadFile(s.trustFile())
 	if string(record) == s.revokedRecord() {
 		return nil
@@ -32,9 +35,17 @@ func (s Sources) weighTrust(project *file, content []byte, below []*file) (notic
 	for _, layer := range below {
 		listed = append(listed, layer.signers...)
 	}
-	var err error
-	project.signedBy, err = s.signerOf(content, listed)
-	project.trusted = err == nil || string(record) == s.trustRecord(content)
+	signature, err := files.ReadText(s.signatureFile())
+	if files.Missing(err) {
+		err = errUnsigned
+	}
+	if !kept || project.signature == "" {
+		project.signature = signature
+	}
+	if err == nil {
+		project.signedBy, err = s.signerOf(project.content, project.signature, listed)
+	}
+	project.trusted = err == nil || string(record) == s.trustRecord(project.content)
 	if project.trusted {
 		return nil
 	}

@@ -16,10 +16,10 @@ import (
 const settleTime = 100 * time.Millisecond
 
 // Watch calls reload when a file is saved, until ctx ends, and reports each change and each new fault. It returns at once.
-func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err error), report func(error)) {
+func (s Sources) Watch(ctx context.Context, reload func() (changed bool, faults []error), report func(faults []error)) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
-		report(fmt.Errorf("changes to rule files will not apply in this session: %w", err))
+		report([]error{fmt.Errorf("changes to rule files will not apply in this session: %w", err)})
 		return
 	}
 	watched := s.watchFolders(watcher)
@@ -27,7 +27,7 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err err
 		defer watcher.Close()
 		settled := time.NewTimer(settleTime) // a file may have changed since Open
 		defer settled.Stop()
-		lastFault := ""
+		var lastFaults []error
 		for {
 			select {
 			case <-ctx.Done():
@@ -40,11 +40,11 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err err
 				settled.Reset(settleTime)
 			case <-settled.C:
 				watched = s.watchFolders(watcher)
-				changed, err := reload()
-				if fault := fmt.Sprint(err); changed || fault != lastFault && (err != nil || lastFault != "") {
-					report(err)
-					lastFault = fault
+				changed, faults := reload()
+				if changed || fmt.Sprint(faults) != fmt.Sprint(lastFaults) {
+					report(faults)
 				}
+				lastFaults = faults
 			}
 		}
 	}()
@@ -53,7 +53,11 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, err err
 // watchFolders watches the nearest existing folder of each file, since a save
 // may replace the file itself, and returns the files.
 func (s Sources) watchFolders(watcher *fsnotify.Watcher) []string {
-	admins, _, _ := s.admin().RuleFiles() // a reload reports the fault
+	list, _ := s.admin().RuleFiles() // a reload reports the fault
+	var admins []string
+	for _, f := range list {
+		admins = append(admins, f.Path)
+	}
 	anyDropIn := filepath.Join(s.admin().DropIns(), "*")
 	paths := slices.Concat(admins, []string{s.admin().MainFile(), anyDropIn, s.UserFile(), s.ProjectFile(), s.signatureFile(), s.trustFile()}, s.Files)
 	for _, path := range paths {

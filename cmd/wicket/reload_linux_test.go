@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"wicket/internal/testkit"
+)
+
+const (
+	dropIns  = "../../etc/wicket/rules.d/"
+	conflict = "<<<<<<< HEAD\n"
+)
+
+func (s *typedSession) comesTo(t *testing.T, runs bool, script string) {
+	t.Helper()
+	eventually(t, fmt.Sprint(script, " runs: ", runs), func() bool { return s.runs(script) == runs })
+}
+
+// replace saves a file in one step, so that no session sees it empty.
+func (m *machine) replace(path, text string) {
+	m.Write("../draft", text)
+	m.Shell("mv ../draft " + path)
+}
+
+func TestABrokenFileHoldsUpNoOther(t *testing.T) {
+	for name, c := range map[string]struct{ path, text string }{
+		"the user's":    {userFile, conflict},
+		"the project's": {".wicket.toml", conflict},
+		"a sibling":     {dropIns + "10.toml", conflict},
+		"an example":    {userFile, blocks("frob") + "examples.matches = ['ls']\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.Write(dropIns+"50.toml", "")
+			m.Write(c.path, blocks("tick"))
+			s := m.live("--mode", "unattended")
+			m.replace(c.path, c.text)
+			s.hears("the last good rules stay")
+			m.Write(dropIns+"50.toml", blocks("launch"))
+			s.comesTo(t, false, "launch")
+			if s.runs("tick") {
+				t.Error("the broken file lost its last good version")
+			}
+			m.Write(c.path, "")
+			s.comesTo(t, true, "tick")
+		})
+	}
+}
+
+func TestTrustInAKeptVersionIsWeighedAgain(t *testing.T) {
+	testkit.Needs(t, "ssh-keygen")
+	for name, c := range map[string]struct{ give, take func(*machine) }{
+		"a key is removed": {func(m *machine) { m.Shell(signWith("key")) }, func(m *machine) { m.Write(adminFile, "") }},
+		"it is revoked":    {func(m *machine) { m.exits(0, "trust") }, func(m *machine) { m.exits(0, "trust", "--revoke") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.Shell("ssh-keygen -q -N '' -f ~/key -t ed25519")
+			m.Write(adminFile, signedProject{m.desk}.listing("key"))
+			m.Write(userFile, blocks("tick"))
+			m.Write(".wicket.toml", "disable = ['corp.tick']")
+			c.give(m)
+			s := m.live("--mode", "unattended")
+			m.replace(".wicket.toml", conflict)
+			m.replace(".wicket.toml.sig", conflict)
+			m.Write(dropIns+"later.toml", blocks("launch"))
+			s.comesTo(t, false, "launch")
+			if !s.runs("tick") {
+				t.Error("a conflict ended the trust in the last good version")
+			}
+			c.take(m)
+			s.comesTo(t, false, "tick")
+		})
+	}
+}
+
+func TestOnlyRootTakesARuleFromARunningSession(t *testing.T) {
+	m := newMachine(t)
+	m.Write(dropIns+"a.toml", blocks("tick"))
+	s := m.live("--mode", "unattended")
+	m.Shell("chmod o+w " + dropIns + "; rm " + dropIns + "a.toml")
+	m.Write(adminFile, blocks("launch"))
+	s.comesTo(t, false, "launch")
+	if s.runs("tick") {
+		t.Error("a removal counts in a folder that anyone can write")
+	}
+	m.Shell("chmod o-w " + dropIns)
+	s.comesTo(t, true, "tick")
+}
