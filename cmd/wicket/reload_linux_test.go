@@ -88,3 +88,26 @@ func TestOnlyRootTakesARuleFromARunningSession(t *testing.T) {
 	m.Shell("chmod o-w " + dropIns)
 	s.comesTo(t, true, "tick")
 }
+
+func TestASwitchAnywhereOnTheWayIsNoticed(t *testing.T) {
+	for name, c := range map[string]struct{ layout, change string }{
+		"a file's middle link": {"mkdir wicket/rules.d; ln -s v1 srv/cur; ln -s /etc/srv/cur/d/c.toml wicket/rules.d", "ln -sfn v2 srv/cur"},
+		"a folder's":           {"ln -s v1/d srv/cur; ln -s ../srv/cur wicket/rules.d", "ln -sfn v2/d srv/cur"},
+		"the top's":            {"rmdir wicket; ln -s d srv/v1/rules.d; ln -s d srv/v2/rules.d; ln -s v1 srv/cur; ln -s srv/cur wicket", "ln -sfn v2 srv/cur"},
+		"a swapped folder":     {"ln -s ../srv/v1/d wicket/rules.d", "mv srv/v1 srv/old; mv srv/v2 srv/v1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.Write("../../etc/srv/v1/d/c.toml", "")
+			m.Write("../../etc/srv/v2/d/c.toml", blocks("tick"))
+			m.Shell("cd ../../etc; mkdir wicket; " + c.layout)
+			s := m.live("--mode", "unattended")
+			m.Write(userFile, conflict) // once this is told, the session has made its first reload
+			s.hears("the last good rules stay")
+			m.Shell("cd ../../etc; " + c.change)
+			s.comesTo(t, false, "tick")
+			m.Write(dropIns+"new.toml", blocks("launch"))
+			s.comesTo(t, false, "launch")
+		})
+	}
+}

@@ -40,6 +40,27 @@ func Real(path string) string {
 	return Join(Real(Parent(path)), Base(path))
 }
 
+// Trail returns each link that is followed on the way to an absolute path, and last where it ends.
+// None of them has a link among its folders.
+func Trail(path string) (trail []string) {
+	const mostLinks = 40 // as on Linux
+	at, ahead := "/", strings.Split(path, "/")
+	for len(ahead) > 0 {
+		next := filepath.Join(at, ahead[0])
+		ahead = ahead[1:]
+		target, err := os.Readlink(next)
+		if err != nil || len(trail) == mostLinks {
+			at = next
+			continue
+		}
+		trail, ahead = append(trail, next), append(strings.Split(target, "/"), ahead...)
+		if filepath.IsAbs(target) {
+			at = "/"
+		}
+	}
+	return append(trail, at)
+}
+
 // Same reports whether two paths lead to one file.
 func Same(a, b string) bool {
 	first, firstErr := os.Stat(a)

@@ -33,7 +33,8 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, faults 
 			case <-ctx.Done():
 				return
 			case event := <-watcher.Events:
-				if slices.ContainsFunc(watched, func(path string) bool { return files.Within(path, event.Name) }) || files.Within(event.Name, string(s.admin())) {
+				changed := filepath.Clean(event.Name) // an entry of / comes with two slashes
+				if slices.ContainsFunc(watched, func(path string) bool { return concerns(changed, path) }) {
 					settled.Reset(settleTime)
 				}
 			case <-watcher.Errors: //nolint:errcheck // events were lost, whatever the cause
@@ -50,25 +51,39 @@ func (s Sources) Watch(ctx context.Context, reload func() (changed bool, faults 
 	}()
 }
 
-// watchFolders watches the nearest existing folder of each file, since a save
-// may replace the file itself, and returns the files.
+// anyName stands for every file of a folder.
+const anyName = "*"
+
+func concerns(changed, path string) bool {
+	return files.Within(path, changed) || files.Base(path) == anyName && files.Parent(path) == files.Parent(changed)
+}
+
+// watchFolders watches the nearest existing folder of each file and of each link on the way
+// to it, since a save or a switch replaces the entry itself. It returns those files and links.
 func (s Sources) watchFolders(watcher *fsnotify.Watcher) []string {
+	admins := slices.Concat(files.Trail(s.admin().MainFile()), files.Trail(filepath.Join(s.admin().DropIns(), anyName)))
 	list, _ := s.admin().RuleFiles() // a reload reports the fault
-	var admins []string
 	for _, f := range list {
-		admins = append(admins, f.Path)
+		admins = append(admins, files.Trail(f.Path)...)
 	}
-	anyDropIn := filepath.Join(s.admin().DropIns(), "*")
-	paths := slices.Concat(admins, []string{s.admin().MainFile(), anyDropIn, s.UserFile(), s.ProjectFile(), s.signatureFile(), s.trustFile()}, s.Files)
-	for _, path := range paths {
-		if actual := files.Real(path); actual != path {
-			paths = append(paths, actual)
+	paths := slices.Clone(admins)
+	for _, path := range append([]string{s.UserFile(), s.ProjectFile(), s.signatureFile(), s.trustFile()}, s.Files...) {
+		paths = append(paths, files.Trail(path)...)
+	}
+	watching := map[string]bool{}
+	for i, path := range paths {
+		for dir := path; dir != "/"; {
+			dir = files.Parent(dir)
+			watching[dir] = watching[dir] || watcher.Add(dir) == nil
+			// Any folder above an administrator's file may be swapped, or get another owner.
+			if watching[dir] && i >= len(admins) {
+				break
+			}
 		}
 	}
-	for _, path := range paths {
-		dir := filepath.Dir(path)
-		for watcher.Add(dir) != nil && dir != filepath.Dir(dir) {
-			dir = filepath.Dir(dir)
+	for _, dir := range watcher.WatchList() {
+		if !watching[dir] {
+			_ = watcher.Remove(dir) // it may have gone already
 		}
 	}
 	return paths
