@@ -111,3 +111,22 @@ func TestASwitchAnywhereOnTheWayIsNoticed(t *testing.T) {
 		})
 	}
 }
+
+func TestALinkThatLeadsNowhereTakesNoRuleAway(t *testing.T) {
+	for _, link := range []string{"wicket", "wicket/rules.d", "wicket/rules.d/a.toml"} {
+		t.Run(link, func(t *testing.T) {
+			m := newMachine(t)
+			m.Write(dropIns+"a.toml", blocks("tick"))
+			m.Shell("cd ../../etc; mv " + link + " target; ln -s /etc/target " + link)
+			s := m.live("--mode", "unattended")
+			m.Shell("cd ../../etc; mv target gone")
+			s.hears("leads nowhere")
+			if s.runs("tick") {
+				t.Error("a running session lost the rule")
+			}
+			m.holds(m.exits(2, "-c", "tick"), "the link /etc/"+link+" leads nowhere")
+			m.Shell("cd ../../etc; rm " + link)
+			s.comesTo(t, true, "tick")
+		})
+	}
+}

@@ -80,10 +80,13 @@ func examine(path string) (file File, isThere bool) {
 
 // faultAt words a failed look at a path. It returns nil if nothing is there.
 func faultAt(path string, err error) error {
-	if _, linkErr := os.Lstat(path); files.Missing(linkErr) {
-		return nil
+	if !files.Missing(err) {
+		return Unreadable(err)
 	}
-	return Unreadable(err)
+	if link := files.Dangling(path); link != "" {
+		return fmt.Errorf("the administrator's rules cannot be read: the link %s leads nowhere; ask for it to be mended or removed", link)
+	}
+	return nil
 }
 
 // doubtOfRemoval says how someone other than root could have removed a file, or returns "".

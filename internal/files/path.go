@@ -61,6 +61,20 @@ func Trail(path string) (trail []string) {
 	return append(trail, at)
 }
 
+// Dangling returns the link that leads nowhere, if an absolute path or one of its folders is one, or else "".
+func Dangling(path string) string {
+	for ; len(path) > 1; path = Parent(path) {
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		if _, err := os.Stat(path); Missing(err) {
+			return path
+		}
+		break
+	}
+	return ""
+}
+
 // Same reports whether two paths lead to one file.
 func Same(a, b string) bool {
 	first, firstErr := os.Stat(a)
