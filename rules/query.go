@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"wicket/internal/action"
+	"wicket/internal/secrets"
 	"wicket/rules/facts"
 	"wicket/rules/inline"
 	"wicket/rules/policy"
@@ -37,6 +38,7 @@ func (u appliedForm) query() {
 		read = inline.Redis
 	}
 	for _, text := range statements {
+		c.scope.passwords = append(c.scope.passwords, secrets.InSQL(text)...)
 		if shell.StartsUnknown(strings.TrimSpace(text)) {
 			c.sqlUnknown, c.level = true, action.L1
 		} else {

@@ -238,14 +238,18 @@ func keyLines(text string) iter.Seq[shape] {
 	}
 }
 
+// wordEnds are the characters that no shape takes in.
+const wordEnds = " \t\r\n\"'`;|&<>()"
+
 func maskShapes(text string) string {
 	shapes := slices.Collect(tokens(text))
-	for found := range logins(text, " \t\r\n\"'`;|&<>()") {
+	for found := range logins(text, wordEnds) {
 		if !isReference(text[found.start:found.end]) {
 			shapes = append(shapes, found.shape)
 		}
 	}
 	shapes = slices.AppendSeq(slices.AppendSeq(shapes, assignments(text)), keyLines(text))
+	shapes = slices.AppendSeq(slices.AppendSeq(shapes, sqlShapes(text)), headerShapes(text))
 	slices.SortStableFunc(shapes, func(a, b shape) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var out strings.Builder
 	done := 0
