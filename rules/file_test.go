@@ -212,6 +212,22 @@ func TestWatch(t *testing.T) {
 	}
 }
 
+func TestADotAfterAHostChangesNothing(t *testing.T) {
+	for _, dot := range []string{"", "."} {
+		e := scene(t, strings.ReplaceAll(`production = { hosts = ["db1.example.com§"], patterns = ["*.core.example.com"] }
+rule = [{ id = "own.host", effect = "fetch", hosts = ["Files.example.com§"], level = "L3", reason = "No." }]`, "§", dot))
+		for _, script := range []string{
+			"psql -h db1.example.com§ -c 'delete from t where a'", "psql postgres://u@db1.example.com§:5432/x -c 'delete from t where a'",
+			"psql -h a.core.example.com§ -c 'delete from t where a'", "curl https://files.example.com§/x",
+		} {
+			bare, dotted := check(e, strings.ReplaceAll(script, "§", "")).Top(), check(e, strings.ReplaceAll(script, "§", ".")).Top()
+			if bare.Level != action.L3 || dotted.Level != bare.Level || dotted.Rule != bare.Rule {
+				t.Errorf("%s, listed with %q: %s %s, but with a dot %s %s", script, dot, bare.Level, bare.Rule, dotted.Level, dotted.Rule)
+			}
+		}
+	}
+}
+
 func FuzzLoad(f *testing.F) {
 	f.Add(wicket.DefaultRules + noLint)
 	f.Add("[[program]]\nname = 'acme'\nflags = '-a= --d='\nform = [{ match = 'c', deletes = '1..', runs = '-a..' }]")

@@ -47,7 +47,7 @@ func startsWithPassword(text string) bool {
 	return ok && strings.Trim(after, "0123456789") != ""
 }
 
-// HostPort returns the host in lower case, and the port if one is given. The host is empty for a file or a socket.
+// HostPort returns the host as Canonical does, and the port if one is given. The host is empty for a file or a socket.
 func HostPort(text string) (host, port string) {
 	server := strings.TrimPrefix(split(text).server, "tcp(")
 	host, port, err := net.SplitHostPort(server)
@@ -57,7 +57,15 @@ func HostPort(text string) (host, port string) {
 	if strings.Trim(port, "0123456789") != "" {
 		port = ""
 	}
-	return strings.ToLower(host), port
+	return Canonical(host), port
+}
+
+// Canonical spells a host's name, or a glob of names, in lower case and without the dot that may end it.
+func Canonical(host string) string {
+	if !strings.HasSuffix(host, "..") && host != "." {
+		host = strings.TrimSuffix(host, ".")
+	}
+	return strings.ToLower(host)
 }
 
 // Host is HostPort without the port.

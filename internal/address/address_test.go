@@ -15,6 +15,10 @@ func TestAnAddressIsReadAsItsClientWould(t *testing.T) {
 		"app:pw@tcp(db:3306)/shop":               "db 3306 app:pw@tcp(db:3306)/shop",
 		"http://[::1]:80/":                       "::1 80 http://[::1]:80/",
 		"dbname=shop host=db.prod port=1":        "db.prod  dbname=shop host=db.prod port=1",
+		"postgres://DB.prod.:5432/shop":          "db.prod 5432 postgres://DB.prod.:5432/shop",
+		"me@db.prod.:file":                       "db.prod  me@db.prod.:file",
+		"./db":                                   ".  ./db",
+		"../db":                                  "..  ../db",
 		"/run/db.sock":                           "  /run/db.sock",
 	} {
 		host, port := HostPort(text)

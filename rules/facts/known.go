@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
 	"wicket/internal/files"
 	"wicket/rules/argv"
 	"wicket/rules/facts/repo"
@@ -26,7 +27,7 @@ type hostGlobs argv.Glob
 
 func compileHosts(patterns []string) (all hostGlobs) {
 	for _, pattern := range patterns {
-		glob, _ := argv.CompileGlob(strings.ToLower(pattern))
+		glob, _ := argv.CompileGlob(address.Canonical(pattern))
 		all = append(all, glob...)
 	}
 	return all

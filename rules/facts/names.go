@@ -58,7 +58,7 @@ func (m *Machine) IsProduction(name string) bool {
 			name += "/" + database
 		}
 	}
-	name = strings.ToLower(name)
+	name = address.Canonical(name)
 	return nameMatches(names.Patterns, name) && !nameMatches(names.Except, name)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wicket/internal/action"
+	"wicket/internal/address"
 	"wicket/rules/argv"
 	"wicket/rules/facts"
 )
@@ -131,7 +132,7 @@ func (r *Rule) compileSubject() (err error) {
 				return fmt.Errorf("path %q is not a valid glob; close its brackets", path)
 			}
 		}
-		r.Hosts, err = argv.CompileEach(r.HostsText, argv.CompileGlob)
+		r.Hosts, err = argv.CompileEach(r.HostsText, func(host string) (argv.Glob, error) { return argv.CompileGlob(address.Canonical(host)) })
 	}
 	return errors.Join(err, exceptErr)
 }
