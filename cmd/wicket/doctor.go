@@ -28,7 +28,7 @@ func doctorVerb() *cobra.Command {
 		Short: "Prove with a harmless canary what is enforced here",
 		Long: `For each agent that is installed, starts a session in a scratch project. A canary there starts shells and calls
 hooks as that agent does, and tries to lose a scratch file. The agent itself is not started, and nothing is logged.
-The exit status is 1 if a command was not stopped or its output not marked.`,
+The exit status is 1 if a command was not stopped or its output not marked, or if a file of the administrator's is not in force.`,
 		GroupID: groupSetUp, ValidArgs: agent.Names(), Args: cobra.OnlyValidArgs, PreRunE: personOnly,
 		RunE: func(_ *cobra.Command, agents []string) error {
 			if len(agents) == 0 {
@@ -50,7 +50,11 @@ The exit status is 1 if a command was not stopped or its output not marked.`,
 				printLayers()
 				fmt.Println(plain.Text(examineExport()))
 			}
-			if slices.ContainsFunc(reports, func(r *doctor.Report) bool { return !r.Guarded() }) {
+			floor, err := administrators()
+			if asJSON {
+				sayEach(floor.Notices)
+			}
+			if err != nil || floor.Unhonoured || slices.ContainsFunc(reports, func(r *doctor.Report) bool { return !r.Guarded() }) {
 				return exitStatus(1)
 			}
 			return nil

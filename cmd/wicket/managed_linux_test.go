@@ -138,8 +138,11 @@ func TestOnlyRootsFilesCount(t *testing.T) {
 				m.exits(77, "-c", "tick")
 				return
 			}
-			for _, args := range [][]string{{"-c", "tick"}, {"check", "tick"}, {"rules", "list"}, {"rules", "check"}} {
+			for _, args := range [][]string{{"-c", "tick"}, {"check", "tick"}, {"rules", "list"}} {
 				m.holds(m.exits(0, args...), "/etc/wicket/rules.d/a.toml is not in force", c.want)
+			}
+			for _, args := range [][]string{{"rules", "check"}, {"doctor", "claude"}, {"doctor", "--json", "claude"}} {
+				m.holds(m.exits(1, args...), "/etc/wicket/rules.d/a.toml is not in force", c.want)
 			}
 			hook := m.command("hook", "claude")
 			hook.Stdin = strings.NewReader(beforeBash("tick"))

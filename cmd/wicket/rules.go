@@ -72,6 +72,8 @@ func rulesCheckCommand() *cobra.Command {
 	var options rules.Options
 	cmd := &cobra.Command{
 		Use: "check [FILE…]", Short: "Load the rule files and judge their examples",
+		Long: `Loads the rule files and judges their examples. The exit status is 2 if a file is broken,
+and 1 if one of the administrator's is not in force. With FILE, it is about that file alone.`,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			options.Files = append(options.Files, files...)
 			engine, err := rules.Open(options)
@@ -87,6 +89,9 @@ func rulesCheckCommand() *cobra.Command {
 				fmt.Fprintln(cmd.OutOrStdout(), describeLayer(layer))
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Rules in force: %d. Examples of yours that hold: %d.\n", len(engine.Policy().Summaries()), examples)
+			if err == nil && len(files) == 0 && engine.Policy().Unhonoured {
+				return exitStatus(1)
+			}
 			return err
 		},
 	}

@@ -44,14 +44,15 @@ type loading struct {
 	last    []*file // the last good version of each file
 	matches trial   // if set, a changed file is good only if its examples hold
 
-	layers  []*file
-	notices []string
-	faults  []error
+	layers     []*file
+	notices    []string
+	faults     []error
+	unhonoured bool
 }
 
 func (l *loading) policy() *Policy {
 	p := newPolicy(l.layers)
-	p.Notices = l.notices
+	p.Notices, p.Unhonoured = l.notices, l.unhonoured
 	return p
 }
 
@@ -85,6 +86,7 @@ func (l *loading) addAdministrators() {
 			l.keep(f.Path, Administrator, fmt.Errorf("changes to %s do not count: %s", f.Path, f.Doubt))
 		default:
 			l.notices = append(l.notices, f.Path+" is not in force: "+f.Doubt)
+			l.unhonoured = true
 		}
 	}
 }

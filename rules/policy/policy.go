@@ -22,7 +22,9 @@ type Policy struct {
 	Version  string
 	// Notices tell of files that are there, and do not count as their authors meant.
 	Notices []string
-	unknown facts.Knowledge // left out of the built-in knowledge
+	// Unhonoured says that a file of the administrator's is there and not in force. A notice says why.
+	Unhonoured bool
+	unknown    facts.Knowledge // left out of the built-in knowledge
 
 	EffectRules func() map[action.Op][]*Rule
 	ToolRules   func() []*Rule
