@@ -47,17 +47,20 @@ func notInName(r rune) bool {
 
 func notInValue(r rune) bool { return r != '\t' && unicode.IsControl(r) }
 
-// MaskTokens has a finder mask what the headers hold now, whatever they are named.
+// MaskTokens has a finder mask the credentials that the headers hold now.
 func MaskTokens(config policy.Export, finder *secrets.Finder) {
 	headers, _ := readHeaders(config) // the sender reports it
 	addTokens(headers, finder)
 }
 
 func addTokens(headers http.Header, finder *secrets.Finder) {
-	for _, values := range headers {
+	for name, values := range headers {
 		for _, value := range values {
-			words := strings.Fields(value)
-			for _, word := range words[min(1, len(words)-1):] { // without a scheme, such as Bearer
+			words := strings.Fields(secrets.InHeader(name, value))
+			if len(words) > 1 && !strings.Contains(words[0], "=") { // a scheme of the collector's own
+				words = words[1:]
+			}
+			for _, word := range words {
 				finder.Add("EXPORT_TOKEN=" + word)
 			}
 		}

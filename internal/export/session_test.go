@@ -175,3 +175,15 @@ func TestTheTokenReachesNoAgent(t *testing.T) {
 		expect(t, scene.Wicket("export"), 0, "")
 	}
 }
+
+func TestOnlyTheCredentialsAmongTheHeadersAreMasked(t *testing.T) {
+	t.Parallel()
+	scene := exportingScene(t, newServer(t).URL)
+	scene.Write("../team/headers", "Authorization: Bearer "+token+"\nX-Api-Key: winter-deploy-key\nX-Honeycomb-Team: 9f8e7d6c5b4a39281706f5e4\n"+
+		"X-Scope-OrgID: platform-engineering\nContent-Type: application/json\nX-Dataset: coding-agents\n")
+	const open = "platform-engineering application/json coding-agents"
+	for _, secret := range []string{token, "winter-deploy-key", "9f8e7d6c5b4a39281706f5e4"} {
+		expect(t, scene.Wicket("-c", "touch new; echo "+open+" "+secret), 0, open+" [wicket: masked")
+		expect(t, scene.Wicket("log", "--json", "-n1"), 0, open+" [wicket: masked")
+	}
+}

@@ -68,7 +68,8 @@ func (s secret) runs() iter.Seq[int] {
 		for start := max(commonStart(s.value)-minRun/2, 0); start+minRun <= min(len(s.value), longest); start++ {
 			run := s.value[start : start+minRun]
 			couldBeProse := !generated && len(pieces(run)) <= 2 && !strings.ContainsAny(run, digits)
-			if !couldBeProse && strings.Trim(run, run[:1]) != "" && !yield(start) {
+			// The space in "Bearer TOKEN" is also the one before that token anywhere else.
+			if !couldBeProse && run[0] != ' ' && strings.Trim(run, run[:1]) != "" && !yield(start) {
 				return
 			}
 		}

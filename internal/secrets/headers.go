@@ -16,6 +16,20 @@ func cutScheme(value string) (rest string, found bool) {
 	return value, false
 }
 
+// InHeader returns the credential that an HTTP header holds, or "". A name may not tell, as X-Honeycomb-Team does not.
+func InHeader(name, value string) string {
+	value, hasScheme := cutScheme(value)
+	told := hintOf(name)
+	_, kind := tokenAt(value + " ")
+	switch {
+	case hasScheme, kind != "", hasLogin(value):
+	case told >= maybe, told == unknown && strings.Contains(strings.ToLower(name), "authentic"):
+	case told == public || isWritten(value):
+		return ""
+	}
+	return value
+}
+
 // headerShapes yields the credentials in HTTP headers. There the place says what a value is, so it may look like words.
 func headerShapes(text string) iter.Seq[shape] {
 	return func(yield func(shape) bool) {
