@@ -84,7 +84,9 @@ and 1 if one of the administrator's is not in force. With FILE, it is about that
 			if err != nil {
 				return err
 			}
-			sayEach(slices.Concat(engine.Policy().Notices, engine.Policy().Overruled()))
+			sources := engine.Sources()
+			drafts := sources.Files[len(sources.Files)-len(files):]
+			sayEach(slices.Concat(engine.Policy().Notices, engine.Policy().Overruled(), sources.Ignored(engine.Policy(), drafts)))
 			for _, layer := range engine.Policy().Layers() {
 				fmt.Fprintln(cmd.OutOrStdout(), describeLayer(layer))
 			}

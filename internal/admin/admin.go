@@ -61,12 +61,16 @@ func (f Folder) listDropIns() (paths []string, err error) {
 		return nil, faultAt(f.DropIns(), err)
 	}
 	for _, entry := range entries {
-		// Editors and configuration managers keep their drafts under hidden names.
-		if strings.HasSuffix(entry.Name(), ".toml") && !strings.HasPrefix(entry.Name(), ".") {
+		if isDropIn(entry.Name()) {
 			paths = append(paths, filepath.Join(f.DropIns(), entry.Name()))
 		}
 	}
 	return paths, nil
+}
+
+// isDropIn is false of hidden names, under which editors and configuration managers keep their drafts.
+func isDropIn(name string) bool {
+	return strings.HasSuffix(name, ".toml") && !strings.HasPrefix(name, ".")
 }
 
 func examine(path string) (file File, isThere bool) {
@@ -98,6 +102,25 @@ func doubtOfRemoval(path string) string {
 			return doubt
 		}
 	}
+}
+
+// Strays says what looks like a rules file here, and is not read.
+func (f Folder) Strays() (remarks []string) {
+	for _, dir := range []string{string(f), f.DropIns()} {
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			remarks = append(remarks, dir+" is ignored: it is not a folder")
+		}
+		entries, _ := os.ReadDir(dir) // RuleFiles reports the fault
+		for _, entry := range entries {
+			name := entry.Name()
+			path := filepath.Join(dir, name)
+			isRead := path == f.MainFile() || dir == f.DropIns() && isDropIn(name)
+			if !isRead && !strings.HasPrefix(name, ".") && (dir == f.DropIns() || strings.EqualFold(filepath.Ext(name), ".toml")) {
+				remarks = append(remarks, fmt.Sprintf("%s is ignored: only %s and %s/*.toml are read", path, f.MainFile(), f.DropIns()))
+			}
+		}
+	}
+	return remarks
 }
 
 // InForce reports whether there are rules of an administrator. Those that cannot be read count.

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"wicket"
+)
+
+func TestRulesCheckNamesWhatIsIgnored(t *testing.T) {
+	const export = "export.otlp = ''\n"
+	m := newMachine(t)
+	m.Write(adminFile, export+"settings = { mode = 'interactive', log_days = 90, approval_window = '1h' }")
+	m.Write(userFile, wicket.DefaultRules)
+	m.Write("../../etc/wicket/export.headers", "")
+	m.Write("draft.toml", "lock = ['git.*']\n"+export)
+	if said := m.exits(0, "rules", "check", "draft.toml"); strings.Contains(said, "ignored") {
+		t.Errorf("nothing is ignored, but:\n%s", said)
+	}
+	m.Write("../../etc/wicket/corp.toml", "")
+	m.Write(dropIns+"x.TOML", "")
+	m.Write(userFile, export+"lock = ['git.*']\nsettings = { mode = 'relaxed', log_days = 1, approval_window = '1m', undo_days = 1, watch_reads = false, allow_portable = true }")
+	m.Write(".wicket.toml", export)
+	m.holds(m.exits(0, "rules", "check"), "/etc/wicket/corp.toml is ignored", "/etc/wicket/rules.d/x.TOML is ignored", ".wicket.toml: [export] is ignored",
+		"rules.toml: lock is ignored", "hold otherwise: [export], allow_portable, log_days, mode, watch_reads\n")
+}
