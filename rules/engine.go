@@ -25,6 +25,7 @@ type Options struct {
 	Files      []string      // further rule files, the last on top
 	AgentPaths []string      // globs of the agent's own state
 	History    facts.History // nil means that guarded processes have done nothing
+	Lenient    bool          // as in policy.Sources
 	// KeepLimit is the largest file that undo keeps. Zero means the undo_file_bytes setting.
 	KeepLimit int64
 }
@@ -127,7 +128,7 @@ func (e *Engine) Explain(a action.Action) action.Verdict {
 
 // Sources returns where the session's rule files are.
 func (e *Engine) Sources() policy.Sources {
-	return policy.Sources{Admin: e.options.Admin, Env: e.options.Env, Project: e.project, Files: e.options.Files}
+	return policy.Sources{Admin: e.options.Admin, Env: e.options.Env, Project: e.project, Files: e.options.Files, Lenient: e.options.Lenient}
 }
 
 // Locate returns where a session's rule files would be, and reads none.

@@ -204,7 +204,7 @@ func TestARulesOriginIsShown(t *testing.T) {
 	m.holds(list, "test.tick L2 administrator rules.toml", "own.frob block user rules.toml", "files.delete L2 locked effects.toml", "files.ci L2 built-in")
 	m.holds(m.exits(0, "rules", "list", "--json", "test.tick"), `"file":"/etc/wicket/rules.toml","layer":"administrator","administrator":true`)
 	m.holds(m.exits(77, "check", "tick"), "test.tick, in /etc/wicket/rules.toml, set by the administrator")
-	m.holds(m.exits(0, "doctor", "claude"), "/etc/wicket/rules.toml: 2 of its own; the administrator's")
+	m.holds(m.exits(0, "doctor", "claude"), "/etc/wicket/rules.toml: 2 rules of its own; the administrator's")
 
 	terminal := testkit.NewTerminal(t, m.command("--mode", "interactive", "-c", "tick; rm -r notes"))
 	card := terminal.WaitFor("confirm |")

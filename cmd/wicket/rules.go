@@ -16,6 +16,7 @@ import (
 	"wicket"
 	"wicket/internal/plain"
 	"wicket/rules"
+	"wicket/rules/facts"
 	"wicket/rules/policy"
 )
 
@@ -76,11 +77,14 @@ func rulesCheckCommand() *cobra.Command {
 and 1 if one of the administrator's is not in force. With FILE, it is about that file alone.`,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			options.Files = append(options.Files, files...)
-			engine, err := rules.Open(options)
-			if err != nil {
-				return err
+			engine, examples, err := tryRules(options)
+			if installed := err; err != nil && len(files) > 0 { // FILE may be what mends it
+				options.Lenient = true
+				engine, examples, err = tryRules(options)
+				if err == nil {
+					say("an installed file has a fault, which does not count here: %v", installed)
+				}
 			}
-			examples, err := engine.CheckExamples()
 			if err != nil {
 				return err
 			}
@@ -99,6 +103,14 @@ and 1 if one of the administrator's is not in force. With FILE, it is about that
 	}
 	ruleFlags(cmd, &options)
 	return cmd
+}
+
+func tryRules(options rules.Options) (engine *rules.Engine, examples int, err error) {
+	engine, err = rules.Open(options)
+	if err == nil {
+		examples, err = engine.CheckExamples()
+	}
+	return engine, examples, err
 }
 
 func rulesListCommand() *cobra.Command {
@@ -147,7 +159,7 @@ func originOf(r policy.Summary) string {
 
 // describeLayer says what a file in use is, and how far it counts.
 func describeLayer(layer policy.Layer) string {
-	text := fmt.Sprintf("%s: %d of its own", layer.Path, layer.Rules)
+	text := fmt.Sprintf("%s: %s of its own", layer.Path, facts.Count(layer.Rules, "rule"))
 	switch {
 	case layer.Origin == policy.Administrator:
 		text += "; the administrator's, so nothing loosens it"

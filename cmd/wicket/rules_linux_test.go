@@ -24,3 +24,15 @@ func TestRulesCheckNamesWhatIsIgnored(t *testing.T) {
 	m.holds(m.exits(0, "rules", "check"), "/etc/wicket/corp.toml is ignored", "/etc/wicket/rules.d/x.TOML is ignored", ".wicket.toml: [export] is ignored",
 		"rules.toml: lock is ignored", "hold otherwise: [export], allow_portable, log_days, mode, watch_reads\n")
 }
+
+func TestAMendedFileIsCheckedWhileTheBrokenOneIsInstalled(t *testing.T) {
+	m := newMachine(t)
+	for _, broken := range []string{conflict, blocks("tick") + "examples.matches = ['ls']"} {
+		m.Write(adminFile, broken)
+		m.Write("fixed.toml", blocks("tick"))
+		m.Write("unfixed.toml", broken)
+		m.holds(m.exits(0, "rules", "check", "fixed.toml"), "fixed.toml: 1 rule of its own", "an installed file has a fault", "/etc/wicket/rules.toml:1")
+		m.holds(m.exits(2, "rules", "check", "unfixed.toml"), "unfixed.toml:1")
+		m.exits(2, "rules", "check")
+	}
+}

@@ -52,7 +52,7 @@ type loading struct {
 
 func (l *loading) policy() *Policy {
 	p := newPolicy(l.layers)
-	p.Notices, p.Unhonoured = l.notices, l.unhonoured
+	p.Notices, p.Unhonoured, p.lenient = l.notices, l.unhonoured, l.Lenient
 	return p
 }
 
@@ -60,6 +60,9 @@ func (l *loading) addAll() {
 	l.addAdministrators()
 	l.add(l.UserFile(), User)
 	l.add(l.ProjectFile(), Project)
+	if l.Lenient {
+		l.faults = nil
+	}
 	for _, path := range l.Files {
 		l.add(path, CommandLine)
 	}

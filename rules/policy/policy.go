@@ -24,6 +24,7 @@ type Policy struct {
 	Notices []string
 	// Unhonoured says that a file of the administrator's is there and not in force. A notice says why.
 	Unhonoured bool
+	lenient    bool
 	unknown    facts.Knowledge // left out of the built-in knowledge
 
 	EffectRules func() map[action.Op][]*Rule

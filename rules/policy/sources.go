@@ -29,6 +29,8 @@ type Sources struct {
 	Env     []string
 	Project string   // the top of the workspace
 	Files   []string // further rule files, the last on top
+	// Lenient is for trying Files: any other file that is broken is left out, and only their examples are tried.
+	Lenient bool
 }
 
 func (s Sources) admin() admin.Folder { return cmp.Or(s.Admin, admin.System) }

@@ -35,6 +35,9 @@ func (r *Rule) isStateless() bool { return r.Effect == nil && len(r.WhenText)+le
 
 func (p *Policy) checkExamples(wanted func(*Rule) bool, matches trial) (total int, faults error) {
 	for i, layer := range p.layers {
+		if p.lenient && layer.origin != CommandLine {
+			continue
+		}
 		count, err := layer.checkExamples(p.layers[:i], wanted, matches)
 		total, faults = total+count, errors.Join(faults, err)
 	}
