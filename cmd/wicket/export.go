@@ -64,15 +64,19 @@ The exit status is 0 if the collector has them all, 1 if some still wait or it t
 		default:
 			fmt.Printf("Sent %s to %s.\n", events(outcome.Sent), plain.Line(config.URL))
 		}
-		if *onlyStatus && outcome.Waiting > 0 {
+		if *onlyStatus && (outcome.Waiting > 0 || outcome.Delivery.Rejected > 0) {
 			return exitStatus(exitUndelivered)
 		}
 		return undelivered(outcome, busy)
 	})
 }
 
-// exportSetting reads no project's rules: they have no say, and cron runs anywhere.
+// exportSetting reads no project's rules: they have no say, and cron runs anywhere. Nor has the user where the administrator speaks.
 func exportSetting() (policy.Export, error) {
+	floor, err := administrators()
+	if err != nil || floor.Settings.Export.SetIn != "" {
+		return floor.Settings.Export, err
+	}
 	loaded, err := policy.Sources{Env: os.Environ(), Project: "/"}.Load()
 	if err != nil {
 		return policy.Export{}, err

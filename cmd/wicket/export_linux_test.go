@@ -32,6 +32,9 @@ func TestTheAdministratorsCollectorStays(t *testing.T) {
 		m.exits(0, "export")
 	}
 
+	m.Write(userFile, conflict)
+	m.exits(0, "export")
+
 	m.Write("../../etc/wicket/rules.d/off.toml", "export.otlp = ''")
 	m.Write(userFile, own)
 	if said := m.exits(2, "export"); !strings.Contains(said, "switched off in /etc/wicket/rules.d/off.toml") || astray.Load() != 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,6 +88,10 @@ func (c *client) post(ctx context.Context, records []logRecord) (receipt, *fault
 func (c *client) shown(text string) string { return fmt.Sprintf("%.*s", longestWord, c.mask(text)) }
 
 func (c *client) unanswered(err error) *fault {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &fault{passing: true, cause: "the collector's certificate is not accepted (" + c.shown(err.Error()) +
+			"); check its name and dates, and add its CA to the system's or, on Linux, name the CA's file in SSL_CERT_FILE"}
+	}
 	return &fault{cause: "no answer (" + c.shown(err.Error()) + "); check that the collector runs, and that `otlp` names its HTTP port", passing: true}
 }
 

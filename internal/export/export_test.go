@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -282,4 +283,14 @@ func TestSendersTakeTurns(t *testing.T) {
 	senders.Wait()
 	to.hasInOrder(t, int(sent.Load()))
 	to.hasInOrder(t, 3*batchSize)
+}
+
+func TestAnUnknownCertificatePointsToTheCA(t *testing.T) {
+	to := httptest.NewTLSServer(http.NotFoundHandler())
+	defer to.Close()
+	s := newSender(t, newServer(t), 1)
+	s.Config.URL = to.URL + "/v1/logs"
+	if cause := s.once(t).Delivery.Failure.Cause; !strings.Contains(cause, "SSL_CERT_FILE") || strings.Contains(cause, "port") {
+		t.Error(cause)
+	}
 }

@@ -130,6 +130,7 @@ func TestTheVerbSaysWhatIsLeft(t *testing.T) {
 	expect(t, scene.Wicket("export", "--status"), 1, "Waiting: 1 event.")
 	to.answerWith(status(200, `{"partialSuccess":{"rejectedLogRecords":"1","errorMessage":"\u001b[2Jfull"}}`))
 	expect(t, scene.Wicket("export"), 1, `threw away 1 event (\x1b[2Jfull)`)
+	expect(t, scene.Wicket("export", "--status"), 1, "Thrown away by the collector: 1.")
 	to.answerWith(nil)
 	expect(t, scene.Wicket("export", "--again", "--json"), 0, `"sent":1,`)
 	expect(t, scene.Wicket("export", "--status"), 0, "Waiting: 0 events.")
