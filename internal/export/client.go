@@ -10,9 +10,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
+
+	"wicket/internal/retryafter"
 )
 
 const (
@@ -103,7 +104,7 @@ func (c *client) refused(response *http.Response, reply []byte) *fault {
 		f.cause += "; check the token in `headers_file`"
 		return f // its own words may quote a part of the token that is too short to mask
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		f.passing, f.retryAfter = true, retryAfter(response.Header.Get("Retry-After"))
+		f.passing, f.retryAfter = true, retryafter.In(response.Header)
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
 		f.ofContent = true
 	}
@@ -117,13 +118,4 @@ func (c *client) refused(response *http.Response, reply []byte) *fault {
 		f.cause += "; check that `otlp` names a receiver of OTLP logs as JSON"
 	}
 	return f
-}
-
-// retryAfter reads seconds or a date. A wait beyond an hour is taken for a mistake, which must not stop export for good.
-func retryAfter(header string) time.Duration {
-	if at, err := http.ParseTime(header); err == nil {
-		return min(time.Until(at), longestWait)
-	}
-	seconds, _ := strconv.ParseUint(header, 10, 31)
-	return min(time.Duration(seconds)*time.Second, longestWait)
 }

@@ -20,7 +20,6 @@ const (
 	firstBackOff   = time.Second
 	longestBackOff = time.Minute
 	afterRefusal   = 5 * time.Minute
-	longestWait    = time.Hour
 	turnPoll       = 100 * time.Millisecond
 )
 

@@ -139,11 +139,6 @@ func TestRetryAfterBindsEverySender(t *testing.T) {
 			t.Errorf("%d requests", to.asked())
 		}
 	}
-	for header, want := range map[string]time.Duration{"": 0, "-5": 0, "soon": 0, "99999999999999999999": longestWait} {
-		if got := retryAfter(header); got != want {
-			t.Errorf("%q gave %v", header, got)
-		}
-	}
 }
 
 func TestBackOffDoublesWithJitter(t *testing.T) {

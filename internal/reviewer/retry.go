@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"wicket/internal/retryafter"
 )
 
 const (
@@ -68,16 +70,7 @@ func retryAfter(err error) time.Duration {
 	if !ok {
 		return 0
 	}
-	after := refusal.header.Get("Retry-After")
-	for _, text := range []string{refusal.header.Get("Retry-After-Ms") + "ms", after + "s"} {
-		if wait, err := time.ParseDuration(text); err == nil {
-			return wait
-		}
-	}
-	if at, err := http.ParseTime(after); err == nil {
-		return time.Until(at)
-	}
-	return 0
+	return retryafter.In(refusal.header)
 }
 
 // retry gives up at once rather than begin a wait that would outlast ctx: a command is held meanwhile.
