@@ -134,7 +134,9 @@ func (j *judgement) finish(f *action.Finding) {
 	if len(f.Targets) > 0 {
 		target = f.Targets[0].Name
 	}
-	if f.Title == "" {
+	if f.Title == "" && f.Block {
+		f.Title = "run a command that a rule blocks"
+	} else if f.Title == "" {
 		f.Title = "run a command that needs approval"
 	}
 	if len(f.Safer) == 0 {

@@ -36,3 +36,12 @@ func TestAMendedFileIsCheckedWhileTheBrokenOneIsInstalled(t *testing.T) {
 		m.exits(2, "rules", "check")
 	}
 }
+
+func TestARefusalSaysWhatItIs(t *testing.T) {
+	m := newMachine(t)
+	m.Write(adminFile, blocks("tick"))
+	m.holds(m.exits(77, "check", "tick"), "would never run: run a command that a rule blocks (corp.tick)")
+	if said := m.exits(77, "--mode", "background", "-c", "touch new"); strings.Contains(said, "Rule:") || !strings.Contains(said, "Level:   L1.") {
+		t.Errorf("no rule speaks, but:\n%s", said)
+	}
+}

@@ -56,7 +56,11 @@ func (h *hearing) compose(headline string, findings []action.Finding, advice ...
 	var safer []string
 	for _, f := range findings[:min(len(findings), maxFindings)] {
 		line("Command", h.quote(cmp.Or(f.Command, h.command)))
-		line("Rule", strings.TrimSpace(fmt.Sprintf("%s (%s). %s", f.Rule, f.Level, f.Reason)))
+		if f.Rule == "" {
+			line("Level", strings.TrimSpace(fmt.Sprintf("%s. %s", f.Level, f.Reason)))
+		} else {
+			line("Rule", strings.TrimSpace(fmt.Sprintf("%s (%s). %s", f.Rule, f.Level, f.Reason)))
+		}
 		if f.Administrator {
 			line("Set by", "the administrator of this machine")
 		}
