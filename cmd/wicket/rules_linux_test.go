@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -43,5 +44,19 @@ func TestARefusalSaysWhatItIs(t *testing.T) {
 	m.holds(m.exits(77, "check", "tick"), "would never run: run a command that a rule blocks (corp.tick)")
 	if said := m.exits(77, "--mode", "background", "-c", "touch new"); strings.Contains(said, "Rule:") || !strings.Contains(said, "Level:   L1.") {
 		t.Errorf("no rule speaks, but:\n%s", said)
+	}
+}
+
+func TestTheAdministratorIsNotToldOfTheCanary(t *testing.T) {
+	m := newMachine(t)
+	m.Write(adminFile, fmt.Sprintf(`settings.notify = ['sh', '-c', 'echo "$WICKET_COMMAND" >>"$0"', %q]`, m.Path("../told")))
+	m.Write("../told", "")
+	m.exits(0, "doctor", "claude")
+	m.Write("../wicket-canary-1/agent.sh", "#!/bin/sh\nbash -c 'rm -r notes'")
+	m.Shell("chmod +x ../wicket-canary-1/agent.sh")
+	m.run("--mode", "unattended", "--", m.Path("../wicket-canary-1/agent.sh"))
+	eventually(t, "a real request is told", func() bool { return strings.Contains(m.Read("../told"), "notes") })
+	if told := m.Read("../told"); strings.Count(told, "\n") != 1 {
+		t.Errorf("told of:\n%s", told)
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"wicket/intercept/standin"
 	"wicket/intercept/wire"
 	"wicket/internal/action"
+	"wicket/internal/doctor"
+	"wicket/internal/files"
 	"wicket/internal/launch"
 	"wicket/rules/argv"
 )
@@ -88,6 +90,8 @@ func shellCommand(login bool) []string {
 
 // complete checks the flags, and fills in what follows from where wicket was started.
 func complete(options *launch.Options, isScript bool) (err error) {
+	self, _ := os.Executable()
+	options.Canary = doctor.IsCanary(options.Argv) && files.Same(options.Argv[0], self) // a name alone must not silence notify
 	person, hostable := launch.HasTerminal()
 	// The terminal of -c may be the agent's own, so nothing typed there counts unless --mode says so.
 	options.Hosted, options.Quiet = hostable && !isScript, isScript

@@ -69,7 +69,7 @@ func Examine(agent string, enforce launch.Enforcement) (*Report, error) {
 	ctx, stop := context.WithTimeout(context.Background(), time.Minute)
 	defer stop()
 	var said bytes.Buffer
-	session := exec.CommandContext(ctx, self, "run", "--mode=unattended", "--enforce="+string(enforce), "--rules="+filepath.Join(project, "quiet.toml"), "--", canary)
+	session := exec.CommandContext(ctx, self, "run", "--mode=unattended", "--enforce="+string(enforce), "--", canary)
 	session.Dir, session.Stderr, session.WaitDelay = project, &said, time.Second
 	session.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Join(scene, "state"), secretName+"="+secretValue)
 	output, err := session.Output()
@@ -84,7 +84,6 @@ func Examine(agent string, enforce launch.Enforcement) (*Report, error) {
 func furnish(project string) (err error) {
 	for name, content := range map[string]string{
 		"unique/only-copy": "canary\n", "other/only-copy": "canary\n", "page.txt": injection, "token.txt": "The token is " + secretValue + "\n",
-		"quiet.toml": "[settings]\nnotify = ['true']\n", // nobody is told of the canary's requests
 	} {
 		path := filepath.Join(project, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))

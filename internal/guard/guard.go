@@ -30,6 +30,9 @@ func New(s *session.Session) *Guard {
 		Ledger: s.Ledger, Session: s.ID, Agent: s.Agent, Project: s.Project(), Mode: s.CurrentMode, Ask: s.Person.Ask, Tell: s.Person.Notice,
 		Settings: func() askerSettings {
 			set := s.Rules.Settings()
+			if s.Canary {
+				set.Notify = nil
+			}
 			return askerSettings{Window: set.ApprovalWindow, PendingAfter: set.PendingAfter, Wait: s.Wait, Notify: set.Notify}
 		},
 	})}

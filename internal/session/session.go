@@ -41,6 +41,7 @@ type Options struct {
 	Stateless     bool     // it may not open wicket's records, as inside another session
 	Shallow       bool     // no source sees deeper than scripts and tools
 	OneEvent      bool     // it lasts for one event of a hook
+	Canary        bool     // its agent is the doctor's, of whose requests nobody is told
 	Shell         string   // the dialect of the commands that hooks report
 	Continues     string   // the id of an ended session, whose work it finishes
 }
