@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,16 +25,21 @@ func (k *contact) freeze() (thaw func()) {
 		runtime.LockOSThread() // a tracer is a thread
 		defer runtime.UnlockOSThread()
 		var frozen []int
+		var thawed atomic.Bool
 		threads, _ := os.ReadDir(k.inProc("task"))
 		for _, thread := range threads {
 			tid, _ := strconv.Atoi(thread.Name())
-			if unix.PtraceSeize(tid) == nil {
+			if traced := k.tracerOf(tid); traced != nil {
+				traced.frozen.Store(&thawed)
+				_ = unix.Tgkill(k.pid, tid, unix.SIGSTOP)
+			} else if unix.PtraceSeize(tid) == nil {
 				_ = unix.PtraceInterrupt(tid)
 				frozen = append(frozen, tid)
 			}
 		}
 		<-decided
 		time.Sleep(forTheAnswer)
+		thawed.Store(true)
 		unfreeze(frozen)
 	})
 	return func() {
@@ -63,4 +69,16 @@ func unfreeze(frozen []int) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// keepStopped is freeze for a thread that has a tracer already. It gives up if the thread is killed.
+func (t *tracer) keepStopped(thawed *atomic.Bool) {
+	for !thawed.Load() {
+		var news unix.Siginfo
+		if unix.Waitid(unix.P_PID, t.tid, &news, unix.WSTOPPED|unix.WEXITED|unix.WALL|unix.WNOHANG|unix.WNOWAIT, nil) != nil || news.Signo != 0 {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	_ = ptrace(unix.PTRACE_CONT, t.tid, 0)
 }

@@ -14,7 +14,8 @@ type tracer struct {
 	source   *Source
 	process  *process
 	tid      int
-	redirect atomic.Pointer[func()] // set when it is to let go
+	redirect atomic.Pointer[func()]      // set when it is to let go
+	frozen   atomic.Pointer[atomic.Bool] // set when it is to keep the thread stopped, until that is true
 	done     chan struct{}
 	delays   delays
 }
@@ -59,6 +60,8 @@ func (t *tracer) follow(exiting func(*syscall.WaitStatus)) {
 		case !redirected && (at.event == unix.PTRACE_EVENT_EXEC || byJobControl && !t.holdsExit()):
 			t.letGo(true)
 			return
+		case at == stop{signal: unix.SIGSTOP} && t.frozen.Load() != nil:
+			t.keepStopped(t.frozen.Swap(nil))
 		case byJobControl: // and so it stays until SIGCONT
 			_ = ptrace(unix.PTRACE_LISTEN, t.tid, 0)
 		case at.event == 0 && !t.putsOff(at.signal):
