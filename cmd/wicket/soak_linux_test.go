@@ -19,6 +19,8 @@ import (
 
 var soakCalls = flag.Int("soak", 2000, "how many tool calls the soak test makes")
 
+const soakDrafts = 499
+
 // soakAgent makes tool calls 32 at a time, cancels some, and after each round says how many it has made and waits for a line.
 var soakAgent = testkit.NewRole("soak-agent", func(args []string) error {
 	const workers, rounds = 32, 4
@@ -64,6 +66,8 @@ func soakCall(n int) error {
 		script = fmt.Sprintf("{ %s; } > dist/%d 2>&1; cat dist/%[2]d; rm dist/%[2]d", script, n)
 	case 3:
 		script, want = fmt.Sprintf("printf %%0100000d %d", n), fmt.Sprintf("%0100000d", n)
+	case 4: // for the timeline
+		script = fmt.Sprintf("echo %d >>drafts/%d; echo %[1]d >made/%[1]d; %[3]s", n, n%soakDrafts, script)
 	}
 	if got, err := toolCall(script).CombinedOutput(); err != nil || string(got) != want {
 		return fmt.Errorf("%s gave %.200q: %w", script, got, err)
@@ -74,6 +78,9 @@ func soakCall(n int) error {
 // TestSoak is short by default. Run it in full with -soak 100000 -timeout 1h.
 func TestSoak(t *testing.T) {
 	scene := testkit.NewScene(t)
+	scene.Shell(fmt.Sprintf("mkdir drafts made; for i in $(seq 0 %d); do echo mine $i >drafts/$i; done", soakDrafts-1))
+	const listing = "ls made; cat drafts/*"
+	before := scene.Shell(listing)
 	session := startRole(t, scene, soakAgent.Argv(t, strconv.Itoa(*soakCalls)))
 	done := make(chan struct{})
 	var reloading sync.WaitGroup
@@ -105,5 +112,15 @@ func TestSoak(t *testing.T) {
 	}
 	if megabytes[3] > megabytes[0]+24 || descriptors[3] > 1024 {
 		t.Error("the supervisor grows")
+	}
+	_, _ = session.Wait()
+	steps := len(strings.Fields(scene.Shell("ls made")))
+	kilobytes, _ := strconv.Atoi(strings.Fields(scene.Shell("du -sk ~/.local/state/wicket/timeline"))[0])
+	t.Logf("%d calls changed files, and the store has %d MB", steps, kilobytes>>10)
+	if steps < *soakCalls/20 || kilobytes > 16<<10+12*steps {
+		t.Error("the store is out of proportion")
+	}
+	if undone := scene.Wicket("undo", "--since", "start", "--yes"); undone.Status != 0 || scene.Shell(listing) != before {
+		t.Errorf("not all was taken back: %d\n%.2000s%.2000s", undone.Status, undone.Stdout, undone.Stderr)
 	}
 }
