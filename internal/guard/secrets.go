@@ -38,7 +38,7 @@ func (sc *scope) followSecrets(j *judged) {
 	s, plumbing, taken := sc.guard.session, &sc.guard.plumbing, j.verdict.Takes
 	for _, secret := range taken {
 		if j.Depth == action.AtEffect && secret.Route == "" {
-			s.Opened(secret.Source, j.Actor.Program)
+			s.Opened(secret.Source, j.Action)
 		}
 	}
 	if !sc.canHold(j.Action) {

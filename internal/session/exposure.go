@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/internal/ledger"
 )
@@ -68,9 +69,12 @@ func (s *Session) logReached() {
 }
 
 // Opened has the values of a secret file masked from now on, and records that a program opened it.
-func (s *Session) Opened(path, program string) {
+func (s *Session) Opened(path string, by *action.Action) {
+	if files.Within(path, "/proc") && listsNoEnvironment(by) {
+		return
+	}
 	s.Secrets.Take(path)
-	e, key := &s.exposure, contact{path, files.Base(program)}
+	e, key := &s.exposure, contact{path, files.Base(by.Actor.Program)}
 	e.mu.Lock()
 	logged := e.opened[key]
 	if e.opened == nil || len(e.opened) > mostContacts {
