@@ -37,7 +37,7 @@ func (r *Recorder) Diff(sel Selection, stat bool, mask Mask) (patch Patch, err e
 	}
 	patch.Outside = c.outside
 	patch.Left, err = c.inFolder(r.store, mask, func(folder string) (err error) {
-		patch.Text, err = compareFolders(folder, stat)
+		patch.Text, err = compareFolders(folder, stat, c.long)
 		return err
 	})
 	return patch, err
@@ -48,6 +48,7 @@ type comparison struct {
 	*rewind
 	root            string
 	inside, outside []string // the root, by their names at the start
+	long            standIns
 }
 
 // chooseToCompare reads other steps only if they may hold content that the chosen ones lack.
@@ -132,10 +133,15 @@ func (c *comparison) inFolder(store *Store, mask Mask, use func(folder string) e
 	if err := errors.Join(os.Mkdir(folder+"/a", 0o700), os.Mkdir(folder+"/b", 0o700)); err != nil {
 		return nil, err
 	}
+	c.long = standIns{}
+	for _, path := range c.inside {
+		c.long.add(folder, c.name(path))
+		c.long.add(folder, c.name(c.tracks[path].disk))
+	}
 	failures := make([]error, len(c.inside))
 	_ = inParallel(len(c.inside), func(i int) error {
 		path := c.inside[i]
-		failures[i] = writeSides(folder+"/a/"+c.name(path), folder+"/b/"+c.name(c.tracks[path].disk), path, c.tracks[path], mask)
+		failures[i] = writeSides(folder+"/a/"+c.long.short(c.name(path)), folder+"/b/"+c.long.short(c.name(c.tracks[path].disk)), path, c.tracks[path], mask)
 		return nil
 	})
 	for i, failure := range failures {
@@ -189,7 +195,7 @@ var (
 	renameHeader   = regexp.MustCompile(`(?m)^(rename (?:from|to) "?)[ab]/`)
 )
 
-func compareFolders(folder string, stat bool) ([]byte, error) {
+func compareFolders(folder string, stat bool, long standIns) ([]byte, error) {
 	text, err := gitDiff(folder, "--no-prefix", "--binary")
 	if err != nil {
 		return nil, err
@@ -202,7 +208,7 @@ func compareFolders(folder string, stat bool) ([]byte, error) {
 		line[verb+quoted], line[verb+(len(line)-verb+1)/2+quoted] = 'a', 'b'
 		return header
 	})
-	text = renameHeader.ReplaceAll(text, []byte("$1"))
+	text = long.inPatch(renameHeader.ReplaceAll(text, []byte("$1")))
 	if !stat || len(text) == 0 {
 		return text, nil
 	}

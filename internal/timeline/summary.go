@@ -70,7 +70,7 @@ func (r *Recorder) Summarise(sel Selection, mostCounted int) (Summary, error) {
 		var left []Left
 		left, err = c.inFolder(r.store, func(_ string, before, after []byte) (_, _ []byte) { return before, after }, func(folder string) error {
 			table, err := gitDiff(folder, "--numstat", "-z")
-			sum.Files = append(sum.Files, readNumstat(string(table))...)
+			sum.Files = append(sum.Files, readNumstat(c.long.inTable(string(table)))...)
 			return err
 		})
 		uncounted = nil

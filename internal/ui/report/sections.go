@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"wicket/internal/timeline"
 	"wicket/rules/facts"
 )
@@ -158,7 +160,7 @@ func (r *Report) files() Section {
 
 // FileText words one file's change.
 func FileText(file timeline.FileChange) string {
-	words := []string{file.Path}
+	words := []string{abridged(file.Path)}
 	switch {
 	case file.Binary:
 		words = append(words, "binary")
@@ -173,9 +175,18 @@ func FileText(file timeline.FileChange) string {
 	case "deleted":
 		words = append(words, "deleted")
 	case "moved":
-		words = append(words, "from "+file.From)
+		words = append(words, "from "+abridged(file.From))
 	}
 	return strings.Join(words, "  ")
+}
+
+// abridged leaves the folders out of a path that is so deep that they would hide the file's name.
+func abridged(path string) string {
+	const longest = 500
+	if len(path) <= longest {
+		return path
+	}
+	return ansi.Truncate(path, 12, "") + "…/" + filepath.Base(path)
 }
 
 func (r *Report) undos() Section {
