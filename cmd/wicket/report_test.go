@@ -67,8 +67,8 @@ func TestReportAgreesWithGitAndTheLog(t *testing.T) {
 			if !slices.Equal(slices.Sorted(strings.Lines(counts)), want) {
 				t.Errorf("the report counts\n%sand git\n%s", counts, got)
 			}
-			// The agent's own start is a call, and tick is none.
-			if r.Calls != len(scripts) || r.Logged != len(d.rows("log", "--kind", "call", "--session", r.ID)) || r.Failed != 1 || len(r.Commits) != 1 || len(r.Pushes) != 1 || len(r.Discarded) != 1 || len(r.Waiting) != 1 {
+			// The agent's own start is logged, but is no call, and tick is none.
+			if r.Calls != len(scripts)-1 || r.Logged != len(d.rows("log", "--kind", "call", "--session", r.ID))-1 || r.Failed != 1 || len(r.Commits) != 1 || len(r.Pushes) != 1 || len(r.Discarded) != 1 || len(r.Waiting) != 1 {
 				t.Errorf("%+v", r)
 			}
 			d.holds(line, fmt.Sprint(r.Calls, " calls, 1 asked, 1 waiting for you, 16 files changed (+466 -1), 1 discard, 1 commit, 1 push"), "`wicket report`")

@@ -83,6 +83,7 @@ func (s *supervisor) start() (root, error) {
 		c.program, c.argv = "/usr/bin/env", append([]string{"env", program}, c.argv[1:]...)
 	} else if !s.profile.Known {
 		judged := &action.Action{Depth: action.AtProgram, Program: program, Argv: c.argv}
+		s.session.StartsWith(judged)
 		if status := s.judge(c, judged); status != 0 {
 			return root{refusedWith: status}, nil
 		}

@@ -70,6 +70,7 @@ type Event struct {
 	Exit    *int           `json:"exit,omitempty"`    // of a call or a refusal, where it is known
 	Counts  map[string]int `json:"counts,omitempty"`  // of a call: programs run, files written, and so on
 	Shallow bool           `json:"shallow,omitempty"` // of a call: its system calls were not seen
+	Start   bool           `json:"start,omitempty"`   // of a call: it is the agent's own start, and is not counted
 	Program string         `json:"program,omitempty"` // that reached Host or opened Path
 	Host    string         `json:"host,omitempty"`
 	Sent    int64          `json:"sent,omitempty"` // bytes, so far

@@ -20,6 +20,8 @@ type Run struct {
 	Logged  int       `json:"logged"`  // the calls above L0
 	Failed  int       `json:"failed"`  // those of them that ended with a status other than 0
 	Shallow bool      `json:"shallow"` // not all of its system calls were watched for what they reached
+
+	hasProject bool // and not only a folder
 }
 
 // tally counts an event towards its session. What a person does later is no part of the session's time.
@@ -48,10 +50,13 @@ func (t *txn) tally(event Event) {
 		run.Last = event.Time
 	}
 	if event.Kind == EventCall {
-		run.Calls++
-		run.Shallow = run.Shallow || event.Shallow
+		run.Shallow, run.hasProject = run.Shallow || event.Shallow, true
 	}
-	if event.Kind == EventCall && !onlyCounted(event) {
+	if event.Kind != EventCall || event.Start {
+		return
+	}
+	run.Calls++
+	if !onlyCounted(event) {
 		run.Logged++
 		if event.Failed() {
 			run.Failed++
@@ -64,10 +69,10 @@ func (t *txn) saveTallies() error {
 		// Calls always name the project. Another event may have given only its folder.
 		_, err := t.Exec(`
 			INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-				project = iif(excluded.calls > 0 OR project = '', excluded.project, project),
+				project = iif(? OR project = '', excluded.project, project),
 				first = min(first, excluded.first), last = max(last, excluded.last), calls = calls + excluded.calls,
 				logged = logged + excluded.logged, failed = failed + excluded.failed, shallow = shallow OR excluded.shallow`,
-			run.ID, run.Agent, run.Project, run.First.UnixMilli(), run.Last.UnixMilli(), run.Calls, run.Logged, run.Failed, run.Shallow)
+			run.ID, run.Agent, run.Project, run.First.UnixMilli(), run.Last.UnixMilli(), run.Calls, run.Logged, run.Failed, run.Shallow, run.hasProject)
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (l *Ledger) spoolNotes() (int64, error) {
 	encoder := json.NewEncoder(batch)
 	for i, event := range events {
 		if onlyCounted(event) {
-			events[i] = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Shallow: event.Shallow}
+			events[i] = Event{Time: event.Time, Kind: event.Kind, Session: event.Session, Agent: event.Agent, Project: event.Project, Shallow: event.Shallow, Start: event.Start}
 		}
 	}
 	for _, event := range Masked(l, events) { // all at once, since masking begins with a look at every secret file

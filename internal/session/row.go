@@ -23,6 +23,7 @@ type Row struct {
 	mu              sync.Mutex
 	event           ledger.Event
 	script          *action.Action // its first action, if that is one
+	draft           string         // the file of its first action, which may turn out to be a temporary name
 	masked          string
 	ran             bool
 	dropped, pushed []string // the work that it threw away, and its commands that pushed
@@ -63,17 +64,25 @@ func (s *Session) endRowBetweenCalls() {
 	}
 }
 
-// Name gives the row the text of its first action.
+// Name gives the row the text of its first action. A file that is then renamed goes by its new name.
 func (r *Row) Name(a *action.Action) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.event.Command == "" {
 		r.event.Command, r.event.Dir, r.event.Time = a.Text(), a.Dir, time.Now()
+		r.event.Start = a == r.session.start.Load()
 		if a.Depth == action.AtScript {
 			r.script = a
+		} else if a.Depth == action.AtEffect && a.Effects[0].To == "" {
+			r.draft = a.Effects[0].Target
 		}
+	} else if a.Depth == action.AtEffect && a.Effects[0].Op == action.Rename && a.Effects[0].Target == r.draft {
+		r.event.Command = strings.ReplaceAll(r.event.Command, r.draft, a.Effects[0].To)
 	}
 }
+
+// StartsWith says which action is the agent's own start, which is logged and is no tool call.
+func (s *Session) StartsWith(a *action.Action) { s.start.Store(a) }
 
 // Text returns the row's command as it was given.
 func (r *Row) Text() string {

@@ -75,8 +75,9 @@ type Session struct {
 
 	probe         atomic.Pointer[probe.Probe]
 	state         atomic.Pointer[ledger.Session] // the mode, as the person last set it
-	withheld      []string                       // the lent variables, which the agent was started without
-	told          []string                       // the notices of the rules in force
+	start         atomic.Pointer[action.Action]
+	withheld      []string // the lent variables, which the agent was started without
+	told          []string // the notices of the rules in force
 	ran, marked   atomic.Int64
 	saidUncovered atomic.Bool
 	exposure      exposure
