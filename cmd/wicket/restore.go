@@ -14,6 +14,7 @@ import (
 	"wicket/internal/launch"
 	"wicket/internal/plain"
 	"wicket/internal/timeline"
+	sessionreport "wicket/internal/ui/report"
 )
 
 // exitIncomplete is the status of an undo that had to leave something.
@@ -32,8 +33,10 @@ func takeBack(history *launch.History, sel timeline.Selection, agreed, asJSON bo
 			return err
 		}
 	}
+	var said []string
 	if !agreed && len(plan.Actions) > 0 {
-		sayLeft(plan)
+		said = leftLines(plan)
+		sayEach(said)
 		if err := confirmRestore(); err != nil {
 			return err
 		}
@@ -52,6 +55,7 @@ func takeBack(history *launch.History, sel timeline.Selection, agreed, asJSON bo
 		err = writeJSONLine(os.Stdout, result)
 	default:
 		sayResult(result)
+		sayEach(slices.DeleteFunc(leftLines(result.Plan), func(line string) bool { return slices.Contains(said, line) }))
 	}
 	if err == nil && !result.Complete() {
 		return exitStatus(exitIncomplete)
@@ -112,17 +116,16 @@ func sayResult(result timeline.Result) {
 		say("restored.")
 	case len(result.Actions) > 0:
 		say("restored in part.")
-	case len(result.Left) == 0:
+	case !slices.ContainsFunc(result.Left, func(left timeline.Left) bool { return left.Why != timeline.OwnState }):
 		say("nothing here has to change: all is already as it was.")
 	}
 	for _, item := range result.Unnamed {
 		say("no branch holds commit %.12s. To name it: git branch NAME %.12s", item.Commit, item.Commit)
 	}
-	sayLeft(result.Plan)
 }
 
-// sayLeft names what an undo leaves, a few for each reason.
-func sayLeft(plan *timeline.Plan) {
+// leftLines names what an undo leaves, a few for each reason.
+func leftLines(plan *timeline.Plan) (lines []string) {
 	var reasons []string
 	paths := map[string][]string{}
 	for _, left := range plan.Left {
@@ -133,17 +136,31 @@ func sayLeft(plan *timeline.Plan) {
 	}
 	for _, why := range reasons {
 		names := paths[why]
+		if why == timeline.OwnState {
+			lines = append(lines, ownStateLine(names))
+			continue
+		}
 		if len(names) > screenful {
 			names = append(names[:screenful], fmt.Sprintf("and %d more (--json lists them)", len(names)-screenful))
 		}
-		say("left %s: %s.", plain.Line(strings.Join(names, ", ")), why)
+		lines = append(lines, fmt.Sprintf("left %s: %s.", plain.Line(strings.Join(names, ", ")), why))
 	}
 	if slices.ContainsFunc(reasons, func(why string) bool { return strings.Contains(why, "someone else") }) && !insideSession() {
-		say("--force replaces what someone else has changed, and keeps it first.")
+		lines = append(lines, "--force replaces what someone else has changed, and keeps it first.")
 	}
 	for _, what := range plan.Beyond {
-		say("cannot take back: %s", plain.Line(what))
+		lines = append(lines, "cannot take back: "+plain.Line(what))
 	}
+	return lines
+}
+
+// ownStateLine gives no count, since a running agent would change it between the plan and the result.
+func ownStateLine(paths []string) string {
+	name := plain.Line(sessionreport.Homeless(paths[0]))
+	if len(paths) > 1 {
+		name += " and more"
+	}
+	return "left an agent's or a tool's own state: " + name + ". Give a path to take it back."
 }
 
 func writeScreenful(rows [][]string) error {

@@ -12,12 +12,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"wicket/internal/action"
 	"wicket/internal/files"
 	"wicket/internal/launch"
+	"wicket/internal/plain"
 	"wicket/internal/timeline"
+	sessionreport "wicket/internal/ui/report"
 )
 
 func init() { register(newUndo) }
@@ -120,12 +123,11 @@ func listSteps(steps iter.Seq2[timeline.Record, error], ifNone string, asJSON bo
 			defer fmt.Println("and earlier ones; --json or a pipe gets them all")
 			break
 		}
-		// A file says more than the folder that holds it.
-		changed := itemName(record.Items[max(slices.IndexFunc(record.Items, func(item timeline.Item) bool { return item.Bytes > 0 }), 0)])
-		if len(record.Items) > 1 {
-			changed += fmt.Sprintf(" and %d more", len(record.Items)-1)
+		command := record.Command
+		if outputWidth() > 0 {
+			command = strings.ReplaceAll(command, " "+workingDir()+"/", " ")
 		}
-		rows = append(rows, []string{record.ID, roughly(time.Since(record.Time)), cmp.Or(record.Session, "you"), changed, record.Command})
+		rows = append(rows, []string{record.ID, roughly(time.Since(record.Time)), cmp.Or(record.Session, "you"), changedBy(record), command})
 	}
 	switch {
 	case asJSON:
@@ -135,6 +137,24 @@ func listSteps(steps iter.Seq2[timeline.Record, error], ifNone string, asJSON bo
 		say("%s", ifNone)
 	}
 	return nil
+}
+
+// changedBy names one thing that a step changed, and counts the rest. On a terminal it leaves the command half of the room.
+func changedBy(record timeline.Record) string {
+	const otherColumns, leastName = 32, 12
+	// A file says more than the folder that holds it.
+	name := itemName(record.Items[max(slices.IndexFunc(record.Items, func(item timeline.Item) bool { return item.Bytes > 0 }), 0)])
+	more := ""
+	if len(record.Items) > 1 {
+		more = fmt.Sprintf(" and %d more", len(record.Items)-1)
+	}
+	if width := outputWidth(); width > 0 {
+		name = plain.Line(sessionreport.Homeless(name))
+		if over := ansi.StringWidth(name) - max((width-otherColumns)/2-len(more), leastName); over > 0 {
+			name = ansi.TruncateLeft(name, over+1, "…")
+		}
+	}
+	return name + more
 }
 
 func itemName(item timeline.Item) string {

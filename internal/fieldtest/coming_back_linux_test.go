@@ -4,7 +4,9 @@ package fieldtest
 
 import (
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"wicket/internal/fieldtest/model"
 )
@@ -41,6 +43,32 @@ func TestCardsShowTheChangeOnScreen(t *testing.T) {
 			report := c.elsewhere("report")
 			t.Log("\n" + report)
 			c.expect("the report", report, "still running", workflow+"  +1 -1", "git restore src")
+			c.say(model.Call{})
+		})
+	}
+}
+
+// What an agent does for itself in a new home is no part of what the person comes back to.
+func TestAFirstSessionShowsOnlyTheWork(t *testing.T) {
+	for _, a := range cast() {
+		if !slices.Contains([]string{"claude", "gemini"}, a.name) {
+			continue
+		}
+		t.Run(a.name, func(t *testing.T) {
+			c := setting{a, "kernel", "bash", ordinary}.onScreen(t)
+			c.open("src/app.py")
+			c.use(c.edit(c.Path("src/app.py"), "hello", "goodbye"))
+			c.run("ps aux >/dev/null; echo new >src/new.py")
+			for deadline := time.Now().Add(turnLimit); !strings.Contains(c.elsewhere("log"), "ps aux") && time.Now().Before(deadline); {
+				c.carryOn() // the log is written in batches
+			}
+			c.expect("the report", c.elsewhere("report", "--full"), "2 files changed", "!No undo", "!Outside", "!/environ")
+			steps := c.elsewhere("undo")
+			c.expect("the steps", steps, "src/app.py", "!.tmp", "!/."+a.name, "!/.local", "!/.config", "!more")
+			c.expect("the log", c.elsewhere("log"), "!.tmp")
+			plan := c.Run(c.Command("undo", "--since", "start"))
+			t.Log("\n" + steps + plan.Stdout + plan.Stderr)
+			c.expect("the plan", plan.Stdout+plan.Stderr, "replace  src/app.py", "own state: ~/", "!"+c.Home)
 			c.say(model.Call{})
 		})
 	}

@@ -40,8 +40,15 @@ func (sc *scope) step(j *judged) *timeline.Step {
 	}
 	return sc.guard.session.Timeline.Between(func() string {
 		command, _, _ := strings.Cut(j.Text(), "\n")
+		if j.Depth == action.AtEffect && isOnlyState(j.verdict.Changes) {
+			command = j.Effects[0].String() // which a listing replaces with the burst's real work, if it has any
+		}
 		return sc.guard.session.Secrets.Mask(command)
 	})
+}
+
+func isOnlyState(changes []action.Change) bool {
+	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c action.Change) bool { return c.Worth != action.ToolState })
 }
 
 // recordQuickly reports whether the timeline has all that it needs, with no wait.

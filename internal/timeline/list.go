@@ -3,6 +3,7 @@ package timeline
 import (
 	"cmp"
 	"iter"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,6 +35,10 @@ type Query struct {
 	From    time.Time // none that began earlier
 	Before  time.Time // only those that began earlier
 	Text    string    // in the command or the id, in either case
+}
+
+func (q Query) finds(id, command string) bool {
+	return strings.Contains(strings.ToLower(id+" "+command), strings.ToLower(q.Text))
 }
 
 // dirs returns the folders of a query's steps, as far as their names tell, oldest first.
@@ -97,11 +102,11 @@ func (r *Recorder) List(q Query) iter.Seq2[Record, error] {
 				yield(Record{}, err)
 				return
 			}
-			if step == nil || !step.isOf(q.Session) || !strings.Contains(strings.ToLower(step.ID+" "+step.Command), strings.ToLower(q.Text)) {
+			if step == nil || !step.isOf(q.Session) || !q.finds(step.ID, step.Command) && !systemCallLabel.MatchString(step.Command) {
 				continue
 			}
 			err = step.load()
-			if record := step.record(); (err != nil || len(record.Items) > 0) && !yield(record, err) {
+			if record := step.record(); (err != nil || len(record.Items) > 0 && q.finds(record.ID, record.Command)) && !yield(record, err) {
 				return
 			}
 		}
@@ -115,16 +120,49 @@ func (j *journal) isOf(session string) bool {
 
 func (j *journal) record() Record {
 	record := Record{ID: j.ID, Time: j.Time, Session: j.Session, Project: string(j.Project), Command: j.Command, Approved: j.requests != nil, Requests: j.requests}
-	listed := map[string]bool{}
+	listed, aboveState := map[string]bool{}, j.foldersAboveState()
+	var first *entry
 	for _, e := range j.entries {
-		if e.Objects != nil || e.Worth == action.ToolState || listed[e.path()] && !e.Blind || e.After != nil && e.Before.same(e.After) {
+		madeForState := aboveState[e.path()] && e.Before != nil && e.Before.Kind == Absent
+		if e.Objects != nil || e.Worth == action.ToolState || madeForState || listed[e.path()] && !e.Blind || e.After != nil && e.Before.same(e.After) {
 			continue
 		}
-		listed[e.path()] = true
+		listed[e.path()], first = true, cmp.Or(first, e)
 		items := e.items()
 		record.Items, record.Bytes = append(record.Items, items...), record.Bytes+sizeOf(items)
 	}
+	if named := systemCallLabel.FindStringSubmatch(j.Command); named != nil && first != nil && !listed[named[1]+named[2]] {
+		record.Command = first.effect().String()
+	}
 	return record
+}
+
+// A burst between calls is labelled by its first system call, which may be to a temporary file or to the agent's own state.
+var systemCallLabel = regexp.MustCompile(`^(?:(?:create|overwrite|edit|append|delete|chmod|chown) (/.*)|(?:rename|link) .* to (/.*))$`)
+
+// effect says what an entry came to.
+func (e *entry) effect() action.Effect {
+	effect := action.Effect{Op: action.Edit, Target: e.path()}
+	switch {
+	case e.MovedTo != "":
+		effect.Op, effect.To = action.Rename, string(e.MovedTo)
+	case e.Before.Kind == Absent:
+		effect.Op = action.Create
+	case e.After != nil && e.After.Kind == Absent:
+		effect.Op = action.Delete
+	}
+	return effect
+}
+
+// foldersAboveState returns those that lead to the agent's or a tool's own state, as ~/.config does.
+func (j *journal) foldersAboveState() map[string]bool {
+	above := map[string]bool{}
+	for _, e := range j.entries {
+		for dir := files.Parent(e.path()); e.Worth == action.ToolState && !above[dir]; dir = files.Parent(dir) {
+			above[dir] = true
+		}
+	}
+	return above
 }
 
 func sizeOf(items []Item) (size int64) {

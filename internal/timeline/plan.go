@@ -156,6 +156,9 @@ func (p *Plan) leadsToSelection(folder string) bool {
 	return slices.ContainsFunc(p.selection.Paths, func(path string) bool { return files.Within(path, folder) })
 }
 
+// OwnState is the reason for leaving what is no part of the work.
+const OwnState = "it is an agent's or a tool's own; give its path to take it back"
+
 // quietly is the reason for leaving something whose cause has been named already.
 const quietly = "-"
 
@@ -176,7 +179,7 @@ func (p *Plan) leaveWhatMustStay() {
 		}
 		switch needsCopy := t.want.Kind == File && t.want.disk == ""; {
 		case t.worth == action.ToolState && p.selection.Paths == nil:
-			t.left, t.fault = "it is an agent's or a tool's own; give its path to take it back", false
+			t.left, t.fault = OwnState, false
 		case t.now.Kind == File && writers()[t.disk] != notWritten || writers()[databaseOf(t.disk)] != notWritten:
 			t.leave("a running process has it open for writing", true)
 		case needsCopy && !t.want.readable():

@@ -35,9 +35,13 @@ func (p *Plan) clearRebornRepositories() {
 			p.reborn = map[string]int64{}
 		}
 		p.reborn[common] = objects.reborn
+		worth := action.Work
+		if objects.worth == action.ToolState { // a clone of the agent's own stays whole
+			worth = action.ToolState
+		}
 		_ = filepath.WalkDir(p.onDisk(common), func(disk string, _ fs.DirEntry, err error) error {
 			if inner := p.atTheEnd(disk); err == nil && inner != common && !gitPathIn(common, inner).isPlain() && p.track(inner).earliest == nil {
-				p.track(inner).want, p.track(inner).worth = absent, action.Work
+				p.track(inner).want, p.track(inner).worth = absent, worth
 			}
 			return nil
 		})

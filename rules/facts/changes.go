@@ -74,7 +74,9 @@ func (v *View) noteChange(c action.Change, op action.Op, by *knownActor) {
 		if by.receivesPush() { // a push's destination is not for undo to touch
 			return
 		}
-		c.Kind = action.InGitFolder
+		if c.Worth != action.ToolState { // a clone of the agent's own is only more of its files
+			c.Kind = action.InGitFolder
+		}
 	case c.From == "" && v.overlay != nil:
 		if s := v.fileAt(c.Path); s.disk != c.Path && !s.fresh && s.exists {
 			c.From = s.disk
@@ -157,7 +159,8 @@ func (v *View) worthOf(p *namedPath, isFolder bool, by *knownActor) action.Worth
 		return action.Unrecorded
 	case v.isAgentState(p, by), v.observed() && p.root == "" && p.ownedBy(by, Credential) && !p.tags.Any(Hook|Startup):
 		return action.ToolState
-	case p.root == "" && v.observed() && (files.Within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]) || p.tags.Any(toolState) && by.owns(v.known().Actors.Build)):
+	case p.root == "" && v.observed() && (files.Within(path, v.Home()) && by.ownsByName(path[len(v.Home()):]) || p.tags.Any(toolState) && by.owns(v.known().Actors.Build)),
+		p.root == "" && p.tags.Any(toolState) && by.Helper:
 		if !p.tags.Any(Hook | Startup) {
 			return action.ToolState
 		}

@@ -26,7 +26,7 @@ type Screen struct {
 // Render lays the report out. Only wicket's own labels start in the first column, and all other text is escaped.
 func (r *Report) Render(screen Screen) string {
 	sections, nothing := r.Sections()
-	head := screen.wrapped("", fmt.Sprintf("%s in %s, session %s", plain.Line(r.Agent), plain.Line(homeless(r.Project)), r.ID))
+	head := screen.wrapped("", fmt.Sprintf("%s in %s, session %s", plain.Line(r.Agent), plain.Line(Homeless(r.Project)), r.ID))
 	head = append(head, screen.wrapped("", r.Headline()+".")...)
 	var foot []string
 	if nothing != "" {
@@ -113,7 +113,8 @@ func (s Screen) paint(warning bool, label string) string {
 	return "\x1b[1m" + label + "\x1b[m"
 }
 
-func homeless(path string) string {
+// Homeless writes the home folder at the start of a path as ~.
+func Homeless(path string) string {
 	home, err := os.UserHomeDir()
 	if rest, within := strings.CutPrefix(path, home+"/"); err == nil && within {
 		return "~/" + rest
