@@ -38,7 +38,8 @@ func TestAFetchOverSSHNeedsNoUndo(t *testing.T) {
 
 func TestAnAgentsOwnStateStaysOutOfTheWay(t *testing.T) {
 	d := newDesk(t)
-	d.likeClaude(`mkdir "$ENV{HOME}/.local/$_" for "", "share", "share/applications"; system "touch", "$ENV{HOME}/.local/share/applications/mimeapps.list";
+	d.Shell("mkdir -p ~/.local/share/applications")
+	d.likeClaude(`system "touch", "$ENV{HOME}/.local/share/applications/mimeapps.list";
 		system "touch", "$ENV{HOME}/.config/mimeapps.list"; system "git", "clone", "-q", ".", "$ENV{HOME}/.claude/plugins/market";
 		open F, ">src/app.py.1f.tmp"; print F "new\n"; close F; rename "src/app.py.1f.tmp", "src/app.py"`)
 	steps := d.exits(0, "undo")

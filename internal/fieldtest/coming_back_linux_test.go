@@ -64,7 +64,7 @@ func TestAFirstSessionShowsOnlyTheWork(t *testing.T) {
 			}
 			c.expect("the report", c.elsewhere("report", "--full"), "2 files changed", "!No undo", "!Outside", "!/environ")
 			steps := c.elsewhere("undo")
-			c.expect("the steps", steps, "src/app.py", "!.tmp", "!/."+a.name, "!/.local", "!/.config", "!more")
+			c.expect("the steps", steps, "src/app.py", "!.tmp", "!/."+a.name, "!mimeapps")
 			c.expect("the log", c.elsewhere("log"), "!.tmp")
 			plan := c.Run(c.Command("undo", "--since", "start"))
 			t.Log("\n" + steps + plan.Stdout + plan.Stderr)
