@@ -20,7 +20,7 @@ type group struct {
 
 var groups = []group{
 	{"calls", toolCalls}, {"start", starts}, {"hook", hooks}, {"check", checks}, {"scan", scans},
-	{"build", builds}, {"files", fileWork}, {"checkout", checkouts}, {"install", installs}, {"keep", keptCopies}, {"step", steps},
+	{"build", builds}, {"files", fileWork}, {"small", smallFiles}, {"checkout", checkouts}, {"install", installs}, {"keep", keptCopies}, {"step", steps},
 	{"database", databases}, {"network", networks}, {"log", logs}, {"export", exports}, {"footprint", footprint}, {"parts", parts},
 }
 
@@ -40,7 +40,7 @@ func main() {
 	}
 	only := flag.String("only", "", "run the groups whose names match")
 	peers := flag.Bool("peers", true, "install and time cc-safety-net and vard")
-	scale := flag.Int("scale", 1, "multiply the sizes of the groups keep, step and database")
+	scale := flag.Int("scale", 1, "multiply the sizes of the groups small, keep, step and database")
 	withFloor := flag.Bool("floor", false, "also time real work under a supervisor that does nothing")
 	flag.Parse()
 	wanted := must(regexp.Compile(*only))

@@ -39,18 +39,20 @@ func builds(l *lab) {
 }
 
 func fileWork(l *lab) {
-	measure := func(files string) {
-		l.shell("tar cf ../modules.tar node_modules")
-		l.whole("`grep -r` over "+files, 7, "grep -rc compute node_modules > /dev/null")
-		l.shell("rm -rf node_modules")
-		l.whole("Unpack and delete the same, as `node_modules`", 5, "tar xf ../modules.tar && rm -rf node_modules")
-	}
 	l.shell("cp -rL " + goRoot() + "/src node_modules && chmod -R u+w node_modules")
-	measure("Go's source, about 11,000 files")
-	l.tree("node_modules", 11_000)
-	measure("11,000 files of 2 KB")
-	l.tree("node_modules", 110_000)
-	measure("110,000 files of 2 KB")
+	l.searchAndUnpack("Go's source, about 11,000 files")
+}
+
+func smallFiles(l *lab) {
+	l.tree("node_modules", 11_000*l.scale)
+	l.searchAndUnpack(fmt.Sprintf("%d files of 2 KB", 11_000*l.scale))
+}
+
+func (l *lab) searchAndUnpack(files string) {
+	l.shell("tar cf ../modules.tar node_modules")
+	l.whole("`grep -r` over "+files, 7, "grep -rc compute node_modules > /dev/null")
+	l.shell("rm -rf node_modules")
+	l.whole("Unpack and delete the same, as `node_modules`", 5, "tar xf ../modules.tar && rm -rf node_modules")
 }
 
 func checkouts(l *lab) {
