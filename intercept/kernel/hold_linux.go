@@ -52,15 +52,18 @@ func (e *heldExec) holdShell() bool {
 	diversion.Close()
 	wire.CloseAll(stdio)
 	stdio = nil
-	finish := func(status *syscall.WaitStatus) {
+	traced.follow(func(status *syscall.WaitStatus) {
 		if e.caller.hold.Swap(nil) != nil || !e.caller.execsFromThread.Load() {
 			output.Finish(status)
 		}
+	})
+	if e.caller.hold.Load() == nil {
+		return true
 	}
-	traced.follow(finish)
-	if e.caller.hold.Load() != nil { // a debugger has taken over, so the exit cannot be held up
-		awaitEnd(traced.tid)
-		finish(nil)
+	// A debugger has taken over, so the exit cannot be held up.
+	awaitEnd(traced.tid)
+	if e.caller.hold.Swap(nil) != nil {
+		output.Finish(nil)
 	}
 	return true
 }

@@ -256,3 +256,11 @@ func TestATypedPasswordIsMaskedOnlyAfterItsFlag(t *testing.T) {
 	}
 	expectMasked(t, finder.Current(), "-pnotes", "-pnotes")
 }
+
+func TestAProcessesEnvironmentIsReadAsVariables(t *testing.T) {
+	const token = "tk_4Gh8Zq2Lm5Xw9Rb7"
+	found := newSet(inFile("/proc/7/environ", "API_TOKEN="+token+"\x00HOME=/home/dev/projects/shop\x00"))
+	if masked := found.Mask("/home/dev/projects/shop " + token); !strings.HasPrefix(masked, "/home/dev/projects/shop ") || strings.Contains(masked, token) {
+		t.Error(masked)
+	}
+}

@@ -14,6 +14,8 @@ func inFile(path, text string) []secret {
 	text = strings.TrimSpace(text)
 	c.private = strings.HasPrefix(strings.TrimPrefix(name, "."), "secret")
 	switch {
+	case name == "environ" && strings.HasPrefix(path, "/proc/"):
+		return inEnvironment(strings.Split(text, "\x00"))
 	case c.document(name, text):
 	case strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".dev.vars"):
 		c.dotenv(path, text)
