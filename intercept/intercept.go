@@ -23,8 +23,8 @@ type Ruling struct {
 // A Scope decides for one program and its forks. What is approved in a scope
 // holds there and in the scopes made from it, and nowhere else.
 type Scope interface {
-	// Try never waits, and reports whether the action simply runs, and at what level. If not, call Decide.
-	Try(*action.Action) (level action.Level, runs bool)
+	// Try never waits, and reports whether the action simply runs. If not, call Decide.
+	Try(*action.Action) (runs bool)
 	// Decide may wait for a person. The context ends when the caller dies.
 	Decide(context.Context, *action.Action) Ruling
 	// Program returns the scope of a program that is started from this one.

@@ -106,7 +106,7 @@ func (k *contact) release(a *action.Action, allowed func()) {
 		allowed()
 		k.listener.proceed(k.id)
 	}
-	if _, runs := k.running.scope.Try(a); runs {
+	if k.running.scope.Try(a) {
 		proceed()
 		return
 	}

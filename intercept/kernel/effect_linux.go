@@ -22,7 +22,7 @@ func (c *trap) judge(effects ...action.Effect) error {
 	a.ByPerson = c.isAttended(running)
 	a.Actor.Captured = first.Op == action.Read && c.captured(running)
 	held := heldEffect{c.Source, c.id, caller.pid, running}
-	if _, runs := running.scope.Try(a); runs {
+	if running.scope.Try(a) {
 		return c.proceed()
 	}
 	go held.decide(a)

@@ -85,10 +85,8 @@ func (c *trap) exec() error {
 	if e.call == nil {
 		e.action.Actor.Input, e.action.Actor.Output = c.streams(was)
 		e.next.actor.Output = e.action.Actor.Output
-		var level action.Level
-		level, e.allowed = e.next.scope.Try(&e.action)
-		isHarmless := e.allowed && level == action.L0
-		e.mindsHold = e.held != nil && (e.unreadable || !isFirstThread || !isHarmless && c.config.MindsTracing(&e.action))
+		e.allowed = e.next.scope.Try(&e.action)
+		e.mindsHold = e.held != nil && (e.unreadable || !isFirstThread || c.config.MindsTracing(&e.action))
 	}
 	if !e.allowed || e.mindsHold {
 		e.action.Actor.Captured = c.captured(was)

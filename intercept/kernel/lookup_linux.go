@@ -98,7 +98,7 @@ func (k *contact) passQueries(theirs, ours int) bool {
 func (k *contact) allows(effects []action.Effect, send func()) bool {
 	if effects != nil {
 		a := k.running.action(k.pid, effects)
-		if _, runs := k.running.scope.Try(a); !runs {
+		if !k.running.scope.Try(a) {
 			thaw := k.freeze()
 			defer thaw()
 			if !k.decide(a, k.lives) {

@@ -34,7 +34,7 @@ func (k *contact) relayToProxy() {
 					return k.lives()
 				}
 			}
-			if _, runs := k.running.scope.Try(a); !runs && !k.decide(a, k.lives) {
+			if !k.running.scope.Try(a) && !k.decide(a, k.lives) {
 				return false
 			}
 			k.reached(effects[0].Target, 0)

@@ -85,7 +85,7 @@ func unwatched(a *action.Action, verdict action.Verdict) bool {
 }
 
 // Try is the fast path: the plan is to run, with nothing else to do.
-func (sc *scope) Try(a *action.Action) (level action.Level, runs bool) {
+func (sc *scope) Try(a *action.Action) (runs bool) {
 	defer func() {
 		if recover() != nil {
 			runs = false // Decide will say why
@@ -94,15 +94,15 @@ func (sc *scope) Try(a *action.Action) (level action.Level, runs bool) {
 	sc.prepare(a)
 	verdict, quick := sc.guard.session.Rules.JudgeQuickly(*a)
 	if !quick || a.Gains != action.NoPrivileges {
-		return 0, false
+		return false
 	}
 	j := sc.planFor(a, verdict)
 	if j.plan.Step != Run || j.approval.limited() || withholds(verdict) || takesMore(&j) || sc.guard.mayLend(a) || sc.reviewerFor(&j) != nil || !sc.recordQuickly(&j) {
 		sc.tried.Store(&judged{Action: a, captured: j.captured, verdict: verdict})
-		return 0, false
+		return false
 	}
 	sc.released(&j)
-	return verdict.Level(), true
+	return true
 }
 
 // Decide is the slow path, which carries the plan out.
