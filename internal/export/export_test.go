@@ -59,7 +59,7 @@ func TestEveryFieldOfAnEventIsSent(t *testing.T) {
 	event := ledger.Event{
 		Seq: 41, Time: time.Unix(1_800_000_000, 5), Kind: ledger.EventRefused, ID: "r_1", State: ledger.Pending, Session: "s_1", Agent: "claude",
 		Project: "/p", Dir: "/p/src", Level: action.L2, Rule: "files.delete", Command: "rm \"é\"\n<x>", Detail: "why", By: "dev", Mode: action.Unattended,
-		Exit: new(0), Counts: map[string]int{"deleted": 3}, Shallow: true, Program: "curl", Host: "example.com", Sent: 1 << 40, Path: "/p/.env", Seal: "private",
+		Exit: new(0), Counts: map[string]int{"deleted": 3}, Shallow: true, Start: true, Program: "curl", Host: "example.com", Sent: 1 << 40, Path: "/p/.env", Seal: "private",
 	}
 	for field, value := range reflect.ValueOf(event).Fields() {
 		if value.IsZero() {
@@ -76,7 +76,7 @@ func TestEveryFieldOfAnEventIsSent(t *testing.T) {
 		"log.record.uid": "u1", "event.name": "wicket.refused", "wicket.seq": "41", "wicket.id": "r_1", "wicket.state": "pending", "session.id": "s_1",
 		"gen_ai.agent.name": "claude", "wicket.project": "/p", "process.working_directory": "/p/src", "wicket.level": "L2", "security_rule.name": "files.delete",
 		"process.command_line": event.Command, "wicket.detail": "why", "wicket.by": "dev", "wicket.mode": "unattended", "process.exit.code": "0",
-		"wicket.count.deleted": "3", "wicket.shallow": "true", "process.executable.name": "curl", "server.address": "example.com",
+		"wicket.count.deleted": "3", "wicket.shallow": "true", "wicket.start": "true", "process.executable.name": "curl", "server.address": "example.com",
 		"wicket.sent_bytes": "1099511627776", "file.path": "/p/.env",
 	}
 	if got := to.taken()[0]; !reflect.DeepEqual(got, want) {

@@ -107,6 +107,7 @@ func outline(e ledger.Entry, now time.Time) logRecord {
 	a.text("wicket.state", string(e.State))
 	a.text("wicket.mode", string(e.Mode))
 	a.add("wicket.shallow", value{Bool: e.Shallow})
+	a.add("wicket.start", value{Bool: e.Start})
 	if e.Level != 0 {
 		a.text("wicket.level", e.Level.String())
 	}
