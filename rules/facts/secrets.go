@@ -31,6 +31,7 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	p := v.locateThrough(written, by)
 	if !v.observed() {
 		v.noteRead(p.path)
+		v.recogniseKey(&p, by)
 	}
 	o := Outcome{Op: action.Read, Path: p.path, Tags: p.tags & (Workspace | Outside | disposable | WicketState)}
 	if v.overlay == nil && !p.tags.Any(unreadable) && !recursive && by.Use != Searches && !v.recallsAny(secretCopies) {
@@ -88,6 +89,24 @@ func (v *View) read(written string, recursive bool, by *knownActor) []Outcome {
 	}
 	o.found = &tally{disk: s.disk, isDir: s.stamp.IsDir()}
 	return []Outcome{o}
+}
+
+var unnamedKey = &pathKind{tag: Secret}
+
+// recogniseKey makes a secret of a private key that a command would show or send, whatever the person has called it.
+// It spares the look at a project's files with an extension, which are most of what is read.
+func (v *View) recogniseKey(p *namedPath, by *knownActor) {
+	const smallest, largest = 100, 16 << 10
+	if use := by.use(); use != Prints && use != Sends || p.tags.Any(unreadable|Rebuildable|Cache|Stream) || p.root != "" && filepath.Ext(p.path) != "" {
+		return
+	}
+	if stamp, _ := files.Lstat(p.path); !stamp.IsRegular() || stamp.Size < smallest || stamp.Size > largest {
+		return
+	}
+	start, _ := files.ReadStart(p.path, smallest)
+	if line, _, _ := bytes.Cut(start, []byte("\n")); bytes.HasPrefix(line, []byte("-----BEGIN ")) && bytes.Contains(line, []byte("PRIVATE KEY")) && !v.made(p) {
+		p.tags, p.kinds = p.tags|Secret, append(slices.Clip(p.kinds), unnamedKey)
+	}
 }
 
 func (v *View) noteRead(path string) {
