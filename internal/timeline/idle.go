@@ -85,7 +85,7 @@ func lookAtIdle(due []glance) {
 		}
 		if now, err := look(g.wasAt); err == nil {
 			g.now = now
-			if int64(len(content)) == now.Size {
+			if now.Kind == File && int64(len(content)) == now.Size {
 				now.data = content
 			}
 		}
@@ -117,7 +117,9 @@ func (r *Recorder) settleIdle(due []glance) (more bool) {
 		switch {
 		case g.now == nil:
 		case g.earlier == nil || !g.earlier.untouchedIn(g.now) || !e.isMade() && !e.isGivenUp(runnable):
-			g.now.data = nil
+			if g.now.Kind == File { // every absent path shares one version
+				g.now.data = nil
+			}
 		case e.Before.isListing():
 			r.settle(e)
 			settled[e.owner] = true
