@@ -24,7 +24,7 @@ func (r *Recorder) holdIfBusy(e *record, writers func() map[string]writing) {
 	if e.named || e.Worth < action.Scratch || e.After == nil || e.Before.isListing() {
 		return
 	}
-	justReleased := e.Void && time.Since(e.touched) < tick && unix.Kill(e.toucher, 0) == nil // its call may not have been made yet
+	justReleased := e.Void && time.Since(e.touched) < tick && unix.Kill(e.toucher, 0) == nil && !isTraceStopped(e.toucher) // its call may not have been made yet
 	database := databaseOf(e.path())
 	if e.After.Kind != File && !justReleased && database == e.path() {
 		return

@@ -78,7 +78,16 @@ func names(dir string) []string {
 
 // isRunnable reports whether a process is running, or waits for a processor or a disk.
 func isRunnable(pid int) bool {
+	state := stateOf(pid)
+	return state == "R" || state == "D"
+}
+
+// isTraceStopped is true of a tool call's own process while its exit is held up, when it makes no more calls.
+func isTraceStopped(pid int) bool { return stateOf(pid) == "t" }
+
+// stateOf returns a process's letter in proc(5), or "" if it has ended.
+func stateOf(pid int) string {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	state := string(stat[bytes.LastIndexByte(stat, ')')+1:])
-	return strings.HasPrefix(state, " R") || strings.HasPrefix(state, " D")
+	state, _, _ := strings.Cut(strings.TrimSpace(string(stat[bytes.LastIndexByte(stat, ')')+1:])), " ")
+	return state
 }
